@@ -1,0 +1,50 @@
+#include "base/cause.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+bool because(struct cause *cause, enum reason reason, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    cause->reason = reason;
+    vsnprintf(cause->text, sizeof cause->text, format, args);
+    va_end(args);
+    return false;
+}
+
+bool because_memory(struct cause *cause)
+{
+    return because(cause, REASON_MEMORY, "out of memory");
+}
+
+const char *reason_name(enum reason reason)
+{
+    static const char *const names[REASON_COUNT] = {
+        [REASON_NONE] = "",
+        [REASON_ABSENT] = "absent",
+        [REASON_DAMAGED] = "damaged",
+        [REASON_REFUSED] = "refused",
+        [REASON_FORCED] = "forced",
+        [REASON_UPGRADE] = "upgrade",
+        [REASON_TIME_MACRO] = "time-macro",
+        [REASON_COMPUTED_INCLUDE] = "computed-include",
+        [REASON_UNREADABLE_INCLUDE] = "unreadable-include",
+        [REASON_UNKNOWN_OPTION] = "unknown-option",
+        [REASON_LIMIT] = "limit",
+        [REASON_UNKNOWN_DRIVER] = "unknown-driver",
+        [REASON_ENVIRONMENT_CHANGED] = "environment-changed",
+        [REASON_MEMORY] = "out-of-memory",
+        [REASON_DISABLED] = "disabled",
+        [REASON_READ_ONLY] = "read-only",
+        [REASON_CANNOT_STORE] = "cannot-store",
+        [REASON_SOURCE_CHANGED] = "source-changed",
+        [REASON_NO_BINARY] = "no-binary",
+        [REASON_ARGUMENT_INFO] = "argument-info",
+        [REASON_BUILD_ERROR] = "build-error",
+        [REASON_CRASH] = "crash",
+        [REASON_TIMEOUT] = "timeout",
+        [REASON_CACHE_ONLY] = "cache-only",
+    };
+    return names[reason];
+}

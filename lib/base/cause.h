@@ -1,0 +1,52 @@
+/* Why a build was not a plain hit: a reason from a fixed list, which is counted, and a sentence
+ * for people. The reasons' names are stored and appear in JSON, so they never change. */
+#ifndef CLCC_BASE_CAUSE_H
+#define CLCC_BASE_CAUSE_H
+
+#include "base/error.h"
+
+enum reason {
+    REASON_NONE,
+    /* Misses. */
+    REASON_ABSENT,
+    REASON_DAMAGED,
+    REASON_REFUSED,
+    REASON_FORCED,
+    REASON_UPGRADE,
+    /* Builds that cannot be given a key. */
+    REASON_TIME_MACRO,
+    REASON_COMPUTED_INCLUDE,
+    REASON_UNREADABLE_INCLUDE,
+    REASON_UNKNOWN_OPTION,
+    REASON_LIMIT,
+    REASON_UNKNOWN_DRIVER,
+    REASON_ENVIRONMENT_CHANGED,
+    REASON_MEMORY,
+    /* Builds that have a key and are not served or not stored. */
+    REASON_DISABLED,
+    REASON_READ_ONLY,
+    REASON_CANNOT_STORE,
+    REASON_SOURCE_CHANGED,
+    REASON_NO_BINARY,
+    REASON_ARGUMENT_INFO,
+    /* Failures. */
+    REASON_BUILD_ERROR,
+    REASON_CRASH,
+    REASON_TIMEOUT,
+    REASON_CACHE_ONLY,
+    REASON_COUNT
+};
+
+struct cause {
+    enum reason reason;
+    char text[MESSAGE_SIZE];
+};
+
+/* Each returns false, like fail(). */
+bool because(struct cause *cause, enum reason reason, const char *format, ...) PRINTF_LIKE(3, 4);
+bool because_memory(struct cause *cause);
+
+/* "time-macro" and the like; "" for REASON_NONE. */
+const char *reason_name(enum reason reason);
+
+#endif

@@ -1,0 +1,62 @@
+#include "base/file_digest.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+
+enum {
+    WORTH_REMEMBERING = 256 * 1024
+};
+
+/* A note is the digest and a digest of that, in hex. */
+static void write_note(struct buf *note, struct digest digest)
+{
+    buf_printf(note, "%s %s\n", digest_hex(digest).text,
+               digest_hex(digest_of(digest_span(&digest))).text);
+}
+
+static bool recall(const char *path, struct digest *digest)
+{
+    struct buf found = {0};
+    struct buf expected = {0};
+    if (file_read(path, 128, &found, NULL) && found.size > DIGEST_DIGITS &&
+        digest_parse((struct span){found.data, DIGEST_DIGITS}, digest))
+        write_note(&expected, *digest);
+    const bool valid = expected.size && span_equal(buf_span(&found), buf_span(&expected));
+    buf_free(&found);
+    buf_free(&expected);
+    return valid;
+}
+
+static void remember(const struct digest_memory *memory, const char *path, struct digest digest)
+{
+    struct buf note = {0};
+    write_note(&note, digest);
+    if (!note.failed && memory->make_writable(memory->owner) &&
+        folder_create(memory->folder, 0777, NULL))
+        file_publish(path, buf_span(&note), PUBLISH_REPLACE, NULL);
+    buf_free(&note);
+}
+
+bool file_digest(const char *path, const struct digest_memory *memory, struct digest *digest,
+                 struct error *error)
+{
+    struct stat status;
+    const int fd = file_open_regular(path, &status, error);
+    if (fd < 0)
+        return false;
+
+    const struct stamp stamp = stamp_of(&status);
+    struct buf note = {0};
+    if (memory->folder && stamp.size >= WORTH_REMEMBERING)
+        buf_printf(&note, "%s/%s", memory->folder, digest_hex(digest_of(stamp_span(&stamp))).text);
+    bool done = note.size && recall(note.data, digest);
+    if (!done) {
+        done = digest_of_fd(fd, digest) || fail_errno(error, "read", path);
+        if (done && note.size)
+            remember(memory, note.data, *digest);
+    }
+    close(fd);
+    buf_free(&note);
+    return done;
+}

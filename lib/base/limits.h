@@ -1,0 +1,15 @@
+/* How much clcc takes on. Past a limit a build goes to the driver uncached. docs/key.md lists them.
+ */
+#ifndef CLCC_BASE_LIMITS_H
+#define CLCC_BASE_LIMITS_H
+
+enum {
+    MAX_SOURCE_SIZE = 256 * 1024 * 1024, /* a source file, and all headers of one build together */
+    MAX_INCLUDE_FILES = 16384,
+    MAX_INCLUDE_DEPTH = 512,
+    MAX_MACRO_DEPTH = 128,
+    MAX_MACRO_STEPS = 1024 * 1024, /* tokens and bytes handled, per build */
+    MAX_SECTION_SIZE = 1024 * 1024 * 1024,
+};
+
+#endif

@@ -1,0 +1,72 @@
+/* Settings: from the environment, then the user's clcc.conf, then the system's, then defaults.
+ *
+ * CLCC_CONFIG names one file to read in place of those two, or /dev/null for none.
+ *
+ * Loading never fails for a bad line or value: it keeps the next source's value and describes
+ * the fault in `problems`, which the tool prints and the library does not. A privileged
+ * (AT_SECURE) process reads neither the environment nor the user's file.
+ *
+ * All text lives in the arena that settings_load is given. */
+#ifndef CLCC_BASE_SETTINGS_H
+#define CLCC_BASE_SETTINGS_H
+
+#include <stdint.h>
+
+#include "base/arena.h"
+
+enum setting {
+    SETTING_DIR,
+    SETTING_PATH,
+    SETTING_MAX_SIZE,
+    SETTING_DISABLE,
+    SETTING_READONLY,
+    SETTING_COMPRESS,
+    SETTING_KEEP_SOURCE,
+    SETTING_SHARED,
+    SETTING_TRACE,
+    SETTING_COUNT
+};
+
+enum setting_type {
+    SETTING_TEXT,
+    SETTING_SIZE,
+    SETTING_SWITCH,
+};
+
+struct setting_value {
+    const char *text;   /* for SETTING_TEXT; "" when unset */
+    uint64_t number;    /* bytes, or 0 and 1 */
+    const char *origin; /* "default", a variable's name, or FILE:LINE */
+};
+
+struct settings {
+    struct setting_value value[SETTING_COUNT];
+    VEC(const char *) files; /* where clcc.conf was looked for, the strongest last */
+    VEC(const char *) problems;
+};
+
+/* What the trace setting holds when it is switched on and names no file. */
+#define TRACE_TO_STDERR "stderr"
+
+void settings_load(struct settings *settings, struct arena *arena);
+
+/* Overrides one setting. An unusable value goes to `problems`. */
+void settings_set(struct settings *settings, struct arena *arena, enum setting setting,
+                  struct span value, const char *origin);
+
+static inline bool settings_on(const struct settings *settings, enum setting setting)
+{
+    return settings->value[setting].number != 0;
+}
+
+/* "max_size"; its variable is CLCC_MAX_SIZE. */
+const char *setting_name(enum setting setting);
+enum setting_type setting_type(enum setting setting);
+
+/* Accepts any letter case, '-' for '_', and the variable's name. SETTING_COUNT when unknown. */
+enum setting setting_find(struct span name);
+
+/* "500", "5G", "1.5 GiB", "500mb". Every unit is a power of 1024. */
+bool parse_size(struct span text, uint64_t *bytes);
+
+#endif

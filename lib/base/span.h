@@ -1,0 +1,101 @@
+/* A borrowed run of bytes. It owns nothing and need not end in NUL. */
+#ifndef CLCC_BASE_SPAN_H
+#define CLCC_BASE_SPAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(format_index, first) __attribute__((format(printf, format_index, first)))
+
+/* For "%.*s". */
+#define SPAN_ARG(span) (int)(span).size, (span).data
+
+struct span {
+    const char *data;
+    size_t size;
+};
+
+/* NULL gives the empty span. */
+static inline struct span span_of(const char *text)
+{
+    return text ? (struct span){text, strlen(text)} : (struct span){"", 0};
+}
+
+static inline struct span span_between(const char *start, const char *end)
+{
+    return (struct span){start, (size_t)(end - start)};
+}
+
+static inline const char *span_end(struct span span)
+{
+    return span.data + span.size;
+}
+
+/* What follows the first `count` bytes, which must exist. */
+static inline struct span span_after(struct span span, size_t count)
+{
+    return (struct span){span.data + count, span.size - count};
+}
+
+static inline bool span_equal(struct span a, struct span b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline bool span_is(struct span span, const char *text)
+{
+    return span_equal(span, span_of(text));
+}
+
+static inline bool span_starts(struct span span, const char *prefix)
+{
+    const size_t size = strlen(prefix);
+    return span.size >= size && (size == 0 || memcmp(span.data, prefix, size) == 0);
+}
+
+static inline bool span_ends(struct span span, const char *suffix)
+{
+    const size_t size = strlen(suffix);
+    return span.size >= size && span_is(span_after(span, span.size - size), suffix);
+}
+
+/* The first place where `text` occurs, or NULL. */
+const char *span_find(struct span span, const char *text);
+
+/* Whether the span holds any byte of `bytes`. */
+bool span_has_any(struct span span, const char *bytes);
+
+/* Whether the span equals one of the patterns, a list that ends in NULL. A pattern that ends in
+ * '*' matches as a prefix. A NULL list matches nothing. */
+bool span_matches(struct span span, const char *const *patterns);
+
+/* Without ASCII white space at either end. */
+struct span span_trim(struct span span);
+
+/* Takes the text up to the next `separator` off the front of `rest`. False when none is left. */
+bool span_split(struct span *rest, char separator, struct span *piece);
+
+/* The tests below ignore the application's locale. */
+static inline bool is_space(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_letter(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+static inline char to_lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+#endif
