@@ -1,0 +1,53 @@
+#include "key/key.h"
+
+#include "base/record.h"
+
+static void write_option(struct buf *fields, const struct option_item *item)
+{
+    static const char *const flags[] = {
+        [OPTION_FLAG] = "",     [OPTION_DEFINE] = "-D",         [OPTION_UNDEFINE] = "-U",
+        [OPTION_FOLDER] = "-I", [OPTION_INCLUDE] = "-include ", [OPTION_SEPARATOR] = "",
+    };
+    /* The typed spelling, since the meaning of quotes is the driver's business. An -I stays only
+     * where drivers might disagree about it. */
+    if (item->kind == OPTION_FOLDER && item->folder != FOLDER_AWKWARD)
+        return;
+    struct buf text = {0};
+    buf_add_text(&text, flags[item->kind]);
+    buf_add(&text, item->typed);
+    record_add_buf(fields, item->from_driver ? "driver-option" : "option", &text);
+    buf_free(&text);
+}
+
+static void write_paths(struct buf *fields, const struct scan *scan)
+{
+    if (scan->nodes.count < 2)
+        return;
+    VEC_EACH(item, &scan->input.options->items)
+        if (item->kind == OPTION_FOLDER)
+            record_add_text(fields, "path", item->value);
+    for (size_t i = 1; i < scan->nodes.count; i++)
+        record_add_text(fields, "path", scan->nodes.at[i]->path);
+}
+
+void key_write_recipe(struct buf *fields, const struct scan *scan, const char *directory)
+{
+    const struct options *options = scan->input.options;
+    record_add_text(fields, "key-version", KEY_VERSION);
+    record_add_text(fields, "step", "build");
+    record_add_text(fields, "source", digest_hex(scan->source.digest).text);
+    VEC_EACH(item, &options->items)
+        write_option(fields, item);
+    record_add_text(fields, "includes", digest_hex(scan->digest).text);
+    if (scan->uses_path || options->debug_info)
+        write_paths(fields, scan);
+    if (options->debug_info)
+        record_add_text(fields, "directory", directory);
+}
+
+struct digest key_finish(struct buf *fields, struct span recipe, struct digest target)
+{
+    buf_set(fields, recipe);
+    record_add_text(fields, "target", digest_hex(target).text);
+    return digest_of(buf_span(fields));
+}

@@ -1,0 +1,311 @@
+#include "key/lexer.h"
+
+#include <stdint.h>
+
+#include "key/splice.h"
+
+struct lexer {
+    const char *start;
+    const char *end;
+    struct arena *arena;
+    struct lexed *lexed;
+    const char *define_name; /* of the latest #define */
+    const char *define_end;  /* of its line; worked out when first needed */
+    const char *checked_end; /* of the latest line that distrust_open_comment looked at */
+    bool wary;               /* comments and strings no longer hide anything */
+};
+
+static bool is_word_byte(char c)
+{
+    return is_letter(c) || is_digit(c) || c == '_' || c == '$';
+}
+
+/* clang also takes NUL and Unicode spaces as blanks. Taking every non-ASCII byte for one can
+ * only find more directives. */
+static bool is_blank(char c)
+{
+    return c != '\n' && (is_space(c) || c == '\0' || (unsigned char)c >= 0x80);
+}
+
+static const char *line_end(const char *at, const char *end)
+{
+    const char *found = memchr(at, '\n', (size_t)(end - at));
+    return found ? found : end;
+}
+
+/* `at` is the comment's opening slash. */
+static const char *comment_end(const char *at, const char *end)
+{
+    if (at[1] == '/')
+        return line_end(at, end);
+    for (at += 2; end - at > 1 && (at = memchr(at + 1, '/', (size_t)(end - at - 1)));)
+        if (at[-1] == '*')
+            return at + 1;
+    return end;
+}
+
+static bool opens_comment(const char *at, const char *end)
+{
+    return end - at >= 2 && at[0] == '/' && (at[1] == '*' || at[1] == '/');
+}
+
+const char *lex_skip_blanks(const char *at, const char *end)
+{
+    while (at < end && (is_blank(*at) || opens_comment(at, end)))
+        at = is_blank(*at) ? at + 1 : comment_end(at, end);
+    return at;
+}
+
+const char *lex_literal_end(const char *at, const char *end)
+{
+    const char quote = *at;
+    while (++at < end && *at != '\n') {
+        if (*at == quote)
+            return at + 1;
+        if (*at == '\\' && at + 1 < end && at[1] != '\n')
+            at++;
+    }
+    return NULL;
+}
+
+struct span lex_word(const char *at, const char *end)
+{
+    const char *stop = at;
+    while (stop < end && is_word_byte(*stop))
+        stop++;
+    return span_between(at, stop);
+}
+
+/* For a line that compilers may split into tokens in different ways: if a comment could open on
+ * it and stay open, there is no telling which of the following lines are code. */
+static void distrust_open_comment(struct lexer *lexer, const char *at)
+{
+    if (at < lexer->checked_end)
+        return;
+    lexer->checked_end = line_end(at, lexer->end);
+    struct span line = span_between(at, lexer->checked_end);
+    const char *last = NULL;
+    for (const char *found; (found = span_find(line, "/*"));) {
+        last = found;
+        line = span_between(found + 2, span_end(line));
+    }
+    lexer->wary |= last && !span_find(line, "*/");
+}
+
+/* Records the operand at `at`, and returns where to go on. */
+static const char *add_operand(struct lexer *lexer, const char *at, enum include_use use)
+{
+    struct directive directive = {FORM_COMPUTED, use, span_between(at, lexer->end), lexer->start};
+    const char *stop = line_end(at, lexer->end);
+    if (at == stop)
+        return at;
+    if (*at == '"' || *at == '<') {
+        const char *close = memchr(at + 1, *at == '"' ? '"' : '>', (size_t)(stop - at - 1));
+        if (!close)
+            return at;
+        directive.form = *at == '"' ? FORM_QUOTED : FORM_ANGLED;
+        directive.operand = span_between(at + 1, close);
+        if (close[-1] == '\\')
+            lexer->lexed->hidden_read = "an escaped quote in a header's name";
+        /* In a dead branch <...> is ordinary tokens, and these would open comments or strings. */
+        if (span_has_any(directive.operand, "*'\"") || span_find(directive.operand, "//"))
+            distrust_open_comment(lexer, at);
+        at = close + 1;
+    }
+    VEC_PUSH(lexer->arena, &lexer->lexed->directives, directive);
+    return at;
+}
+
+static bool starts_line(const struct lexer *lexer, const char *at)
+{
+    while (at > lexer->start && is_blank(at[-1]))
+        at--;
+    return at == lexer->start || at[-1] == '\n' ||
+           (at - lexer->start >= 2 && at[-2] == '*' && at[-1] == '/');
+}
+
+/* `at` follows the '#' or '%:'. */
+static const char *lex_directive(struct lexer *lexer, const char *at)
+{
+    struct lexed *lexed = lexer->lexed;
+    const struct span name = lex_word(lex_skip_blanks(at, lexer->end), lexer->end);
+    const char *rest = lex_skip_blanks(span_end(name), lexer->end);
+
+    if (span_is(name, "define")) {
+        lexer->define_name = rest;
+        lexer->define_end = NULL;
+        VEC_PUSH(lexer->arena, &lexed->defines, span_between(rest, lexer->end));
+    } else if (span_is(name, "include") || span_is(name, "include_next") ||
+               span_is(name, "import") || span_is(name, "embed")) {
+        lexed->includes_next |= span_is(name, "include_next");
+        lexed->imports |= span_is(name, "import");
+        rest = add_operand(lexer, rest, span_is(name, "embed") ? USE_DATA : USE_SOURCE);
+        return lexer->wary ? at : rest;
+    } else if (span_is(name, "pragma") || span_is(name, "error") || span_is(name, "warning")) {
+        lexed->once |= span_is(name, "pragma") && span_is(lex_word(rest, lexer->end), "once");
+        distrust_open_comment(lexer, span_end(name));
+    }
+    return at;
+}
+
+static bool inside_define(struct lexer *lexer, const char *at)
+{
+    if (lexer->define_name && !lexer->define_end) {
+        const char *stop = lexer->define_name;
+        while ((stop = lex_skip_blanks(stop, lexer->end)) < lexer->end && *stop != '\n') {
+            const char *close =
+                *stop == '"' || *stop == '\'' ? lex_literal_end(stop, lexer->end) : NULL;
+            stop = close ? close : stop + 1;
+        }
+        lexer->define_end = stop;
+    }
+    return lexer->define_name && at < lexer->define_end;
+}
+
+/* `word` is __has_include, __has_include_next or __has_embed. */
+static const char *lex_probe(struct lexer *lexer, struct span word)
+{
+    if (word.data == lexer->define_name)
+        return span_end(word);
+    const char *at = lex_skip_blanks(span_end(word), lexer->end);
+    const bool called = at < lexer->end && *at == '(';
+    if (called)
+        at = lex_skip_blanks(at + 1, lexer->end);
+    const bool literal = called && at < lexer->end && (*at == '"' || *at == '<');
+    if (!literal && inside_define(lexer, word.data)) {
+        lexer->lexed->hidden_read = "__has_include in a macro that is given the file's name";
+    } else if (called) {
+        lexer->lexed->includes_next |= span_ends(word, "_next");
+        add_operand(lexer, at, USE_DATA);
+    }
+    return span_end(word);
+}
+
+static const char *lex_special_word(struct lexer *lexer, const char *at)
+{
+    static const char *const time_macros[] = {"__DATE__", "__TIME__", "__TIMESTAMP__"};
+    static const char *const path_words[] = {
+        "__FILE__",
+        "__FILE_NAME__",
+        "__BASE_FILE__",
+        "__builtin_FILE*",
+        "__builtin_source_location",
+        NULL,
+    };
+    static const char *const probes[] = {"__has_include", "__has_include_next", "__has_embed",
+                                         NULL};
+
+    struct lexed *lexed = lexer->lexed;
+    const struct span word = lex_word(at, lexer->end);
+    if (at > lexer->start && is_word_byte(at[-1]))
+        return span_end(word);
+    for (size_t i = 0; i < COUNT_OF(time_macros) && !lexed->time_macro; i++)
+        if (span_is(word, time_macros[i]))
+            lexed->time_macro = time_macros[i];
+    lexed->uses_path |= span_matches(word, path_words);
+    /* Its operand may come from a macro, so any _Pragma may be "once". */
+    lexed->once |= span_is(word, "_Pragma");
+    return span_matches(word, probes) ? lex_probe(lexer, word) : span_end(word);
+}
+
+static const char *lex_literal(struct lexer *lexer, const char *at)
+{
+    const char before = (char)(at > lexer->start ? at[-1] : ' ');
+    /* A raw string, in C++ for OpenCL. */
+    lexer->wary |= *at == '"' && before == 'R';
+    /* After a word an apostrophe may separate digits, or be prose in a dead branch. */
+    const char *close =
+        *at == '\'' && is_word_byte(before) ? NULL : lex_literal_end(at, lexer->end);
+    if (!close) {
+        distrust_open_comment(lexer, at);
+        return at + 1;
+    }
+    const struct span literal = span_between(at, close);
+    if (span_find(literal, ".incbin") || span_find(literal, ".include "))
+        lexer->lexed->hidden_read = "an assembler directive that reads a file";
+    /* The opening quote may really be the closing one of a literal that was passed over. */
+    return lexer->wary || at < lexer->checked_end ? at + 1 : close;
+}
+
+/* Whether something of interest starts at `a`, given the two bytes after it. Written with bit
+ * operators, it serves single bytes and vectors alike. */
+#define OF_INTEREST(a, b, c)                                                                       \
+    (((a) == '#') | ((a) == '"') | ((a) == '\'') | (((a) == '%') & ((b) == ':')) |                 \
+     (((a) == '/') & (((b) == '/') | ((b) == '*'))) |                                              \
+     (((a) == '_') & ((((b) == 'P') & ((c) == 'r')) |                                              \
+                      (((b) == '_') & (((c) == 'D') | ((c) == 'T') | ((c) == 'F') | ((c) == 'B') | \
+                                       ((c) == 'h') | ((c) == 'b'))))))
+
+typedef char byte_vector __attribute__((vector_size(16)));
+
+/* Most of a kernel is of no interest, and this is where scanning spends its time. */
+static const char *next_of_interest(const char *at, const char *end)
+{
+    for (; end - at >= (ptrdiff_t)sizeof(byte_vector) + 2; at += sizeof(byte_vector)) {
+        byte_vector first;
+        byte_vector second;
+        byte_vector third;
+        memcpy(&first, at, sizeof first);
+        memcpy(&second, at + 1, sizeof second);
+        memcpy(&third, at + 2, sizeof third);
+        const byte_vector found = (byte_vector)OF_INTEREST(first, second, third);
+        uint64_t half[2];
+        memcpy(half, &found, sizeof half);
+        if (half[0] | half[1]) {
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+            return at + (half[0] ? __builtin_ctzll(half[0]) : 64 + __builtin_ctzll(half[1])) / 8;
+#else
+            break;
+#endif
+        }
+    }
+    for (; at < end; at++)
+        if (OF_INTEREST(at[0], end - at > 1 ? at[1] : 0, end - at > 2 ? at[2] : 0))
+            break;
+    return at;
+}
+
+static void lex_spliced(struct span text, struct arena *arena, struct lexed *lexed)
+{
+    struct lexer lexer = {
+        .start = text.data,
+        .end = span_end(text),
+        .arena = arena,
+        .lexed = lexed,
+        .checked_end = text.data,
+    };
+    for (const char *at = text.data; (at = next_of_interest(at, lexer.end)) < lexer.end;) {
+        if (*at == '/') {
+            at = lexer.wary || at < lexer.checked_end ? at + 1 : comment_end(at, lexer.end);
+        } else if (*at == '_') {
+            at = lex_special_word(&lexer, at);
+        } else if (*at == '#' || *at == '%') {
+            const char *after = at + (*at == '#' ? 1 : 2);
+            at = starts_line(&lexer, at) ? lex_directive(&lexer, after) : after;
+        } else {
+            at = lex_literal(&lexer, at);
+        }
+    }
+}
+
+void lex(struct span text, struct arena *arena, struct lexed *lexed)
+{
+    /* Whether trigraphs count depends on the language version, so read such a text both ways. */
+    const struct span replaced = splice_trigraphs(text, arena);
+    lex_spliced(splice_lines(text, arena), arena, lexed);
+    if (replaced.data != text.data)
+        lex_spliced(splice_lines(replaced, arena), arena, lexed);
+}
+
+size_t directive_line(const struct directive *directive, struct line_counter *counter)
+{
+    const char *end = directive->operand.data;
+    if (!directive->text)
+        return 0;
+    if (counter->text != directive->text || counter->at > end)
+        *counter = (struct line_counter){directive->text, directive->text, 1};
+    for (const char *at = counter->at; (at = line_end(at, end)) < end; at++)
+        counter->line++;
+    counter->at = end;
+    return counter->line;
+}

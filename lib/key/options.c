@@ -1,0 +1,224 @@
+#include "key/options.h"
+
+/* Options that make a compiler read no file. */
+static const char *const harmless[] = {
+    "-cl-*",
+    "-w",
+    "-W*",
+    "-O*",
+    "-nv-*",
+    "-pedantic",
+    "-pedantic-errors",
+    "-create-library",
+    "-enable-link-options",
+    "-ffast-math",
+    "-ffp-contract=*",
+    "-funroll-loops",
+    "-fno-*",
+    "-fbin-*",
+    "-ferror-limit=*",
+    NULL,
+};
+
+/* Exceptions to those: they hand options on unseen, or take a file. */
+static const char *const opaque[] = {
+    "-Wp,*", "-Wa,*", "-Wl,*", "-Wf,*", "-Wb,*", "-Wh,*", "-cl-include*", "-cl-ptxas*", NULL,
+};
+
+static const char *const debug_flags[] = {
+    "-g",       "-g1",      "-g2",           "-g3",        "-ggdb*",
+    "-gdwarf*", "-gline-*", "-nv-line-info", "-nv-debug*", NULL,
+};
+
+/* NVIDIA's options whose value may follow as a word of its own. */
+static const char *const take_word[] = {
+    "-cl-nv-maxrregcount", "-cl-nv-opt-level", "-cl-nv-arch", "-cl-nv-cstd", NULL,
+};
+
+static const struct {
+    const char *flag;
+    enum option_kind kind;
+} with_argument[] = {
+    {"-D", OPTION_DEFINE},
+    {"-U", OPTION_UNDEFINE},
+    {"-I", OPTION_FOLDER},
+    {"-include", OPTION_INCLUDE},
+};
+
+static bool is_escape(struct span text, size_t i)
+{
+    return text.data[i] == '\\' && i + 1 < text.size &&
+           (is_space(text.data[i + 1]) || strchr("\"'\\", text.data[i + 1]));
+}
+
+/* An apostrophe quotes only where a value starts, so that /home/o'neil stays a folder. */
+static bool opens_quote(struct span word, size_t i)
+{
+    if (word.data[i] == '"')
+        return true;
+    const bool at_value = i == 0 || word.data[i - 1] == '=' || (i == 2 && word.data[0] == '-');
+    return word.data[i] == '\'' && at_value && span_has_any(span_after(word, i + 1), "'");
+}
+
+struct word {
+    struct span typed;
+    const char *value;
+    bool unclosed;
+};
+
+/* `rest` starts at the word. */
+static struct word take_word_from(struct span *rest, struct arena *arena)
+{
+    struct buf value = {0};
+    char quote = '\0';
+    size_t i = 0;
+    for (; i < rest->size && (quote || !is_space(rest->data[i])); i++) {
+        if (is_escape(*rest, i))
+            buf_add_char(&value, rest->data[++i]);
+        else if (quote && rest->data[i] == quote)
+            quote = '\0';
+        else if (!quote && opens_quote(*rest, i))
+            quote = rest->data[i];
+        else
+            buf_add_char(&value, rest->data[i]);
+    }
+    const struct word word = {{rest->data, i}, arena_copy(arena, buf_span(&value)), quote != '\0'};
+    arena->failed |= value.failed;
+    buf_free(&value);
+    *rest = span_after(*rest, i);
+    return word;
+}
+
+/* A driver that ignores the quotes splits such a word, and might find an option in it. */
+static bool hides_option(struct span typed)
+{
+    for (size_t i = 0; i + 2 < typed.size; i++) {
+        const char *at = typed.data + i;
+        if (is_space(at[0]) &&
+            (at[1] == '@' || (at[1] == '-' && (at[2] == '-' || is_letter(at[2])))))
+            return true;
+    }
+    return false;
+}
+
+struct parser {
+    struct options *options;
+    struct arena *arena;
+    struct span rest;
+    bool from_driver;
+};
+
+static void add(struct parser *parser, struct option_item item)
+{
+    item.from_driver = parser->from_driver;
+    VEC_PUSH(parser->arena, &parser->options->items, item);
+}
+
+static void add_word(struct parser *parser, enum option_kind kind, struct word word)
+{
+    add(parser, (struct option_item){
+                    .kind = kind, .whole = word.typed, .typed = word.typed, .value = word.value});
+}
+
+static void give_up(struct parser *parser, struct span typed)
+{
+    if (!parser->options->unknown)
+        parser->options->unknown = arena_copy(parser->arena, typed);
+}
+
+static bool next_word(struct parser *parser, struct word *word)
+{
+    struct span gap = {parser->rest.data, 0};
+    while (gap.size < parser->rest.size && is_space(gap.data[gap.size]))
+        gap.size++;
+    parser->rest = span_after(parser->rest, gap.size);
+    if (span_has_any(gap, "\t\n\v\f\r"))
+        add_word(parser, OPTION_SEPARATOR,
+                 (struct word){gap, arena_copy(parser->arena, gap), false});
+    if (parser->rest.size == 0)
+        return false;
+    *word = take_word_from(&parser->rest, parser->arena);
+    if (word->unclosed)
+        give_up(parser, word->typed);
+    return true;
+}
+
+static bool needs_quotes(const char *folder)
+{
+    return span_has_any(span_of(folder), " \t\n\v\f\r\"'\\");
+}
+
+static void parse_argument(struct parser *parser, struct word word, const char *flag,
+                           enum option_kind kind)
+{
+    const size_t flag_size = strlen(flag);
+    struct option_item item = {
+        .kind = kind, .whole = word.typed, .typed = word.typed, .value = word.value + flag_size};
+    if (*item.value == '\0') {
+        if (!span_is(word.typed, flag) || !next_word(parser, &word)) {
+            give_up(parser, item.whole);
+            return;
+        }
+        item.whole = span_between(item.whole.data, span_end(word.typed));
+        item.typed = word.typed;
+        item.value = word.value;
+    } else if (span_starts(word.typed, flag)) {
+        item.typed = span_after(word.typed, flag_size);
+    }
+
+    const struct span value = span_of(item.value);
+    /* "-I-" and "-I=x" are not folders, "-include-pch" is no header, and "@x" names a file of
+     * options wherever it stands. */
+    const bool special = value.size == 0 || span_has_any((struct span){value.data, 1}, "-=@");
+    if (special || (kind != OPTION_FOLDER && hides_option(item.typed)))
+        give_up(parser, item.whole);
+    /* PoCL looks for "-cl-fast-relaxed-math" and its like anywhere in the option string. */
+    if (!span_equal(item.typed, value) || needs_quotes(item.value) || span_find(value, "-cl-"))
+        item.folder = FOLDER_AWKWARD;
+    add(parser, item);
+}
+
+static void parse_flag(struct parser *parser, struct word word)
+{
+    const struct span flag = span_of(word.value);
+    const bool debug = span_matches(flag, debug_flags);
+    if ((!debug && !span_matches(flag, harmless)) || span_matches(flag, opaque) ||
+        hides_option(word.typed))
+        give_up(parser, word.typed);
+    parser->options->debug_info |= debug;
+    parser->options->argument_info |= span_is(flag, "-cl-kernel-arg-info");
+    add_word(parser, OPTION_FLAG, word);
+
+    if (span_matches(flag, take_word) && next_word(parser, &word)) {
+        if (!is_letter(word.typed.data[0]) && !is_digit(word.typed.data[0]))
+            give_up(parser, word.typed);
+        add_word(parser, OPTION_FLAG, word);
+    }
+}
+
+void options_parse(struct options *options, struct arena *arena, const char *text, bool from_driver)
+{
+    struct parser parser = {options, arena, span_of(text), from_driver};
+    for (struct word word; next_word(&parser, &word);) {
+        size_t i = 0;
+        while (i < COUNT_OF(with_argument) &&
+               !span_starts(span_of(word.value), with_argument[i].flag))
+            i++;
+        if (i < COUNT_OF(with_argument))
+            parse_argument(&parser, word, with_argument[i].flag, with_argument[i].kind);
+        else
+            parse_flag(&parser, word);
+    }
+}
+
+void options_write_folder(struct buf *text, const char *folder)
+{
+    const char *quote = needs_quotes(folder) ? "\"" : "";
+    buf_printf(text, "-I%s%s", quote, strchr("-=@", folder[0]) ? "./" : "");
+    for (; *folder; folder++) {
+        if (*folder == '"' || *folder == '\\')
+            buf_add_char(text, '\\');
+        buf_add_char(text, *folder);
+    }
+    buf_add_text(text, quote);
+}

@@ -1,0 +1,351 @@
+#include "key/scan.h"
+
+#include <errno.h>
+
+#include "base/limits.h"
+#include "base/path.h"
+#include "key/macros.h"
+#include "key/tokens.h"
+
+static const char *const system_folders[] = {"/usr/local/include", "/usr/include"};
+
+struct computed {
+    struct scan_node *node;
+    const struct directive *directive;
+    header_names names;
+    bool resolved;
+};
+
+struct scanner {
+    struct scan *scan;
+    struct arena *arena;
+    struct header_table *headers;
+    struct cause *cause;
+    struct map statuses; /* path -> struct stat, so that each path is asked about once */
+    struct map nodes;    /* file and folder -> node */
+    struct macros macros;
+    VEC(struct computed) computed;
+    size_t followed; /* nodes whose directives have been followed */
+    size_t defined;  /* nodes whose definitions are in `macros` */
+    uint64_t bytes;
+};
+
+static const char *node_name(const struct scan_node *node)
+{
+    return node->path ? node->path : "the source";
+}
+
+/* A mode of 0 stands for an absent file. NULL when there is no telling. */
+static const struct stat *status_of(struct scanner *scanner, const char *path)
+{
+    static struct stat absent;
+    struct stat *status = map_get(&scanner->statuses, span_of(path));
+    if (status)
+        return status;
+
+    struct stat found;
+    if (stat(path, &found) == 0) {
+        status = arena_alloc(scanner->arena, sizeof *status);
+        if (status)
+            *status = found;
+    } else if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG) {
+        status = &absent;
+    } else {
+        struct error error;
+        fail_errno(&error, "read", path);
+        because(scanner->cause, REASON_UNREADABLE_INCLUDE, "%s", error.text);
+        return NULL;
+    }
+    if (status && map_put(&scanner->statuses, scanner->arena, span_of(path), status))
+        return status;
+    because_memory(scanner->cause);
+    return NULL;
+}
+
+static struct scan_node *add_node(struct scanner *scanner, const struct header *header,
+                                  const char *path, enum include_use use)
+{
+    struct scan *scan = scanner->scan;
+    struct scan_node *node = arena_alloc(scanner->arena, sizeof *node);
+    if (!node || !VEC_PUSH(scanner->arena, &scan->nodes, node)) {
+        because_memory(scanner->cause);
+        return NULL;
+    }
+    *node = (struct scan_node){
+        .header = header, .path = path, .use = use, .index = scan->nodes.count - 1};
+    return node;
+}
+
+static bool within_limits(struct scanner *scanner, const char *path, const struct stat *status)
+{
+    scanner->bytes += (uint64_t)status->st_size;
+    if (!S_ISREG(status->st_mode))
+        return because(scanner->cause, REASON_UNREADABLE_INCLUDE, "%s is not a regular file", path);
+    if (scanner->scan->nodes.count > MAX_INCLUDE_FILES)
+        return because(scanner->cause, REASON_LIMIT, "more than %d files are included",
+                       MAX_INCLUDE_FILES);
+    if (scanner->bytes > MAX_SOURCE_SIZE)
+        return because(scanner->cause, REASON_LIMIT, "with %s the headers are larger than %d bytes",
+                       path, MAX_SOURCE_SIZE);
+    return true;
+}
+
+static struct scan_node *node_for(struct scanner *scanner, const char *path,
+                                  const struct stat *status, enum include_use use)
+{
+    const struct stat *folder = status_of(scanner, path_folder(scanner->arena, path));
+    if (!folder)
+        return NULL;
+    const uint64_t identity[] = {status->st_dev, status->st_ino, folder->st_dev, folder->st_ino,
+                                 use};
+    const struct span key = {(const char *)identity, sizeof identity};
+    struct scan_node *node = map_get(&scanner->nodes, key);
+    if (node || !within_limits(scanner, path, status))
+        return node;
+
+    const struct header *header = header_table_get(scanner->headers, path, status, scanner->cause);
+    node = header ? add_node(scanner, header, path, use) : NULL;
+    if (node)
+        map_put(&scanner->nodes, scanner->arena, key, node);
+    return node;
+}
+
+static bool look_in(struct scanner *scanner, struct scan_edge *edge, const char *folder,
+                    enum place place, size_t index)
+{
+    const char *path = path_join(scanner->arena, folder, edge->name);
+    const struct stat *status = status_of(scanner, path);
+    if (!status)
+        return false;
+    if (status->st_mode == 0 || S_ISDIR(status->st_mode))
+        return true;
+    struct scan_node *node = node_for(scanner, path, status, edge->directive->use);
+    if (node)
+        VEC_PUSH(scanner->arena, &edge->candidates, (struct candidate){node, path, place, index});
+    return node != NULL;
+}
+
+/* The system folders come last for every driver: only #include_next gets past such a file. */
+static bool found_by_all(const struct scan_edge *edge)
+{
+    VEC_EACH(candidate, &edge->candidates)
+        if (candidate->place != PLACE_CURRENT)
+            return true;
+    return false;
+}
+
+/* Looks everywhere that any driver does, since they disagree about the order. */
+static bool search(struct scanner *scanner, const struct scan_node *node, struct scan_edge *edge)
+{
+    const struct scan_input *input = &scanner->scan->input;
+    if (span_starts(edge->name, "/"))
+        return look_in(scanner, edge, "", PLACE_ABSOLUTE, 0);
+    if (node->path && edge->form == FORM_QUOTED &&
+        !look_in(scanner, edge, path_folder(scanner->arena, node->path), PLACE_INCLUDER, 0))
+        return false;
+    if (!look_in(scanner, edge, "", PLACE_CURRENT, 0))
+        return false;
+
+    size_t index = 0;
+    VEC_EACH(item, &input->options->items) {
+        const enum place place = item->from_driver ? PLACE_DRIVER_FOLDER : PLACE_FOLDER;
+        if (item->kind == OPTION_FOLDER && !look_in(scanner, edge, item->value, place, index++))
+            return false;
+    }
+    if (!input->system_folders || (found_by_all(edge) && !node->header->lexed.includes_next))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(system_folders); i++)
+        if (!look_in(scanner, edge, system_folders[i], PLACE_SYSTEM, i))
+            return false;
+    return true;
+}
+
+static bool resolve(struct scanner *scanner, struct scan_node *node, struct scan_edge edge)
+{
+    if (!search(scanner, node, &edge))
+        return false;
+    if (edge.candidates.count)
+        VEC_PUSH(scanner->arena, &node->edges, edge);
+    return true;
+}
+
+static bool follow(struct scanner *scanner, struct scan_node *node)
+{
+    struct scan *scan = scanner->scan;
+    const struct lexed *lexed = &node->header->lexed;
+    if (node->use == USE_DATA)
+        return true;
+    scan->uses_path |= lexed->uses_path;
+    scan->imports |= lexed->imports;
+    scan->includes_next |= lexed->includes_next;
+
+    VEC_EACH(directive, &lexed->directives) {
+        const struct scan_edge edge = {
+            .directive = directive, .name = directive->operand, .form = directive->form};
+        if (directive->form == FORM_COMPUTED)
+            VEC_PUSH(scanner->arena, &scanner->computed,
+                     (struct computed){.node = node, .directive = directive});
+        else if (!resolve(scanner, node, edge))
+            return false;
+    }
+    return true;
+}
+
+/* Puts "PATH:LINE: the include OPERAND" before what the cause says. */
+static bool blame(struct scanner *scanner, const struct computed *computed)
+{
+    token_list tokens = {0};
+    tokens_read(&tokens, scanner->arena, computed->directive->operand);
+    const struct span operand = tokens_spell(tokens.at, tokens.count, scanner->arena, false);
+    const struct cause inner = *scanner->cause;
+    if (inner.reason == REASON_MEMORY)
+        return false;
+    return because(scanner->cause, inner.reason, "the include of %.200s in line %zu of %s %s",
+                   operand.data, directive_line(computed->directive, &(struct line_counter){0}),
+                   node_name(computed->node), inner.text);
+}
+
+static bool expand(struct scanner *scanner, struct computed *computed)
+{
+    size_t next = computed->names.count;
+    if (!macros_expand(&scanner->macros, computed->directive->operand, &computed->names,
+                       scanner->cause))
+        return blame(scanner, computed);
+    for (; next < computed->names.count; next++) {
+        const struct header_name *name = &computed->names.at[next];
+        const struct scan_edge edge = {
+            .directive = computed->directive, .name = name->name, .form = name->form};
+        const size_t before = computed->node->edges.count;
+        if (!resolve(scanner, computed->node, edge))
+            return false;
+        /* A built name that matches no file may only show that a macro was out of sight. */
+        computed->resolved |= !name->built || computed->node->edges.count > before;
+    }
+    return true;
+}
+
+/* A file that a computed include finds may define more macros, so go round until none is new. */
+static bool follow_all(struct scanner *scanner)
+{
+    struct scan *scan = scanner->scan;
+    while (scanner->followed < scan->nodes.count) {
+        while (scanner->followed < scan->nodes.count)
+            if (!follow(scanner, scan->nodes.at[scanner->followed++]))
+                return false;
+        for (; scanner->computed.count && scanner->defined < scan->nodes.count;
+             scanner->defined++) {
+            const struct scan_node *node = scan->nodes.at[scanner->defined];
+            for (size_t i = 0; node->use == USE_SOURCE && i < node->header->lexed.defines.count;
+                 i++)
+                macros_define(&scanner->macros, node->header->lexed.defines.at[i]);
+        }
+        VEC_EACH(computed, &scanner->computed)
+            if (!expand(scanner, computed))
+                return false;
+    }
+    return true;
+}
+
+static bool all_provable(struct scanner *scanner)
+{
+    VEC_EACH(node, &scanner->scan->nodes) {
+        const struct lexed *lexed = &(*node)->header->lexed;
+        if ((*node)->use == USE_SOURCE && lexed->time_macro)
+            return because(scanner->cause, REASON_TIME_MACRO, "%s uses %s", node_name(*node),
+                           lexed->time_macro);
+        if ((*node)->use == USE_SOURCE && lexed->hidden_read)
+            return because(scanner->cause, REASON_COMPUTED_INCLUDE, "%s uses %s", node_name(*node),
+                           lexed->hidden_read);
+    }
+    VEC_EACH(computed, &scanner->computed) {
+        if (!computed->resolved) {
+            because(scanner->cause, REASON_COMPUTED_INCLUDE, "cannot be resolved");
+            return blame(scanner, computed);
+        }
+    }
+    return true;
+}
+
+static void lex_define(struct scan *scan, struct span option)
+{
+    struct span value = option;
+    struct span name = span_of("");
+    span_split(&value, '=', &name);
+    if (name.size == option.size)
+        value = span_of("1");
+    const char *line =
+        arena_printf(&scan->arena, "#define %.*s %.*s", SPAN_ARG(name), SPAN_ARG(value));
+    lex(span_of(line), &scan->arena, &scan->source.lexed);
+}
+
+/* Options count as lines of the source. Drivers keep, drop or unescape the quotes in a -D each
+ * in their own way, so every reading is a definition in sight. */
+static void lex_options(struct scan *scan)
+{
+    VEC_EACH(item, &scan->input.options->items) {
+        if (item->kind == OPTION_INCLUDE)
+            VEC_PUSH(&scan->arena, &scan->source.lexed.directives,
+                     (struct directive){FORM_QUOTED, USE_SOURCE, span_of(item->value), NULL});
+        if (item->kind != OPTION_DEFINE)
+            continue;
+        lex_define(scan, span_of(item->value));
+        if (!span_is(item->typed, item->value))
+            lex_define(scan, item->typed);
+    }
+}
+
+bool scan_run(struct scan *scan, const struct scan_input *input, struct cause *cause)
+{
+    struct scanner scanner = {
+        .scan = scan,
+        .arena = &scan->arena,
+        .headers = input->headers ? input->headers : &scan->own_headers,
+        .cause = cause,
+        .macros = {.arena = &scan->arena},
+    };
+    scan->input = *input;
+    scan->source = (struct header){.text = input->source, .digest = digest_of(input->source)};
+    if (input->source.size > MAX_SOURCE_SIZE)
+        return because(cause, REASON_LIMIT, "the source is larger than %d bytes", MAX_SOURCE_SIZE);
+    lex(input->source, &scan->arena, &scan->source.lexed);
+    lex_options(scan);
+
+    const bool done = add_node(&scanner, &scan->source, NULL, USE_SOURCE) && follow_all(&scanner) &&
+                      scan_digest(scan, cause) && all_provable(&scanner);
+    return scan->arena.failed ? because_memory(cause) : done;
+}
+
+bool scan_unchanged(const struct scan *scan, struct cause *cause)
+{
+    struct scan again = {0};
+    struct scan_input input = scan->input;
+    input.headers = NULL;
+    bool same = scan_run(&again, &input, cause);
+    for (size_t i = 1; same && i < scan->nodes.count && i < again.nodes.count; i++) {
+        const struct scan_node *node = scan->nodes.at[i];
+        if (!span_equal(stamp_span(&node->header->stamp),
+                        stamp_span(&again.nodes.at[i]->header->stamp)))
+            same = because(cause, REASON_SOURCE_CHANGED, "%s changed during the build", node->path);
+    }
+    if (same && !digest_equal(scan->digest, again.digest))
+        same = because(cause, REASON_SOURCE_CHANGED, "the headers changed during the build");
+    scan_free(&again);
+    return same;
+}
+
+void scan_free(struct scan *scan)
+{
+    arena_free(&scan->arena);
+    header_table_free(&scan->own_headers);
+    *scan = (struct scan){0};
+}
+
+const char *place_name(enum place place)
+{
+    static const char *const names[] = {
+        [PLACE_ABSOLUTE] = "absolute",       [PLACE_INCLUDER] = "includer",
+        [PLACE_CURRENT] = "current",         [PLACE_FOLDER] = "-I",
+        [PLACE_DRIVER_FOLDER] = "driver -I", [PLACE_SYSTEM] = "system",
+    };
+    return names[place];
+}
