@@ -1,0 +1,29 @@
+/* Descriptions of a program's kernels: the record that an entry keeps in its KERN section.
+ * docs/format.md lists the fields. */
+#ifndef CLCC_DRIVER_KERNELS_H
+#define CLCC_DRIVER_KERNELS_H
+
+#include "driver/vendor.h"
+
+struct built_program {
+    cl_context context;
+    cl_program program; /* built from source */
+    cl_device_id device;
+    const struct vendor *vendor;
+    struct span binary; /* empty if it was not taken */
+};
+
+/* Appends a "kernel" field for each. What the driver will not tell is left out. */
+void kernels_describe(struct buf *record, const struct built_program *built);
+
+/* Sets the list to the local sizes for which every kernel is finished; returns the number
+ * of kernels. */
+uint64_t kernels_summarize(struct span record, struct buf *local_sizes);
+
+/* The description of one kernel; empty if there is none of that name. */
+struct span kernels_find(struct span record, const char *name);
+
+/* Whether `program` tells the arguments of the kernels that `record` describes. */
+bool kernels_tell_arguments(cl_program program, struct span record);
+
+#endif

@@ -1,0 +1,40 @@
+/* The one table through which clcc calls OpenCL. All of it exists in OpenCL 1.2.
+ * loader.c fills it with the ICD loader's exports. */
+#ifndef CLCC_DRIVER_OPENCL_H
+#define CLCC_DRIVER_OPENCL_H
+
+#include <CL/cl.h>
+
+#define OPENCL_CALLS(X)                                                                            \
+    X(clGetPlatformIDs)                                                                            \
+    X(clGetPlatformInfo)                                                                           \
+    X(clGetDeviceIDs)                                                                              \
+    X(clGetDeviceInfo)                                                                             \
+    X(clCreateContext)                                                                             \
+    X(clGetContextInfo)                                                                            \
+    X(clReleaseContext)                                                                            \
+    X(clCreateProgramWithSource)                                                                   \
+    X(clCreateProgramWithBinary)                                                                   \
+    X(clBuildProgram)                                                                              \
+    X(clGetProgramInfo)                                                                            \
+    X(clGetProgramBuildInfo)                                                                       \
+    X(clReleaseProgram)                                                                            \
+    X(clCreateKernel)                                                                              \
+    X(clCreateKernelsInProgram)                                                                    \
+    X(clGetKernelInfo)                                                                             \
+    X(clGetKernelArgInfo)                                                                          \
+    X(clGetKernelWorkGroupInfo)                                                                    \
+    X(clReleaseKernel)
+
+struct opencl {
+#define OPENCL_MEMBER(name) __typeof__(name) *(name);
+    OPENCL_CALLS(OPENCL_MEMBER)
+#undef OPENCL_MEMBER
+};
+
+extern struct opencl opencl;
+
+/* "CL_INVALID_VALUE" and the like; "an unknown OpenCL error" otherwise. */
+const char *opencl_error_name(cl_int code);
+
+#endif

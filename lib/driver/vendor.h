@@ -1,0 +1,57 @@
+/* What differs between drivers. Each vendor has a file; a driver that none of them claims gets
+ * the cautious defaults, which are what a zeroed field means. docs/drivers.md has the evidence. */
+#ifndef CLCC_DRIVER_VENDOR_H
+#define CLCC_DRIVER_VENDOR_H
+
+#include "base/arena.h"
+#include "base/buf.h"
+#include "driver/opencl.h"
+
+struct platform_facts {
+    const char *name;
+    const char *vendor;
+    const char *version;
+    cl_device_type device_type;
+};
+
+/* For drivers whose binary holds code per work-group size. */
+struct launch_variants {
+    /* The tool builds the source this many times, in new processes over one driver cache, and
+     * stores the last binary. */
+    unsigned passes;
+    /* Appends the NAME=VALUE strings, each with its NUL, for one pass. `local_sizes` is a list as
+     * in local_size.h; `scratch` gives a private folder that lasts through all passes. */
+    void (*environment)(unsigned pass, const char *local_sizes, const char *(*scratch)(void),
+                        struct buf *out);
+    /* Adds to the list the sizes at which the binary runs the kernel without a compiler. */
+    void (*finished_sizes)(struct span binary, const char *kernel, struct buf *local_sizes);
+};
+
+/* The lists end in NULL, and those of variables are patterns for span_matches. */
+struct vendor {
+    const char *name;
+    bool (*claims)(const struct platform_facts *facts);
+
+    const char *const *code_variables; /* enter the target, unless also harmless */
+    const char *const *harmless_variables;
+    const char *const *option_variables; /* hold build options; exact names */
+    const char *const *companions; /* files that shape the code and are loaded late, or never */
+
+    bool notices_headers;      /* it has no cache of its own, or one that sees a header change */
+    bool skips_system_folders; /* it never looks in /usr/local/include or /usr/include */
+    bool garbles_attributes;   /* CL_KERNEL_ATTRIBUTES must not be asked for */
+    bool binary_has_arguments; /* a load with -cl-kernel-arg-info gives what the build refused */
+
+    /* The binary, or a copy of it that is safe to load in this process; empty if there is none. */
+    struct span (*prepare_binary)(struct span binary, struct arena *arena);
+    const struct launch_variants *variants;
+};
+
+const struct vendor *vendor_for(const struct platform_facts *facts);
+
+extern const struct vendor vendor_amd, vendor_intel_cpu, vendor_intel_gpu, vendor_mesa,
+    vendor_nvidia, vendor_oclgrind, vendor_pocl;
+
+#define NAME_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+#endif
