@@ -1,0 +1,84 @@
+/* The entry file, version 1. Numbers are little-endian.
+ *
+ *     entry   = header, payload*
+ *     header  = "CLCCENT\n", u32 version, u32 count, key[16], section[count], u64 checksum
+ *     section = tag[4], u32 codec, u64 stored_size, u64 size, u64 checksum
+ *
+ * Payloads follow in the order of the table, without gaps, up to the end of the file. The
+ * header's checksum covers the header before it, and a section's covers its stored bytes, so
+ * every byte is covered. Readers skip sections that they do not know. docs/format.md has the
+ * sections' contents.
+ *
+ * To read: entry_open, entry_read for each section wanted, entry_close. A zeroed entry, and one
+ * that failed to open, are safe to close. */
+#ifndef CLCC_STORE_ENTRY_H
+#define CLCC_STORE_ENTRY_H
+
+#include <sys/stat.h>
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/hash.h"
+
+enum {
+    ENTRY_VERSION = 1,
+    ENTRY_HEAD_SIZE = 4096 /* read at once: the header and, as a rule, the small sections */
+};
+
+/* In the order written: what a hit reads comes first. */
+enum section {
+    SECTION_META,
+    SECTION_LOG,
+    SECTION_KERNELS,
+    SECTION_BINARY,
+    SECTION_KEY,
+    SECTION_TARGET,
+    SECTION_INCLUDES,
+    SECTION_SOURCE,
+    SECTION_HEADERS,
+    SECTION_COUNT
+};
+
+struct entry_content {
+    struct digest key;
+    struct span section[SECTION_COUNT]; /* empty ones are left out */
+};
+
+/* What a hit does not read is always compressed; `compress` extends that to the rest. */
+bool entry_encode(const struct entry_content *content, bool compress, struct buf *out,
+                  struct error *error);
+
+struct section_place {
+    uint64_t offset;
+    uint64_t stored_size;
+    uint64_t size;
+    uint64_t checksum;
+    uint32_t codec;
+};
+
+struct entry {
+    const char *path; /* borrowed; NULL while the entry is not open */
+    int fd;
+    struct stat status;
+    struct section_place section[SECTION_COUNT]; /* zeroed where absent */
+    size_t head_size;
+    char head[ENTRY_HEAD_SIZE];
+};
+
+/* Checks the header, and that the file holds `key`. The fault is FAULT_ABSENT, FAULT_CORRUPT,
+ * FAULT_TOO_NEW or the system's. */
+bool entry_open(struct entry *entry, const char *path, struct digest key, struct error *error);
+
+/* Replaces `out` with the checked content. An absent section reads as empty. */
+bool entry_read(const struct entry *entry, enum section section, struct buf *out,
+                struct error *error);
+
+/* Reads and checks every section, unknown ones too. */
+bool entry_check(const struct entry *entry, struct error *error);
+
+/* Marks the entry as just used. A failure is of no consequence. */
+void entry_touch(const struct entry *entry);
+
+void entry_close(struct entry *entry);
+
+#endif

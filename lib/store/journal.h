@@ -1,0 +1,54 @@
+/* The journal: one line per look-up, from which the counters and "the latest build" are read.
+ *
+ *     line = time_ns " " outcome " " reason " " key " " count " " spent_ns " " saved_ns "\n"
+ *
+ * An absent reason is "-". Lines are appended with one write and no lock, so a hit never waits.
+ * A journal that has grown long is renamed, and its lines are appended again in sums, one per
+ * outcome and reason, with the time and key of the latest. Readers add up every file called
+ * journal*, and pass over lines that they cannot read. */
+#ifndef CLCC_STORE_JOURNAL_H
+#define CLCC_STORE_JOURNAL_H
+
+#include "base/arena.h"
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/hash.h"
+
+/* From best to worst. */
+enum outcome {
+    OUTCOME_HIT,
+    OUTCOME_MISS,     /* compiled and stored */
+    OUTCOME_UNCACHED, /* compiled and not stored */
+    OUTCOME_FAILED,
+    OUTCOME_COUNT
+};
+
+/* "hit", "miss", "uncached", "failed". */
+const char *outcome_name(enum outcome outcome);
+
+struct event {
+    uint64_t time_ns; /* equal for all devices of one build */
+    enum outcome outcome;
+    const char *reason; /* a name from base/cause.h, or one of a later version */
+    struct digest key;
+    uint64_t count;
+    uint64_t spent_ns; /* compiling */
+    uint64_t saved_ns;
+};
+
+typedef VEC(struct event) event_list;
+
+void journal_format(struct buf *lines, const struct event *event);
+
+/* A failure only loses the counts. */
+void journal_append(const char *dir, struct span lines);
+
+/* Appends every event, in no order. */
+bool journal_read(const char *dir, struct arena *arena, event_list *events, struct error *error);
+
+/* Merges events of equal outcome and reason. */
+void journal_sum(event_list *events);
+
+bool journal_clear(const char *dir, struct error *error);
+
+#endif

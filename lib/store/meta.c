@@ -1,0 +1,65 @@
+#include "store/meta.h"
+
+#include "base/record.h"
+
+#define MEMBER(name, member)                                                                       \
+    {                                                                                              \
+        {name, sizeof(name) - 1}, offsetof(struct meta, member)                                    \
+    }
+
+struct member {
+    struct span name;
+    size_t offset;
+};
+
+static const struct member texts[] = {
+    MEMBER("name", name),         MEMBER("directory", directory),
+    MEMBER("options", options),   MEMBER("application", application),
+    MEMBER("door", door),         MEMBER("source", source),
+    MEMBER("target", target),     MEMBER("vendor", vendor),
+    MEMBER("platform", platform), MEMBER("device", device),
+    MEMBER("driver", driver),     MEMBER("local-sizes", local_sizes),
+    MEMBER("reason", reason),     MEMBER("detail", detail),
+};
+
+static const struct member numbers[] = {
+    MEMBER("created-ns", created_ns), MEMBER("compile-ns", compile_ns),
+    MEMBER("finish-ns", finish_ns),   MEMBER("kernels", kernels),
+    MEMBER("error", error),
+};
+
+void meta_encode(const struct meta *meta, struct buf *record)
+{
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const char *text = NULL;
+        memcpy(&text, (const char *)meta + texts[i].offset, sizeof text);
+        if (text && *text)
+            record_add_text(record, texts[i].name.data, text);
+    }
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        uint64_t number = 0;
+        memcpy(&number, (const char *)meta + numbers[i].offset, sizeof number);
+        if (number)
+            record_add_number(record, numbers[i].name.data, number);
+    }
+}
+
+bool meta_decode(struct span record, struct meta *meta)
+{
+    const char *const empty = "";
+    *meta = (struct meta){0};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        memcpy((char *)meta + texts[i].offset, &empty, sizeof empty);
+
+    struct cursor cursor = {.rest = record};
+    for (struct field field; record_next(&cursor, &field);) {
+        uint64_t number = 0;
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            if (span_equal(field.name, texts[i].name))
+                memcpy((char *)meta + texts[i].offset, &field.value.data, sizeof field.value.data);
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            if (span_equal(field.name, numbers[i].name) && parse_number(field.value, &number))
+                memcpy((char *)meta + numbers[i].offset, &number, sizeof number);
+    }
+    return !cursor.failed;
+}

@@ -1,0 +1,35 @@
+/* The META section: what `ls` shows and what a hit needs to know, small enough to arrive with
+ * the header. After meta_decode the texts point into the record, and absent ones are "". */
+#ifndef CLCC_STORE_META_H
+#define CLCC_STORE_META_H
+
+#include "base/buf.h"
+
+struct meta {
+    const char *name;      /* the file as it was named; "" for source from memory */
+    const char *directory; /* the working directory */
+    const char *options;   /* as typed */
+    const char *application;
+    const char *door;   /* "tool" or "library" */
+    const char *source; /* the digest of the source, in hex */
+    const char *target; /* the digest of the target, in hex */
+    const char *vendor; /* which quirks applied */
+    const char *platform;
+    const char *device;
+    const char *driver;
+    const char *local_sizes; /* those that need no compiler; see driver/local_size.h */
+    const char *reason;      /* why it was compiled, or was not cached, or failed */
+    const char *detail;      /* the same, as a sentence */
+    uint64_t created_ns;
+    uint64_t compile_ns; /* the source build */
+    uint64_t finish_ns;  /* taking and finishing the binary */
+    uint64_t kernels;
+    uint64_t error; /* the OpenCL code of a failure, without its sign */
+};
+
+void meta_encode(const struct meta *meta, struct buf *record);
+
+/* False when the record is malformed. */
+bool meta_decode(struct span record, struct meta *meta);
+
+#endif

@@ -1,0 +1,61 @@
+/* The directory store. Everything that clcc writes lies under DIR/v1:
+ *
+ *     <2 hex>/<30 hex>.entry      a build that can be loaded
+ *     <2 hex>/<30 hex>.failed     a build that failed, kept for its log
+ *     <2 hex>/<30 hex>.uncached   a build that could not be cached, kept for its log
+ *     journal*                    look-ups, for the counters (journal.h)
+ *     usage                       bytes stored, for the size limit (trim.h)
+ *     libraries/                  remembered digests of drivers (base/file_digest.h)
+ *
+ * Files appear by rename, so readers need no lock. */
+#ifndef CLCC_STORE_STORE_H
+#define CLCC_STORE_STORE_H
+
+#include "base/arena.h"
+#include "base/file.h"
+#include "store/entry.h"
+#include "store/meta.h"
+
+#define STORE_FOLDER "v1"
+#define STORE_LIBRARIES STORE_FOLDER "/libraries"
+
+enum item_kind {
+    ITEM_ENTRY,
+    ITEM_FAILED,
+    ITEM_UNCACHED,
+    ITEM_TEMPORARY, /* being written, or left by a writer that was killed */
+};
+
+/* "entry", "failed", "uncached". */
+const char *item_kind_name(enum item_kind kind);
+
+const char *store_path(struct arena *arena, const char *dir, struct digest key,
+                       enum item_kind kind);
+
+/* Creates the directory if need be, and checks that it can be written to and has room. */
+bool store_prepare(const char *dir, struct error *error);
+
+/* After store_prepare. A folder in the file's place is moved aside, not deleted. */
+bool store_put(const char *dir, struct digest key, enum item_kind kind, struct span bytes,
+               enum publish how, struct error *error);
+
+/* entry_open, then the META section into `record` and `meta`. On failure the entry is closed. */
+bool store_open(struct entry *entry, const char *path, struct digest key, struct buf *record,
+                struct meta *meta, struct error *error);
+
+struct item {
+    const char *path; /* valid during the visit */
+    struct digest key;
+    enum item_kind kind;
+};
+
+/* Visits, in no order, clcc's own files whose key starts with `prefix`, and nothing else. It
+ * follows no link. A directory that does not exist is empty. A visitor returns false to stop. */
+bool store_walk(const char *dir, const char *prefix,
+                bool (*visit)(const struct item *item, void *data), void *data,
+                struct error *error);
+
+/* Deletes a file; a folder in its place is moved aside unless it is empty. */
+bool store_remove(const char *path, struct error *error);
+
+#endif
