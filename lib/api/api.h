@@ -1,0 +1,23 @@
+/* What stands behind the opaque types of clcc.h. */
+#ifndef CLCC_API_API_H
+#define CLCC_API_API_H
+
+#include "build/build.h"
+#include "clcc.h"
+
+struct clcc_cache {
+    struct cache cache;
+};
+
+struct clcc_report {
+    struct build build;
+    struct buf source;
+    struct error error; /* of a call that failed before there were results */
+    struct buf all_logs;
+    struct digest_text *keys; /* of the results, in their order */
+};
+
+/* Makes the report fit to hand out: it no longer refers to the cache or the caller's strings. */
+void report_finish(clcc_report *report);
+
+#endif

@@ -1,0 +1,128 @@
+#include "api/api.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/record.h"
+#include "driver/kernels.h"
+
+_Static_assert((int)OUTCOME_HIT == CLCC_HIT && (int)OUTCOME_MISS == CLCC_MISS &&
+                   (int)OUTCOME_UNCACHED == CLCC_UNCACHED && (int)OUTCOME_FAILED == CLCC_FAILED,
+               "the public outcomes are the internal ones");
+
+static const struct result *result_for(const clcc_report *report, cl_device_id device)
+{
+    if (!report || report->error.fault != FAULT_NONE)
+        return NULL;
+    const struct build *build = &report->build;
+    if (device) {
+        const struct result *result = build_result(build, device);
+        /* PoCL's contexts list a sub-device's root in its place. */
+        return result ? result : build_result(build, query_root_device(device));
+    }
+    const struct result *worst = NULL;
+    VEC_EACH(result, &build->results)
+        if (!worst || (*result)->outcome > worst->outcome)
+            worst = *result;
+    return worst;
+}
+
+static void end_line(struct buf *text)
+{
+    if (text->size && !span_ends(buf_span(text), "\n"))
+        buf_add_char(text, '\n');
+}
+
+static void join_logs(clcc_report *report)
+{
+    const struct build *build = &report->build;
+    struct buf *all = &report->all_logs;
+    VEC_EACH(result, &build->results) {
+        if (span_trim(buf_span(&(*result)->log)).size == 0)
+            continue;
+        end_line(all);
+        if (build->results.count > 1)
+            buf_printf(all, "%s:\n", (*result)->target->device_name);
+        buf_add(all, buf_span(&(*result)->log));
+    }
+    if (clcc_report_outcome(report, NULL) == CLCC_FAILED) {
+        end_line(all);
+        buf_printf(all, "clcc: %s\n", clcc_report_reason(report, NULL));
+    }
+}
+
+void report_finish(clcc_report *report)
+{
+    struct build *build = &report->build;
+    join_logs(report);
+    report->keys = arena_alloc(&build->arena, build->results.count * sizeof *report->keys);
+    for (size_t i = 0; report->keys && i < build->results.count; i++)
+        report->keys[i] = digest_hex(build->results.at[i]->key);
+    build_slim(build);
+}
+
+clcc_outcome clcc_report_outcome(const clcc_report *report, cl_device_id device)
+{
+    const struct result *result = result_for(report, device);
+    return result ? (clcc_outcome)result->outcome : CLCC_FAILED;
+}
+
+const char *clcc_outcome_name(clcc_outcome outcome)
+{
+    return (unsigned)outcome < OUTCOME_COUNT ? outcome_name((enum outcome)outcome) : "";
+}
+
+const char *clcc_report_reason(const clcc_report *report, cl_device_id device)
+{
+    const struct result *result = result_for(report, device);
+    if (result)
+        return result->cause.text;
+    return report ? report->error.text : "";
+}
+
+const char *clcc_report_log(const clcc_report *report, cl_device_id device)
+{
+    if (report && !device)
+        return buf_text(&report->all_logs);
+    const struct result *result = result_for(report, device);
+    return result ? buf_text(&result->log) : "";
+}
+
+const char *clcc_report_key(const clcc_report *report, cl_device_id device)
+{
+    const struct result *result = result_for(report, device);
+    for (size_t i = 0; result && report->keys && i < report->build.results.count; i++)
+        if (report->build.results.at[i] == result)
+            return report->keys[i].text;
+    return "";
+}
+
+double clcc_report_compile_seconds(const clcc_report *report, cl_device_id device)
+{
+    const struct result *result = result_for(report, device);
+    return result ? (double)result->compile_ns / (double)NS_PER_SECOND : 0;
+}
+
+const char *clcc_report_source(const clcc_report *report)
+{
+    return report ? buf_text(&report->source) : "";
+}
+
+const char *clcc_report_kernel_attributes(const clcc_report *report, cl_device_id device,
+                                          const char *kernel_name)
+{
+    const struct result *result = result_for(report, device);
+    return result && kernel_name
+               ? record_text(kernels_find(buf_span(&result->kernels), kernel_name), "attributes")
+               : "";
+}
+
+void clcc_report_free(clcc_report *report)
+{
+    if (!report)
+        return;
+    build_free(&report->build);
+    buf_free(&report->source);
+    buf_free(&report->all_logs);
+    free(report);
+}

@@ -1,0 +1,69 @@
+#include "build/build.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+static struct event event_of(const struct build *build, const struct result *result)
+{
+    const bool hit = result->outcome == OUTCOME_HIT;
+    const uint64_t load_ns = build->load_ns / build->results.count;
+    return (struct event){
+        .time_ns = build->time_ns,
+        .outcome = result->outcome,
+        .reason = reason_name(result->cause.reason),
+        .key = result->key,
+        .count = 1,
+        .spent_ns = hit ? 0 : result->compile_ns + result->finish_ns,
+        .saved_ns = hit && result->compile_ns > load_ns ? result->compile_ns - load_ns : 0,
+    };
+}
+
+static void add_trace_line(struct buf *lines, const struct build *build,
+                           const struct result *result)
+{
+    const size_t start = lines->size;
+    const uint64_t ns =
+        result->outcome == OUTCOME_HIT ? build->load_ns : result->compile_ns + result->finish_ns;
+    buf_printf(lines, "clcc: %s[%ld]: %s %s %s on %s, %llu ms", program_invocation_short_name,
+               (long)getpid(), outcome_name(result->outcome), digest_hex(result->key).text,
+               build->recipe.file ? build->recipe.file : "(source in memory)",
+               result->target->device_name, (unsigned long long)(ns / NS_PER_MS));
+    if (result->cause.reason != REASON_NONE)
+        buf_printf(lines, ": %s: %s", reason_name(result->cause.reason), result->cause.text);
+    for (size_t i = start; i < lines->size; i++)
+        if ((unsigned char)lines->data[i] < ' ' || lines->data[i] == 0x7f)
+            lines->data[i] = '?';
+    buf_add_char(lines, '\n');
+}
+
+static void trace(const struct build *build, const char *where)
+{
+    struct buf lines = {0};
+    VEC_EACH(result, &build->results)
+        add_trace_line(&lines, build, *result);
+    if (strcmp(where, TRACE_TO_STDERR) == 0)
+        file_write_fd(STDERR_FILENO, buf_span(&lines));
+    else
+        file_append(where, buf_span(&lines));
+    buf_free(&lines);
+}
+
+void build_account(const struct build *build)
+{
+    const struct cache *cache = build->cache;
+    if (*cache->settings.value[SETTING_TRACE].text)
+        trace(build, cache->settings.value[SETTING_TRACE].text);
+    if (cache->no_writing.reason != REASON_NONE)
+        return;
+
+    struct buf lines = {0};
+    VEC_EACH(result, &build->results) {
+        const struct event event = event_of(build, *result);
+        journal_format(&lines, &event);
+    }
+    if (!lines.failed)
+        journal_append(cache->dir, buf_span(&lines));
+    buf_free(&lines);
+}

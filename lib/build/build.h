@@ -1,0 +1,100 @@
+/* The one flow behind every door: recipe -> key -> look up -> load, or compile -> keep.
+ *
+ * build_plan makes the keys. build_run does all the rest, for a caller that wants a program. The
+ * tool calls the single steps instead, because it looks up in one process and compiles in
+ * another. Start from a zeroed build, do not move it, and build_free it whatever happened.
+ *
+ * No trouble with the cache fails a build: it becomes the cause of a miss or of an uncached one. */
+#ifndef CLCC_BUILD_BUILD_H
+#define CLCC_BUILD_BUILD_H
+
+#include "build/cache.h"
+#include "driver/query.h"
+#include "driver/target.h"
+#include "key/scan.h"
+#include "store/journal.h"
+
+/* What was asked for. The texts are borrowed until build_free. */
+struct recipe {
+    struct span source;  /* followed by a NUL */
+    const char *file;    /* where it came from, or NULL. Its folder is the first -I. */
+    const char *options; /* may be NULL */
+    const char *door;
+};
+
+/* What became of one target. Equal devices share a result. */
+struct result {
+    cl_device_id device; /* the first that has this target */
+    const struct target *target;
+    struct digest key;
+    struct buf key_fields;
+
+    enum outcome outcome;
+    struct cause cause;  /* of anything but a hit */
+    cl_int error;        /* of a failure */
+    uint64_t compile_ns; /* now or, on a hit, when the entry was made */
+    uint64_t finish_ns;
+    struct buf log;         /* the driver's */
+    struct buf output;      /* what the driver printed meanwhile, where that was caught */
+    struct buf kernels;     /* see driver/kernels.h */
+    struct buf binary;      /* from the cache, or just taken */
+    struct buf local_sizes; /* that `binary` is finished for */
+
+    size_t next_place; /* where the look-up goes on */
+    bool was_refused;  /* the entry found had itself replaced one that the driver refused */
+    bool replace;      /* the local entry, if any, is to make way */
+};
+
+struct build_device {
+    cl_device_id id;
+    struct result *result;
+};
+
+struct build {
+    const struct cache *cache;
+    struct recipe recipe;
+    struct arena arena;
+    uint64_t time_ns;
+    const char *directory;   /* the working directory */
+    const char *option_text; /* the recipe's options, after the file's folder; may be NULL */
+    struct options options;
+    struct scan scan;
+    struct cause uncached; /* not REASON_NONE: the keys name the records, and prove nothing */
+
+    VEC(struct build_device) devices; /* in the order given */
+    VEC(struct result *) results;     /* one per distinct target */
+    uint64_t load_ns;
+};
+
+/* The devices are of one platform, and in their context's order. `headers` may be NULL.
+ * Fails only for an invalid device or without memory. */
+cl_int build_plan(struct build *build, const struct cache *cache, const struct recipe *recipe,
+                  struct device_list devices, struct header_table *headers);
+
+/* Finds the next sound entry and fills the result from it, as a hit. Otherwise sets the cause. */
+bool build_look_up(const struct build *build, struct result *result);
+
+/* Builds from source for `devices`, which are among the plan's. Each of their results gets its
+ * log and its outcome, and its binary if that is OUTCOME_MISS. NULL when the build fails. */
+cl_program build_compile(struct build *build, cl_context context, struct device_list devices,
+                         cl_int *status);
+
+/* Stores a miss as an entry, and a failed or uncached build as a record of its log. A miss that
+ * cannot be stored becomes uncached. */
+void build_keep(struct build *build, struct result *result);
+
+/* Counts the results in the journal, and traces them. */
+void build_account(const struct build *build);
+
+/* All of the above. */
+cl_program build_run(struct build *build, cl_context context, cl_int *status);
+
+/* NULL for a device that is not the build's. */
+struct result *build_result(const struct build *build, cl_device_id device);
+
+/* Frees what only building needs. The results' outcomes, logs and kernels stay. */
+void build_slim(struct build *build);
+
+void build_free(struct build *build);
+
+#endif

@@ -1,0 +1,37 @@
+/* An open cache: the settings, where to look, and whether storing is allowed.
+ *
+ * Opening touches nothing on disk, and an unusable directory is no error: it shows up as the
+ * cause of uncached builds. An open cache is never changed, so threads may share it. */
+#ifndef CLCC_BUILD_CACHE_H
+#define CLCC_BUILD_CACHE_H
+
+#include "base/cause.h"
+#include "base/file_digest.h"
+#include "base/settings.h"
+
+struct cache_request {
+    const char *dir;    /* NULL: from the settings */
+    const char *origin; /* of `dir`, for `clcc config` */
+    bool read_only;
+    bool cache_only; /* never compile */
+};
+
+struct cache {
+    struct arena arena;
+    struct settings settings;
+    const char *dir;    /* the local directory; NULL when there is none or it is not trusted */
+    const char *no_dir; /* then, why */
+    VEC(const char *) places; /* in the order of look-up; `dir` is the first, if there is one */
+    struct cause no_writing;  /* REASON_NONE when writing may be tried */
+    struct digest_memory memory;
+    bool cache_only;
+};
+
+/* False only without memory. The cache must not move while it is open. Close it either way. */
+bool cache_open(struct cache *cache, const struct cache_request *request);
+void cache_close(struct cache *cache);
+
+/* Creates the directory if need be. False, with the cause, when nothing can be stored. */
+bool cache_can_store(const struct cache *cache, struct cause *cause);
+
+#endif

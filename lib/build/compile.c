@@ -1,0 +1,124 @@
+#include "build/build.h"
+
+#include "base/clock.h"
+#include "base/encoding.h"
+#include "build/driver_options.h"
+#include "driver/kernels.h"
+#include "driver/program.h"
+
+/* The result that this device stands for; NULL where an equal device does. */
+static struct result *own_result(const struct build *build, cl_device_id device)
+{
+    struct result *result = build_result(build, device);
+    return result->device == device ? result : NULL;
+}
+
+static void note_failure(const struct build *build, struct result *result, cl_int status)
+{
+    result->outcome = OUTCOME_FAILED;
+    result->error = status;
+    because(&result->cause, REASON_BUILD_ERROR, "the driver returned %s (%d)",
+            opencl_error_name(status), status);
+    VEC_EACH(node, &build->scan.nodes) {
+        const char *encoding =
+            (*node)->use == USE_SOURCE ? encoding_wide((*node)->header->text) : NULL;
+        if (encoding && (*node)->path)
+            because(&result->cause, REASON_BUILD_ERROR,
+                    "%s is saved as %s, which drivers cannot read; save it as UTF-8", (*node)->path,
+                    encoding);
+    }
+}
+
+/* Taking a binary can cost ten times the build, so it is only done for one that can be stored. */
+static bool any_binary_wanted(const struct build *build, struct device_list devices)
+{
+    bool wanted = false;
+    for (cl_uint i = 0; i < devices.count; i++) {
+        struct result *result = own_result(build, devices.at[i]);
+        if (!result || result->outcome != OUTCOME_MISS)
+            continue;
+        if (cache_can_store(build->cache, &result->cause))
+            wanted = true;
+        else
+            result->outcome = OUTCOME_UNCACHED;
+    }
+    return wanted;
+}
+
+static void take_binaries(struct build *build, cl_program program, struct device_list devices)
+{
+    const uint64_t start = clock_ns();
+    struct buf *binaries = arena_alloc(&build->arena, devices.count * sizeof *binaries);
+    const cl_int status =
+        binaries ? program_take_binaries(program, devices, binaries) : CL_OUT_OF_HOST_MEMORY;
+    for (cl_uint i = 0; i < devices.count; i++) {
+        struct result *result = own_result(build, devices.at[i]);
+        if (result && result->outcome == OUTCOME_MISS && binaries && binaries[i].size) {
+            result->binary = binaries[i];
+            result->finish_ns = (clock_ns() - start) / devices.count;
+            continue;
+        }
+        if (binaries)
+            buf_free(&binaries[i]);
+        if (result && result->outcome == OUTCOME_MISS) {
+            result->outcome = OUTCOME_UNCACHED;
+            because(&result->cause, REASON_NO_BINARY, "the driver gave no binary (%s)",
+                    status == CL_SUCCESS ? "its size is 0" : opencl_error_name(status));
+        }
+    }
+}
+
+/* Gives the program even when the build fails. */
+static cl_program run_compiler(struct build *build, cl_context context, struct device_list devices,
+                               cl_int *status)
+{
+    struct driver_options options;
+    cl_program program = NULL;
+    const uint64_t start = clock_ns();
+    *status = CL_OUT_OF_HOST_MEMORY;
+    if (driver_options_open(&options, build, true))
+        program = program_compile(context, devices, build->recipe.source, options.text, status);
+    const uint64_t elapsed = clock_ns() - start;
+
+    for (cl_uint i = 0; i < devices.count; i++) {
+        struct result *result = own_result(build, devices.at[i]);
+        if (!result)
+            continue;
+        buf_free(&result->binary);
+        buf_free(&result->kernels);
+        buf_free(&result->output);
+        buf_free(&result->local_sizes);
+        result->compile_ns = elapsed / devices.count;
+        result->finish_ns = 0;
+        buf_set(&result->log,
+                span_of(program ? query_build_log(&options.arena, program, result->device) : ""));
+        driver_options_restore(&options, &result->log);
+        result->log.failed |= options.arena.failed;
+        if (*status != CL_SUCCESS)
+            note_failure(build, result, *status);
+    }
+    driver_options_close(&options);
+    return program;
+}
+
+cl_program build_compile(struct build *build, cl_context context, struct device_list devices,
+                         cl_int *status)
+{
+    cl_program program = run_compiler(build, context, devices, status);
+    if (*status != CL_SUCCESS) {
+        program_release(program);
+        return NULL;
+    }
+    if (any_binary_wanted(build, devices))
+        take_binaries(build, program, devices);
+    for (cl_uint i = 0; i < devices.count; i++) {
+        struct result *result = own_result(build, devices.at[i]);
+        if (!result)
+            continue;
+        const struct built_program built = {context, program, result->device,
+                                            result->target->vendor, buf_span(&result->binary)};
+        kernels_describe(&result->kernels, &built);
+        kernels_summarize(buf_span(&result->kernels), &result->local_sizes);
+    }
+    return program;
+}

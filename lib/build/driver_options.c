@@ -1,0 +1,94 @@
+#include "build/driver_options.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define DESCRIPTORS "/proc/self/fd"
+
+enum {
+    /* Clear of the low numbers, so that the same options give the same string in every process
+     * and the driver's own cache still knows them. */
+    FIRST_ALIAS_FD = 100
+};
+
+void driver_options_claim_folders(struct options *options)
+{
+    VEC_EACH(item, &options->items)
+        if (item->kind == OPTION_FOLDER && item->folder == FOLDER_AWKWARD &&
+            access(DESCRIPTORS, X_OK) == 0)
+            item->folder = FOLDER_ALIASED;
+}
+
+static bool write_alias(struct driver_options *options, struct buf *text, const char *folder)
+{
+    int fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return errno != EMFILE && errno != ENFILE && errno != ENOMEM; /* no folder, no option */
+    const int higher = fcntl(fd, F_DUPFD_CLOEXEC, FIRST_ALIAS_FD);
+    if (higher >= 0) {
+        close(fd);
+        fd = higher;
+    }
+    const struct folder_alias alias = {
+        fd,
+        arena_printf(&options->arena, DESCRIPTORS "/%d/", fd),
+        arena_printf(&options->arena, "%s%s", folder, span_ends(span_of(folder), "/") ? "" : "/"),
+    };
+    if (!VEC_PUSH(&options->arena, &options->aliases, alias)) {
+        close(fd);
+        return false;
+    }
+    buf_printf(text, "-I" DESCRIPTORS "/%d", fd);
+    return true;
+}
+
+static bool needs_salt(const struct build *build)
+{
+    const struct target *target = build->results.at[0]->target;
+    if (build->uncached.reason == REASON_DISABLED)
+        return false;
+    return target->has_variables ||
+           (!target->vendor->notices_headers && build->scan.nodes.count > 1);
+}
+
+bool driver_options_open(struct driver_options *options, const struct build *build, bool for_source)
+{
+    *options = (struct driver_options){.text = build->option_text};
+    struct buf text = {0};
+    struct span rest = span_of(build->option_text);
+    bool changed = false;
+    bool done = true;
+    VEC_EACH(item, &build->options.items) {
+        if (item->kind != OPTION_FOLDER || item->folder != FOLDER_ALIASED)
+            continue;
+        buf_add(&text, span_between(rest.data, item->whole.data));
+        rest = span_between(span_end(item->whole), span_end(rest));
+        done &= write_alias(options, &text, item->value);
+        changed = true;
+    }
+    const bool salted = for_source && needs_salt(build);
+    if (changed || salted) {
+        buf_add(&text, rest);
+        if (salted)
+            buf_printf(&text, "%s-D__CLCC_%s", text.size ? " " : "",
+                       digest_hex(build->results.at[0]->key).text);
+        options->text = arena_copy(&options->arena, buf_span(&text));
+    }
+    done &= !text.failed && !options->arena.failed;
+    buf_free(&text);
+    return done;
+}
+
+void driver_options_restore(const struct driver_options *options, struct buf *log)
+{
+    VEC_EACH(alias, &options->aliases)
+        buf_replace(log, alias->alias, alias->folder);
+}
+
+void driver_options_close(struct driver_options *options)
+{
+    VEC_EACH(alias, &options->aliases)
+        close(alias->fd);
+    arena_free(&options->arena);
+}

@@ -1,0 +1,77 @@
+#include "build/build.h"
+
+#include "base/record.h"
+#include "store/store.h"
+
+static bool read_entry(const struct entry *entry, const struct meta *meta, struct result *result,
+                       struct error *error)
+{
+    struct buf logs = {0};
+    bool done = entry_read(entry, SECTION_LOG, &logs, error) &&
+                entry_read(entry, SECTION_KERNELS, &result->kernels, error) &&
+                entry_read(entry, SECTION_BINARY, &result->binary, error) &&
+                (result->binary.size ||
+                 fail(error, FAULT_CORRUPT, "%s is damaged: it holds no binary", entry->path));
+    if (done) {
+        buf_set(&result->log, record_get(buf_span(&logs), "log"));
+        buf_set(&result->output, record_get(buf_span(&logs), "output"));
+        buf_set(&result->local_sizes, span_of(meta->local_sizes));
+        result->compile_ns = meta->compile_ns;
+        result->finish_ns = meta->finish_ns;
+        result->was_refused = strcmp(meta->reason, reason_name(REASON_REFUSED)) == 0;
+        done = !(result->log.failed || result->output.failed) || fail_memory(error);
+    }
+    if (!done) {
+        buf_free(&result->binary);
+        buf_free(&result->kernels);
+    }
+    buf_free(&logs);
+    return done;
+}
+
+static bool look_in(const struct cache *cache, const char *place, struct result *result,
+                    struct error *error)
+{
+    struct arena arena = {0};
+    struct buf record = {0};
+    struct entry entry;
+    struct meta meta;
+    const char *path = store_path(&arena, place, result->key, ITEM_ENTRY);
+    const bool found = store_open(&entry, path, result->key, &record, &meta, error) &&
+                       read_entry(&entry, &meta, result, error);
+    if (found && place == cache->dir && cache->no_writing.reason == REASON_NONE)
+        entry_touch(&entry);
+    entry_close(&entry);
+    buf_free(&record);
+    arena_free(&arena);
+    return found;
+}
+
+bool build_look_up(const struct build *build, struct result *result)
+{
+    const struct cache *cache = build->cache;
+    buf_free(&result->binary);
+    result->outcome = OUTCOME_MISS;
+    if (build->uncached.reason != REASON_NONE) {
+        result->outcome = OUTCOME_UNCACHED;
+        result->cause = build->uncached;
+        return false;
+    }
+    if (result->cause.reason == REASON_NONE)
+        because(&result->cause, REASON_ABSENT, "no entry has this key");
+
+    while (result->next_place < cache->places.count) {
+        const char *place = cache->places.at[result->next_place++];
+        struct error error;
+        if (look_in(cache, place, result, &error)) {
+            result->outcome = OUTCOME_HIT;
+            result->cause.reason = REASON_NONE;
+            result->cause.text[0] = '\0';
+            return true;
+        }
+        result->replace |= error.fault != FAULT_ABSENT;
+        if (error.fault != FAULT_ABSENT && result->cause.reason == REASON_ABSENT)
+            because(&result->cause, REASON_DAMAGED, "%s", error.text);
+    }
+    return false;
+}

@@ -1,0 +1,199 @@
+#include "build/build.h"
+
+#include "base/clock.h"
+#include "build/driver_options.h"
+#include "driver/kernels.h"
+#include "driver/program.h"
+
+struct run {
+    struct build *build;
+    cl_context context;
+    struct device_list all;
+    cl_int status;
+};
+
+static size_t count_missing(const struct build *build)
+{
+    size_t missing = 0;
+    VEC_EACH(result, &build->results)
+        missing += (*result)->binary.size == 0;
+    return missing;
+}
+
+/* Turns every result that has a binary into one that the source must serve. */
+static void forgo_binaries(struct build *build, const struct cause *cause)
+{
+    VEC_EACH(result, &build->results) {
+        if ((*result)->binary.size == 0)
+            continue;
+        buf_free(&(*result)->binary);
+        (*result)->outcome = OUTCOME_UNCACHED;
+        (*result)->cause = *cause;
+    }
+}
+
+static cl_program load(struct run *run, struct device_list devices)
+{
+    struct build *build = run->build;
+    const uint64_t start = clock_ns();
+    struct driver_options options;
+    cl_program program = NULL;
+    const bool ready = driver_options_open(&options, build, false);
+    struct span *binaries = arena_alloc(&build->arena, devices.count * sizeof *binaries);
+    run->status = CL_OUT_OF_HOST_MEMORY;
+    if (ready && binaries) {
+        for (cl_uint i = 0; i < devices.count; i++)
+            binaries[i] = buf_span(&build_result(build, devices.at[i])->binary);
+        program = program_load(run->context, build->results.at[0]->target->vendor, devices,
+                               binaries, options.text, &run->status);
+    }
+    driver_options_close(&options);
+    build->load_ns += clock_ns() - start;
+    return program;
+}
+
+/* A refused entry is compiled and stored anew, once. If the driver refuses that one too, it
+ * refuses its own work, and further builds go to the source without storing. */
+static void pass_over(struct run *run, struct result *result)
+{
+    const bool again = result->was_refused;
+    because(&result->cause, REASON_REFUSED, "the driver refused the stored binary%s: %s (%d)",
+            again ? ", as it did the one before" : "", opencl_error_name(run->status), run->status);
+    result->replace = true;
+    if (!build_look_up(run->build, result) && again)
+        result->outcome = OUTCOME_UNCACHED;
+}
+
+/* After a failed load: finds out whose binary it was. False when no single one is to blame. */
+static bool pass_over_refused(struct run *run)
+{
+    bool found = false;
+    VEC_EACH(each, &run->build->results) {
+        struct result *result = *each;
+        cl_program alone =
+            run->all.count > 1 ? load(run, (struct device_list){&result->device, 1}) : NULL;
+        if (!alone && result->outcome == OUTCOME_HIT) {
+            pass_over(run, result);
+            found = true;
+        }
+        program_release(alone);
+    }
+    return found;
+}
+
+/* NULL when some binary is missing or will not do. The results then say what to compile. */
+static cl_program load_all(struct run *run)
+{
+    struct build *build = run->build;
+    struct cause cause;
+    while (count_missing(build) == 0) {
+        cl_program program = load(run, run->all);
+        if (program && (!build->options.argument_info ||
+                        kernels_tell_arguments(program, buf_span(&build->results.at[0]->kernels))))
+            return program;
+        if (program) {
+            program_release(program);
+            because(&cause, REASON_ARGUMENT_INFO,
+                    "-cl-kernel-arg-info was asked for, and this driver drops it from binaries");
+            forgo_binaries(build, &cause);
+        } else if (!pass_over_refused(run)) {
+            because(&cause, REASON_REFUSED,
+                    "the driver refused to load the binaries for these devices");
+            forgo_binaries(build, &cause);
+        }
+    }
+    return NULL;
+}
+
+static cl_program compile_and_keep(struct run *run, struct device_list devices)
+{
+    cl_program program = build_compile(run->build, run->context, devices, &run->status);
+    VEC_EACH(result, &run->build->results)
+        if ((*result)->outcome != OUTCOME_HIT &&
+            device_list_find(devices, (*result)->device) < devices.count)
+            build_keep(run->build, *result);
+    return program;
+}
+
+/* The devices to compile for if all others are to be loaded: one for each missing target. Empty
+ * when that saves nothing, or a missing target will yield no binary. */
+static struct device_list plan_partial(struct run *run, struct cause *why_not)
+{
+    struct build *build = run->build;
+    struct device_list missing = {arena_alloc(&build->arena, run->all.count * sizeof(cl_device_id)),
+                                  0};
+    because_memory(why_not);
+    VEC_EACH(result, &build->results) {
+        if ((*result)->outcome == OUTCOME_UNCACHED) {
+            *why_not = (*result)->cause;
+            return (struct device_list){0};
+        }
+        if (missing.at && (*result)->outcome == OUTCOME_MISS)
+            missing.at[missing.count++] = (*result)->device;
+    }
+    if (missing.count == run->all.count || !cache_can_store(build->cache, why_not))
+        missing.count = 0;
+    return missing;
+}
+
+static cl_program refuse_to_compile(struct run *run)
+{
+    run->status = CL_COMPILER_NOT_AVAILABLE;
+    VEC_EACH(each, &run->build->results) {
+        struct result *result = *each;
+        const struct cause cause = result->cause;
+        if (result->outcome == OUTCOME_HIT)
+            continue;
+        result->outcome = OUTCOME_FAILED;
+        result->error = run->status;
+        result->compile_ns = result->finish_ns = 0;
+        because(&result->cause, REASON_CACHE_ONLY, "compiling is not allowed, and %s", cause.text);
+    }
+    return NULL;
+}
+
+static cl_program serve(struct run *run)
+{
+    struct build *build = run->build;
+    VEC_EACH(result, &build->results)
+        build_look_up(build, *result);
+    cl_program program = load_all(run);
+    if (program)
+        return program;
+    if (build->cache->cache_only)
+        return refuse_to_compile(run);
+
+    /* A program cannot mix binaries and source. So compile what is missing on its own, and load
+     * the new binaries together with the cached ones. */
+    struct cause cause;
+    const struct device_list missing = plan_partial(run, &cause);
+    if (missing.count) {
+        cl_program part = compile_and_keep(run, missing);
+        if (!part)
+            return NULL;
+        program_release(part);
+        program = load_all(run);
+        if (program)
+            return program;
+        because(&cause, REASON_NO_BINARY, "another device of this build has no usable binary");
+    }
+    forgo_binaries(build, &cause);
+    return compile_and_keep(run, run->all);
+}
+
+cl_program build_run(struct build *build, cl_context context, cl_int *status)
+{
+    struct run run = {.build = build, .context = context};
+    run.all.at = arena_alloc(&build->arena, build->devices.count * sizeof(cl_device_id));
+    if (!run.all.at) {
+        *status = CL_OUT_OF_HOST_MEMORY;
+        return NULL;
+    }
+    VEC_EACH(device, &build->devices)
+        run.all.at[run.all.count++] = device->id;
+
+    cl_program program = serve(&run);
+    build_account(build);
+    *status = run.status;
+    return program;
+}

@@ -1,0 +1,15 @@
+/* Source text as the tool and the library take it in: one UTF-8 (or 8-bit) text, without a byte
+ * order mark or closing NULs, so that the same program has the same key however it arrives. */
+#ifndef CLCC_BUILD_SOURCE_H
+#define CLCC_BUILD_SOURCE_H
+
+#include "base/buf.h"
+#include "base/error.h"
+
+bool source_read(const char *path, struct buf *source, struct error *error);
+
+/* The arguments are those of clCreateProgramWithSource. */
+bool source_join(size_t count, const char *const *strings, const size_t *lengths,
+                 struct buf *source, struct error *error);
+
+#endif

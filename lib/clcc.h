@@ -1,0 +1,147 @@
+/* libclcc: build OpenCL programs through a cache of compiled binaries.
+ *
+ * Where an application has
+ *
+ *     program = clCreateProgramWithSource(context, 1, &text, NULL, &error);
+ *     error = clBuildProgram(program, 0, NULL, options, NULL, NULL);
+ *
+ * it calls
+ *
+ *     program = clcc_build_source(NULL, context, 0, NULL, 1, &text, NULL, options, NULL, &error);
+ *
+ * or clcc_build_file, and gets a built program that it releases as usual. The first call compiles
+ * and stores. Later ones, in any process, load the binary, until the source, a header, an option,
+ * the device or the driver changes. `clcc build FILE` fills the same cache ahead of time.
+ *
+ * Trouble with the cache never fails a call: the program is then built from source, and the
+ * report says why. Settings come from the environment and from clcc.conf (see `clcc config`).
+ *
+ * A loaded program is the driver's own, made with clCreateProgramWithBinary. Beside one made
+ * from source, it
+ *   - has no CL_PROGRAM_SOURCE, and so cannot be built again with other options;
+ *   - may have an empty build log, empty CL_PROGRAM_BUILD_OPTIONS and empty CL_KERNEL_ATTRIBUTES;
+ *   - lists in CL_PROGRAM_DEVICES only the devices that it was built for.
+ * The report has the source, the log and the attributes, for a hit as for a miss. Argument info
+ * is there when the options hold -cl-kernel-arg-info: where a driver would lose it, the program
+ * is built from source.
+ *
+ * Every function may be called from any thread, and threads may share a cache or a finished
+ * report. The library never exits, prints nothing unless CLCC_TRACE is set, and installs no
+ * handlers. It needs OpenCL 1.2 or later. Link with `pkg-config --cflags --libs clcc`. */
+#ifndef CLCC_H
+#define CLCC_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <CL/cl.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define CLCC_API __attribute__((visibility("default")))
+#else
+#define CLCC_API
+#endif
+
+typedef struct clcc_cache clcc_cache;
+typedef struct clcc_report clcc_report;
+
+/* The version of the library that is running, such as "0.1.0". */
+CLCC_API const char *clcc_version(void);
+
+/* ---- Caches ----
+ *
+ * Most applications pass NULL for the cache, which stands for the one that the settings name at
+ * the time of the call. */
+
+enum {
+    /* Never compile. A program that is not cached for every device fails with
+     * CL_COMPILER_NOT_AVAILABLE. */
+    CLCC_OPEN_CACHE_ONLY = 1 << 0,
+    /* Write nothing: no entries, logs or counters. */
+    CLCC_OPEN_READ_ONLY = 1 << 1
+};
+
+/* Reads the settings, once. `dir` NULL: the folder that they name. The folder need not exist.
+ * `flags` is 0 or a combination of the above; an unknown one gives CL_INVALID_VALUE. */
+CLCC_API clcc_cache *clcc_cache_open(const char *dir, uint32_t flags, cl_int *errcode_ret);
+
+/* Accepts NULL. Programs and reports outlive their cache. */
+CLCC_API void clcc_cache_close(clcc_cache *cache);
+
+/* ---- Building ----
+ *
+ * `num_devices` 0 and `devices` NULL: all of the context's, as in clBuildProgram. Of several
+ * devices, only those that are not cached are compiled for, and equal ones once.
+ *
+ * `options`, `report` and `errcode_ret` may be NULL. An -I folder may be quoted: -I "my inc".
+ *
+ * On failure the result is NULL, and the code is the driver's (CL_BUILD_PROGRAM_FAILURE, ...), or
+ * CL_INVALID_VALUE for a bad argument or a file that cannot be read. `*report` is set on success
+ * and on failure alike; it is NULL only when there was no memory for it. */
+
+/* The file's own folder is the first -I. It may be UTF-8, with or without a byte order mark, any
+ * 8-bit encoding, or UTF-16. */
+CLCC_API cl_program clcc_build_file(clcc_cache *cache, cl_context context, cl_uint num_devices,
+                                    const cl_device_id *devices, const char *path,
+                                    const char *options, clcc_report **report, cl_int *errcode_ret);
+
+/* `count`, `strings` and `lengths` are as in clCreateProgramWithSource. How the text is cut into
+ * strings, and whether a length counts a closing NUL, makes no difference. */
+CLCC_API cl_program clcc_build_source(clcc_cache *cache, cl_context context, cl_uint num_devices,
+                                      const cl_device_id *devices, cl_uint count,
+                                      const char *const *strings, const size_t *lengths,
+                                      const char *options, clcc_report **report,
+                                      cl_int *errcode_ret);
+
+/* ---- Reports ----
+ *
+ * Strings belong to the report and are never NULL: where there is nothing to say, also for a
+ * NULL report or a device that was not part of the build, they are "". Unless said otherwise,
+ * `device` NULL stands for the device with the worst outcome. */
+
+/* From best to worst. */
+typedef enum clcc_outcome {
+    CLCC_HIT = 0,      /* loaded from the cache */
+    CLCC_MISS = 1,     /* compiled, and handed to the cache */
+    CLCC_UNCACHED = 2, /* compiled, and not cached; the reason says why */
+    CLCC_FAILED = 3
+} clcc_outcome;
+
+CLCC_API clcc_outcome clcc_report_outcome(const clcc_report *report, cl_device_id device);
+
+/* "hit", "miss", "uncached" or "failed". */
+CLCC_API const char *clcc_outcome_name(clcc_outcome outcome);
+
+/* Why it was not a hit, as a sentence for people: "inc/v.h uses __TIME__". */
+CLCC_API const char *clcc_report_reason(const clcc_report *report, cl_device_id device);
+
+/* The compiler's log, with its warnings, for a hit too. `device` NULL: the logs of all devices,
+ * and after a failure its reason as the last line, so this one string is all that an application
+ * needs to print. */
+CLCC_API const char *clcc_report_log(const clcc_report *report, cl_device_id device);
+
+/* 32 hex digits, for `clcc show` and `clcc log`. */
+CLCC_API const char *clcc_report_key(const clcc_report *report, cl_device_id device);
+
+/* How long the source build took: in this call or, for a hit, when the entry was made. */
+CLCC_API double clcc_report_compile_seconds(const clcc_report *report, cl_device_id device);
+
+/* The text that the program was built from. */
+CLCC_API const char *clcc_report_source(const clcc_report *report);
+
+/* What CL_KERNEL_ATTRIBUTES gives after a source build. */
+CLCC_API const char *clcc_report_kernel_attributes(const clcc_report *report, cl_device_id device,
+                                                   const char *kernel_name);
+
+/* Accepts NULL. */
+CLCC_API void clcc_report_free(clcc_report *report);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
