@@ -1,0 +1,21 @@
+ACLOCAL_AMFLAGS = -I build-aux/m4
+
+AM_CPPFLAGS = -include config.h -I$(srcdir)/lib -I$(srcdir)/src -DSYSCONFDIR='"$(sysconfdir)"' \
+	$(OPENCL_CFLAGS) $(ZLIB_CFLAGS) $(XXHASH_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=c11 $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+AM_CXXFLAGS = -std=c++14 $(WARNINGS)
+
+noinst_LTLIBRARIES =
+noinst_PROGRAMS =
+CLEANFILES =
+EXTRA_DIST = bootstrap build-aux/install-packages .clang-format .clang-tidy
+
+dist_doc_DATA = README.md
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = clcc.pc
+
+include lib/Makefile.inc
+include src/Makefile.inc
+include examples/Makefile.inc
+include tests/Makefile.inc

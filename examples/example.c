@@ -1,0 +1,96 @@
+#include "example.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+void check(cl_int status, const char *file, int line)
+{
+    if (status == CL_SUCCESS)
+        return;
+    fprintf(stderr, "%s:%d: OpenCL error %d\n", file, line, status);
+    exit(EXIT_FAILURE);
+}
+
+struct machine open_machine(cl_uint most)
+{
+    struct machine machine = {0};
+    cl_platform_id platforms[16];
+    cl_uint count = 0;
+    if (clGetPlatformIDs(16, platforms, &count) != CL_SUCCESS)
+        count = 0;
+    for (cl_uint i = 0; i < count && i < 16 && machine.count == 0; i++)
+        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, most, machine.devices,
+                           &machine.count) != CL_SUCCESS)
+            machine.count = 0;
+    if (machine.count == 0) {
+        fputs("no OpenCL device was found\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    if (machine.count > most)
+        machine.count = most;
+
+    cl_int status = CL_SUCCESS;
+    machine.context = clCreateContext(NULL, machine.count, machine.devices, NULL, NULL, &status);
+    CHECK(status);
+    for (cl_uint i = 0; i < machine.count; i++) {
+        machine.queues[i] = clCreateCommandQueue(machine.context, machine.devices[i], 0, &status);
+        CHECK(status);
+    }
+    return machine;
+}
+
+void close_machine(const struct machine *machine)
+{
+    for (cl_uint i = 0; i < machine->count; i++)
+        clReleaseCommandQueue(machine->queues[i]);
+    clReleaseContext(machine->context);
+}
+
+cl_kernel make_kernel(cl_program program, const char *name)
+{
+    cl_int status = CL_SUCCESS;
+    cl_kernel kernel = clCreateKernel(program, name, &status);
+    CHECK(status);
+    return kernel;
+}
+
+cl_mem buffer_argument(cl_context context, cl_kernel kernel, cl_uint index, size_t size, void *data)
+{
+    cl_int status = CL_SUCCESS;
+    cl_mem buffer =
+        clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, size, data, &status);
+    CHECK(status);
+    CHECK(clSetKernelArg(kernel, index, sizeof(cl_mem), &buffer));
+    return buffer;
+}
+
+void launch(cl_command_queue queue, cl_kernel kernel, size_t items, size_t group_size,
+            cl_mem result, size_t size, void *into)
+{
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group_size, 0, NULL, NULL));
+    CHECK(clEnqueueReadBuffer(queue, result, CL_TRUE, 0, size, into, 0, NULL, NULL));
+}
+
+cl_uint random_below(cl_uint limit)
+{
+    static bool seeded;
+    if (!seeded)
+        srandom((unsigned)time(NULL));
+    seeded = true;
+    return (cl_uint)random() % limit;
+}
+
+double now_ms(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+int conclude(const char *name, bool correct, const clcc_report *report, double first_result_ms)
+{
+    printf("%s: %s, %s, first result after %.1f ms\n", name, correct ? "correct" : "WRONG",
+           clcc_outcome_name(clcc_report_outcome(report, NULL)), first_result_ms);
+    return correct ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,165 @@
+#include "catalog.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "print.h"
+#include "tool.h"
+
+struct reader {
+    const char *place;
+    stored_list *list;
+    struct buf record;
+    size_t damaged;
+};
+
+static bool read_item(const struct item *item, void *data)
+{
+    struct reader *reader = data;
+    struct stored stored = {.key = item->key, .kind = item->kind, .place = reader->place};
+    struct entry entry;
+    struct error error;
+    if (item->kind == ITEM_TEMPORARY)
+        return true;
+    if (!store_open(&entry, item->path, item->key, &reader->record, &stored.meta, &error)) {
+        reader->damaged += error.fault != FAULT_ABSENT;
+        return true;
+    }
+    stored.size = (uint64_t)entry.status.st_size;
+    stored.binary_size = entry.section[SECTION_BINARY].size;
+    stored.used_ns = timespec_ns(entry.status.st_mtim);
+    entry_close(&entry);
+    meta_decode(
+        (struct span){arena_copy(&tool.arena, buf_span(&reader->record)), reader->record.size},
+        &stored.meta);
+    TOOL_PUSH(reader->list, stored);
+    return true;
+}
+
+size_t catalog_read(const char *place, const char *prefix, stored_list *list)
+{
+    struct reader reader = {.place = place, .list = list};
+    struct error error;
+    if (!store_walk(place, prefix, read_item, &reader, &error))
+        die(EXIT_ENVIRONMENT, "%s", error.text);
+    buf_free(&reader.record);
+    return reader.damaged;
+}
+
+size_t catalog_read_all(const char *prefix, stored_list *list)
+{
+    size_t damaged = 0;
+    if (tool_cache()->places.count == 0)
+        tool_cache_dir();
+    VEC_EACH(place, &tool_cache()->places)
+        damaged += catalog_read(*place, prefix, list);
+    return damaged;
+}
+
+static int latest_event_first(const void *a, const void *b)
+{
+    const uint64_t first = ((const struct event *)a)->time_ns;
+    const uint64_t second = ((const struct event *)b)->time_ns;
+    return (first < second) - (first > second);
+}
+
+event_list catalog_events(void)
+{
+    event_list events = {0};
+    struct error error;
+    if (!journal_read(tool_cache_dir(), &tool.arena, &events, &error))
+        die(EXIT_ENVIRONMENT, "%s", error.text);
+    if (events.count)
+        qsort(events.at, events.count, sizeof *events.at, latest_event_first);
+    return events;
+}
+
+bool catalog_of_event(const struct event *event, struct stored *stored)
+{
+    static const enum item_kind kinds[OUTCOME_COUNT] = {ITEM_ENTRY, ITEM_ENTRY, ITEM_UNCACHED,
+                                                        ITEM_FAILED};
+    stored_list found = {0};
+    VEC_EACH(place, &tool_cache()->places) {
+        const struct item item = {
+            store_path(&tool.arena, *place, event->key, kinds[event->outcome]), event->key,
+            kinds[event->outcome]};
+        struct reader reader = {.place = *place, .list = &found};
+        read_item(&item, &reader);
+        buf_free(&reader.record);
+    }
+    if (found.count)
+        *stored = found.at[0];
+    return found.count > 0;
+}
+
+bool stored_is_for(const struct stored *stored, const text_list *devices)
+{
+    const struct meta *meta = &stored->meta;
+    VEC_EACH(value, devices) {
+        if (!needs_driver(*value)) {
+            if (names_match(*value, meta->device, meta->platform, meta->vendor))
+                return true;
+            continue;
+        }
+        const device_choice choice = choose_devices(&(text_list){value, 1, 1});
+        VEC_EACH(device, &choice)
+            if (strcmp((*device)->name, meta->device) == 0 &&
+                strcmp((*device)->platform_name, meta->platform) == 0)
+                return true;
+    }
+    return devices->count == 0;
+}
+
+struct span stored_section(const struct stored *stored, enum section section)
+{
+    struct entry entry;
+    struct error error;
+    struct buf content = {0};
+    if (!entry_open(&entry, store_path(&tool.arena, stored->place, stored->key, stored->kind),
+                    stored->key, &error) ||
+        !entry_read(&entry, section, &content, &error)) {
+        buf_free(&content);
+        die(EXIT_FAILED, "%s", error.text);
+    }
+    entry_close(&entry);
+    return tool_keep(&content);
+}
+
+const char *stored_file(const struct stored *stored)
+{
+    if (!*stored->meta.name)
+        return "";
+    return path_tidy(&tool.arena,
+                     path_join(&tool.arena, stored->meta.directory, span_of(stored->meta.name)));
+}
+
+const char *stored_name(const struct stored *stored)
+{
+    return *stored->meta.name ? stored->meta.name : tool_printf("<%s>", stored->meta.application);
+}
+
+const char *stored_status(const struct stored *stored)
+{
+    return stored->kind == ITEM_ENTRY ? "cached" : item_kind_name(stored->kind);
+}
+
+json_t *stored_json(const struct stored *stored)
+{
+    const struct meta *meta = &stored->meta;
+    json_t *object = json_object();
+    put_text(object, "key", digest_hex(stored->key).text);
+    put_text(object, "status", stored_status(stored));
+    put_text(object, "file", meta->name);
+    put_text(object, "directory", meta->directory);
+    put_text(object, "options", meta->options);
+    put_text(object, "application", meta->application);
+    put_text(object, "device", meta->device);
+    put_text(object, "reason", meta->reason);
+    put_number(object, "size", stored->size);
+    put_seconds(object, "compile_seconds", meta->compile_ns);
+    put_text(object, "created", format_time(meta->created_ns));
+    put_text(object, "used", format_time(stored->used_ns));
+    return object;
+}

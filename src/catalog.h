@@ -1,0 +1,67 @@
+/* What the cache holds, for the commands that read it: entries, and the records of failed and
+ * uncached builds. Nothing here loads a driver, unless a -d value needs one. */
+#ifndef CLCC_CATALOG_H
+#define CLCC_CATALOG_H
+
+#include "devices.h"
+#include "json.h"
+#include "store/journal.h"
+#include "store/store.h"
+
+struct stored {
+    struct digest key;
+    enum item_kind kind;
+    const char *place; /* the cache directory that holds it */
+    struct meta meta;
+    uint64_t size;
+    uint64_t binary_size;
+    uint64_t used_ns;
+};
+
+typedef VEC(struct stored) stored_list;
+
+/* Appends those of one directory whose key starts with `prefix`. Returns how many were passed
+ * over as damaged. */
+size_t catalog_read(const char *place, const char *prefix, stored_list *list);
+
+/* The same for the local directory and CLCC_PATH. */
+size_t catalog_read_all(const char *prefix, stored_list *list);
+
+struct catalog_query {
+    const char *operand; /* FILE or KEY; NULL for the latest build */
+    const text_list *devices;
+    bool failed_only;
+};
+
+/* For a key, which may be abbreviated, its record. For a file, its latest build on each device,
+ * known by path or by content. Exits, saying why, when there is none or a key is ambiguous. */
+stored_list catalog_find(const struct catalog_query *query);
+
+/* Whether catalog_find takes the operand for a key. */
+bool is_key_operand(const char *operand);
+
+/* The journal's events, the latest first. */
+event_list catalog_events(void);
+
+/* The record that an event left or used. False when it has been deleted since. */
+bool catalog_of_event(const struct event *event, struct stored *stored);
+
+/* Whether one of the -d values, if there are any, names the device that it was built for. */
+bool stored_is_for(const struct stored *stored, const text_list *devices);
+
+/* In the tool's arena. Exits when the file turns out to be damaged. */
+struct span stored_section(const struct stored *stored, enum section section);
+
+/* The absolute path of the source file; "" for source from memory. */
+const char *stored_file(const struct stored *stored);
+
+/* The file as it was named or, for source from memory, "<APPLICATION>". */
+const char *stored_name(const struct stored *stored);
+
+/* "cached", "failed" or "uncached". */
+const char *stored_status(const struct stored *stored);
+
+/* The fields that `ls`, `show` and `log` have in common. */
+json_t *stored_json(const struct stored *stored);
+
+#endif

@@ -1,0 +1,259 @@
+#include <limits.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/record.h"
+#include "batch.h"
+#include "commands/commands.h"
+#include "driver/local_size.h"
+#include "json.h"
+#include "print.h"
+
+static const char help[] =
+    "usage: clcc build [OPTION]... FILE...\n"
+    "\n"
+    "Compiles each file for each device, in parallel, unless it is cached already.\n"
+    "\n" REQUEST_HELP "  --local-size X[,Y[,Z]] also compile the code for launches of this "
+                      "work-group size, where the\n"
+    "                         driver would otherwise do so at the first launch; may be repeated\n"
+    "  -j, --jobs N           run N compilers at once (default: one per processor)\n"
+    "  --timeout SECONDS      give up on a file after this long\n"
+    "  --force                compile even what is cached\n"
+    "  -q, --quiet            print only warnings and errors\n"
+    "\n"
+    "Example: clcc build -d gpu -I include -D TILE=16 kernels/*.cl\n";
+
+enum {
+    MAX_JOBS = 1024,
+    MAX_LOCAL_SIZE = 1 << 20
+};
+
+struct session {
+    struct batch_options batch;
+    bool quiet;
+    uint64_t largest_group; /* of the local sizes asked for */
+    uint64_t counts[OUTCOME_COUNT];
+    enum exit_status status;
+    json_t *results;
+};
+
+static const char *const words[OUTCOME_COUNT] = {"cached", "compiled", "uncached", "failed"};
+
+static void worsen(struct session *session, enum exit_status status)
+{
+    if (status > session->status)
+        session->status = status;
+}
+
+static void add_json(struct session *session, const char *path, const struct result *result)
+{
+    json_t *object = append_object(session->results);
+    put_text(object, "file", path);
+    put_text(object, "outcome", outcome_name(result->outcome));
+    put_text(object, "reason", reason_name(result->cause.reason));
+    put_text(object, "detail", result->cause.text);
+    put_text(object, "key", digest_hex(result->key).text);
+    put_text(object, "device", result->target->device_name);
+    put(object, "device_ids",
+        json_list(target_labels(session->batch.devices, result->target), ','));
+    put_seconds(object, "compile_seconds", result->compile_ns);
+    put(object, "local_sizes", json_list(buf_text(&result->local_sizes), ' '));
+    put(object, "log", json_span(buf_span(&result->log)));
+}
+
+/* Says what went wrong, if anything did. */
+static void judge(struct session *session, const char *path, const struct result *result)
+{
+    const enum reason reason = result->cause.reason;
+    const char *where = tool_printf("%s on %s", path, result->target->device_name);
+    if (result->outcome == OUTCOME_FAILED) {
+        complain("%s: %s%s", where, reason == REASON_BUILD_ERROR ? "the build failed: " : "",
+                 result->cause.text);
+        worsen(session, EXIT_FAILED);
+    } else if (result->outcome == OUTCOME_UNCACHED) {
+        complain("%s: not cached: %s", where, result->cause.text);
+        if (reason == REASON_CANNOT_STORE || reason == REASON_NO_BINARY || reason == REASON_MEMORY)
+            worsen(session, EXIT_ENVIRONMENT);
+    } else if (result->outcome == OUTCOME_MISS && result->target->vendor->variants &&
+               !local_sizes_cover(buf_span(&result->local_sizes),
+                                  span_of(session->batch.local_sizes))) {
+        complain("warning: %s: the driver did not make code for every local size", where);
+    }
+}
+
+static void report_result(struct session *session, const char *path, const struct result *result)
+{
+    session->counts[result->outcome]++;
+    judge(session, path, result);
+    if (tool.json)
+        add_json(session, path, result);
+    else if (!session->quiet)
+        printf("%-8s  %s  %-3s  %8s  %s\n", words[result->outcome], format_key(result->key),
+               target_labels(session->batch.devices, result->target),
+               result->outcome == OUTCOME_HIT
+                   ? ""
+                   : format_duration(result->compile_ns + result->finish_ns),
+               escaped(path));
+}
+
+static void report_unreadable(struct session *session, const char *path, const struct error *error)
+{
+    complain("%s", error->text);
+    worsen(session, EXIT_FAILED);
+    session->counts[OUTCOME_FAILED]++;
+    if (!tool.json)
+        return;
+    json_t *object = append_object(session->results);
+    put_text(object, "file", path);
+    put_text(object, "outcome", outcome_name(OUTCOME_FAILED));
+    put_text(object, "reason", "unreadable");
+    put_text(object, "detail", error->text);
+}
+
+static void report_file(const struct planned_file *file, const struct error *error, void *data)
+{
+    if (error)
+        report_unreadable(data, file->path, error);
+    VEC_EACH(build, &file->builds)
+        VEC_EACH(result, &(*build)->results)
+            print_block(stderr, buf_span(&(*result)->log));
+    VEC_EACH(build, &file->builds)
+        VEC_EACH(result, &(*build)->results)
+            report_result(data, file->path, *result);
+}
+
+static void report_totals(const struct session *session, uint64_t elapsed_ns)
+{
+    if (tool.json) {
+        json_t *document = json_object();
+        put(document, "results", session->results);
+        json_t *totals = put_object(document, "totals");
+        for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+            put_number(totals, outcome_name(outcome), session->counts[outcome]);
+        put_seconds(document, "seconds", elapsed_ns);
+        print_json(document);
+    } else if (!session->quiet) {
+        const char *separator = "";
+        for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
+            if (session->counts[outcome] == 0)
+                continue;
+            printf("%s%s", separator,
+                   plural(session->counts[outcome], words[outcome], words[outcome]));
+            separator = ", ";
+        }
+        printf(" in %s\n", format_duration(elapsed_ns));
+    }
+}
+
+static void add_local_size(struct session *session, const char *text)
+{
+    uint64_t size[3] = {1, 1, 1};
+    struct span rest = span_of(text);
+    struct span part;
+    bool valid = rest.size > 0 && !span_ends(rest, ",");
+    for (size_t i = 0; valid && span_split(&rest, ',', &part); i++)
+        valid = i < 3 && parse_number(span_trim(part), &size[i]) && size[i] > 0 &&
+                size[i] <= MAX_LOCAL_SIZE;
+    if (!valid)
+        die_usage("--local-size needs one to three positive numbers, as in 16,16, not '%s'", text);
+
+    struct buf list = {0};
+    buf_add_text(&list, session->batch.local_sizes);
+    local_sizes_add(&list, span_of(tool_printf("%u,%u,%u", (unsigned)size[0], (unsigned)size[1],
+                                               (unsigned)size[2])));
+    session->batch.local_sizes = tool_keep(&list).data;
+    if (size[0] * size[1] * size[2] > session->largest_group)
+        session->largest_group = size[0] * size[1] * size[2];
+}
+
+static void check_local_sizes(const struct session *session)
+{
+    VEC_EACH(device, session->batch.devices) {
+        const uint64_t most = query_device_number((*device)->id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+        if (session->largest_group > most && device_target(*device)->vendor->variants)
+            die_usage("a local size of %s is too large for device %s, which allows %u",
+                      plural(session->largest_group, "item", "items"), (*device)->label,
+                      (unsigned)most);
+    }
+}
+
+static size_t parse_jobs(const char *text)
+{
+    uint64_t jobs = 0;
+    if (!parse_number(span_of(text), &jobs) || jobs < 1 || jobs > MAX_JOBS)
+        die_usage("-j needs a number from 1 to %d, not '%s'", MAX_JOBS, text);
+    return (size_t)jobs;
+}
+
+static uint64_t parse_timeout(const char *text)
+{
+    char *end = NULL;
+    const double seconds = strtod(text, &end);
+    if (*end || !(seconds >= 0.001 && seconds < 1e9))
+        die_usage("--timeout needs a positive number of seconds, not '%s'", text);
+    return (uint64_t)(seconds * (double)NS_PER_SECOND);
+}
+
+static size_t processor_count(void)
+{
+    cpu_set_t set;
+    return sched_getaffinity(0, sizeof set, &set) == 0 ? (size_t)CPU_COUNT(&set) : 1;
+}
+
+static void parse_options(int argc, char **argv, struct session *session, struct request *request)
+{
+    enum {
+        LOCAL_SIZE = OPTION_OWN,
+        TIMEOUT,
+        FORCE
+    };
+    static const struct option names[] = {
+        {"local-size", required_argument, NULL, LOCAL_SIZE},
+        {"jobs", required_argument, NULL, 'j'},
+        {"timeout", required_argument, NULL, TIMEOUT},
+        {"force", no_argument, NULL, FORCE},
+        {"quiet", no_argument, NULL, 'q'},
+        REQUEST_OPTIONS,
+        COMMON_OPTIONS,
+    };
+    for (int option; (option = next_option(argc, argv, REQUEST_LETTERS "j:q", names)) != -1;) {
+        if (option == LOCAL_SIZE)
+            add_local_size(session, optarg);
+        else if (option == 'j')
+            session->batch.jobs = parse_jobs(optarg);
+        else if (option == TIMEOUT)
+            session->batch.timeout_ns = parse_timeout(optarg);
+        else if (option == FORCE)
+            session->batch.force = true;
+        else if (option == 'q')
+            session->quiet = true;
+        else
+            request_take(request, option, argv);
+    }
+    expect_operands(argc, argv, 1, INT_MAX, "the file to build");
+}
+
+static enum exit_status run(int argc, char **argv)
+{
+    const uint64_t start = clock_ns();
+    struct request request = {0};
+    struct session session = {
+        .batch = {.request = &request,
+                  .local_sizes = "",
+                  .jobs = processor_count(),
+                  .finished = report_file,
+                  .data = &session},
+    };
+    parse_options(argc, argv, &session, &request);
+    const device_choice devices = choose_devices(&request.devices);
+    session.batch.devices = &devices;
+    check_local_sizes(&session);
+
+    session.results = tool.json ? json_array() : NULL;
+    batch_run(&session.batch, argv + optind, (size_t)(argc - optind));
+    report_totals(&session, clock_ns() - start);
+    return session.status;
+}
+
+const struct command command_build = {"build", "compile files into the cache", help, run};

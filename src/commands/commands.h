@@ -1,0 +1,11 @@
+/* The commands. Each has a file here that parses its options, calls the library, and prints. */
+#ifndef CLCC_COMMANDS_H
+#define CLCC_COMMANDS_H
+
+#include "tool.h"
+
+extern const struct command command_build, command_clear, command_config, command_devices,
+    command_extract, command_gc, command_key, command_log, command_ls, command_show, command_stats,
+    command_verify, command_worker;
+
+#endif

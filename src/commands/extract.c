@@ -1,0 +1,96 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "catalog.h"
+#include "commands/commands.h"
+#include "print.h"
+#include "request.h"
+
+static const char help[] =
+    "usage: clcc extract -o BINARY [OPTION]... FILE|KEY\n"
+    "\n"
+    "Writes the driver's own binary, as clCreateProgramWithBinary takes it. For a file that is\n"
+    "the one for today's source, headers and driver, with the options given or, if there are\n"
+    "none, those of its latest build.\n"
+    "\n"
+    "  -o, --output BINARY    where to; - is standard output\n" REQUEST_HELP "\n"
+    "Example: clcc extract -o saxpy.bin -d 0.0 kernels/saxpy.cl\n";
+
+typedef VEC(const struct result *) result_list;
+
+static void add_hits(result_list *hits, const char *path, const struct request *request,
+                     const device_choice *devices)
+{
+    const struct planned_file *file = plan_one_file(path, request, devices);
+    VEC_EACH(build, &file->builds)
+        VEC_EACH(result, &(*build)->results)
+            if (build_look_up(*build, *result))
+                TOOL_PUSH(hits, *result);
+}
+
+static struct span binary_of_file(const char *path, struct request *request)
+{
+    const device_choice devices = choose_devices(&request->devices);
+    result_list hits = {0};
+    add_hits(&hits, path, request, &devices);
+    if (hits.count == 0 && !request->options) {
+        request->options = catalog_find(&(struct catalog_query){path, &request->devices, false})
+                               .at[0]
+                               .meta.options;
+        add_hits(&hits, path, request, &devices);
+    }
+    if (hits.count == 0)
+        die(EXIT_FAILED, "%s is not cached as it is now: run 'clcc build' on it first", path);
+    if (hits.count > 1)
+        die_usage("%s is cached for several devices, such as %s and %s: choose one with -d", path,
+                  target_labels(&devices, hits.at[0]->target),
+                  target_labels(&devices, hits.at[1]->target));
+    return buf_span(&hits.at[0]->binary);
+}
+
+static struct span binary_of_key(const char *key, const struct request *request)
+{
+    const struct stored *stored =
+        catalog_find(&(struct catalog_query){key, &request->devices, false}).at;
+    if (stored->kind != ITEM_ENTRY)
+        die(EXIT_FAILED, "%s has no binary: %s", key, stored->meta.detail);
+    return stored_section(stored, SECTION_BINARY);
+}
+
+static bool same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static enum exit_status run(int argc, char **argv)
+{
+    static const struct option names[] = {
+        {"output", required_argument, NULL, 'o'}, REQUEST_OPTIONS, COMMON_OPTIONS};
+    struct request request = {0};
+    const char *output = NULL;
+    for (int option; (option = next_option(argc, argv, REQUEST_LETTERS "o:", names)) != -1;)
+        if (!request_take(&request, option, argv))
+            output = optarg;
+    expect_operands(argc, argv, 1, 1, "the file or key");
+    const char *operand = argv[optind];
+    if (!output)
+        die_usage("-o BINARY is missing");
+    const bool to_stdout = strcmp(output, "-") == 0;
+    if (to_stdout ? isatty(STDOUT_FILENO) : same_file(output, operand))
+        die_usage("a binary would ruin %s: choose another -o", to_stdout ? "the terminal" : output);
+
+    const struct span binary = is_key_operand(operand) ? binary_of_key(operand, &request)
+                                                       : binary_of_file(operand, &request);
+    const int fd =
+        to_stdout ? STDOUT_FILENO : open(output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd < 0 || !file_write_fd(fd, binary) || (!to_stdout && close(fd) != 0))
+        die(EXIT_ENVIRONMENT, "cannot write %s: %s", output, strerror(errno));
+    return EXIT_DONE;
+}
+
+const struct command command_extract = {"extract", "write the driver's raw binary to a file", help,
+                                        run};

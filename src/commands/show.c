@@ -1,0 +1,184 @@
+#include "base/record.h"
+#include "catalog.h"
+#include "commands/commands.h"
+#include "print.h"
+#include "signature.h"
+
+static const char help[] =
+    "usage: clcc show [-d DEVICE]... FILE|KEY\n"
+    "\n"
+    "Describes an entry: its kernels, includes, target and build time. For a file, its latest\n"
+    "build on each device. A key may be abbreviated.\n"
+    "\n"
+    "Example: clcc show kernels/reduce.cl\n";
+
+/* A kernel's numbers: their field, their name in JSON, and how they read. */
+static const struct {
+    const char *field;
+    const char *json;
+    const char *label;
+    bool is_bytes;
+} figures[] = {
+    {"work-group-size", "work_group_size", "work-group size, at most", false},
+    {"size-multiple", "preferred_multiple", "preferred multiple", false},
+    {"local-memory", "local_memory", "local memory", true},
+    {"private-memory", "private_memory", "private memory", true},
+};
+
+static void print_row(const char *label, const char *value)
+{
+    if (*value)
+        printf("%-13s %s\n", label, escaped(value));
+}
+
+static void print_detail(const char *label, const char *value)
+{
+    if (*value)
+        printf("  %-25s %s\n", escaped(label), escaped(value));
+}
+
+static void print_kernel(struct span kernel)
+{
+    printf("\nkernel %s\n", escaped(kernel_signature(kernel)));
+    print_detail("attributes", span_trim(record_get(kernel, "attributes")).size
+                                   ? record_text(kernel, "attributes")
+                                   : "");
+    print_detail("required work-group size", record_text(kernel, "required-size"));
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        const char *text = record_text(kernel, figures[i].field);
+        print_detail(figures[i].label, *text && figures[i].is_bytes
+                                           ? format_size(record_number(kernel, figures[i].field))
+                                           : text);
+    }
+}
+
+static void print_includes(struct span includes)
+{
+    struct cursor cursor = {.rest = includes};
+    uint64_t listed = 0;
+    for (struct span include; record_next_named(&cursor, "include", &include);) {
+        /* Files are numbered in the order found, so a higher number is one not yet listed. */
+        if (record_number(include, "node") <= listed)
+            continue;
+        if (listed == 0)
+            puts("\nincludes");
+        listed = record_number(include, "node");
+        printf("  %s (%s)\n", escaped(record_text(include, "path")),
+               format_size(record_number(include, "size")));
+    }
+}
+
+static void print_stored(const struct stored *stored)
+{
+    const struct meta *meta = &stored->meta;
+    print_row("key", digest_hex(stored->key).text);
+    print_row("status", stored->kind == ITEM_ENTRY
+                            ? "cached"
+                            : tool_printf("%s: %s", stored_status(stored), meta->detail));
+    print_row("source", *meta->name ? stored_file(stored) : "from the application's memory");
+    print_row("options", meta->options);
+    print_row("device", meta->device);
+    print_row("built", tool_printf("%s by %s", format_time(meta->created_ns), meta->application));
+    print_row("build time", format_duration(meta->compile_ns));
+    if (stored->kind == ITEM_ENTRY)
+        print_row("binary", tool_printf("%s, taken in %s", format_size(stored->binary_size),
+                                        format_duration(meta->finish_ns)));
+    print_row("local sizes", meta->local_sizes);
+    print_row("stored", tool_printf("%s in %s", format_size(stored->size), stored->place));
+
+    struct cursor cursor = {.rest = stored_section(stored, SECTION_KERNELS)};
+    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);)
+        print_kernel(kernel);
+    print_includes(stored_section(stored, SECTION_INCLUDES));
+
+    printf("\ntarget %s\n", escaped(meta->target));
+    cursor = (struct cursor){.rest = stored_section(stored, SECTION_TARGET)};
+    for (struct field field; record_next(&cursor, &field);)
+        if (!span_is(field.name, "extensions"))
+            print_detail(arena_copy(&tool.arena, field.name), field.value.data);
+}
+
+static void add_kernel(json_t *array, struct span kernel)
+{
+    json_t *object = append_object(array);
+    put_text(object, "name", record_text(kernel, "name"));
+    put_text(object, "attributes", record_text(kernel, "attributes"));
+    put_text(object, "required_size", record_text(kernel, "required-size"));
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        if (*record_text(kernel, figures[i].field))
+            put_number(object, figures[i].json, record_number(kernel, figures[i].field));
+    put_number(object, "argument_count", record_number(kernel, "arguments"));
+    json_t *arguments = put_array(object, "arguments");
+    struct cursor cursor = {.rest = kernel};
+    for (struct span argument; record_next_named(&cursor, "argument", &argument);) {
+        json_t *item = append_object(arguments);
+        put_text(item, "name", record_text(argument, "name"));
+        put_text(item, "type", record_text(argument, "type"));
+        put_text(item, "address_space", address_space_name(argument));
+        put_text(item, "declaration", argument_declaration(argument));
+    }
+}
+
+static json_t *describe(const struct stored *stored)
+{
+    json_t *object = stored_json(stored);
+    put_text(object, "detail", stored->meta.detail);
+    put_text(object, "cache", stored->place);
+    put_number(object, "binary_size", stored->binary_size);
+    put_seconds(object, "finish_seconds", stored->meta.finish_ns);
+    put(object, "local_sizes", json_list(stored->meta.local_sizes, ' '));
+
+    json_t *kernels = put_array(object, "kernels");
+    struct cursor cursor = {.rest = stored_section(stored, SECTION_KERNELS)};
+    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);)
+        add_kernel(kernels, kernel);
+
+    json_t *includes = put_array(object, "includes");
+    cursor = (struct cursor){.rest = stored_section(stored, SECTION_INCLUDES)};
+    for (struct span include; record_next_named(&cursor, "include", &include);) {
+        if (record_number(include, "node") <= json_array_size(includes))
+            continue;
+        json_t *item = append_object(includes);
+        put_text(item, "path", record_text(include, "path"));
+        put_text(item, "digest", record_text(include, "digest"));
+        put_number(item, "size", record_number(include, "size"));
+    }
+
+    json_t *target = put_object(object, "target");
+    put_text(target, "digest", stored->meta.target);
+    json_t *fields = put_array(target, "fields");
+    cursor = (struct cursor){.rest = stored_section(stored, SECTION_TARGET)};
+    for (struct field field; record_next(&cursor, &field);) {
+        json_t *item = append_object(fields);
+        put(item, "name", json_span(field.name));
+        put(item, "value", json_span(field.value));
+    }
+    return object;
+}
+
+static enum exit_status run(int argc, char **argv)
+{
+    static const struct option names[] = {{"device", required_argument, NULL, 'd'}, COMMON_OPTIONS};
+    text_list devices = {0};
+    while (next_option(argc, argv, "d:", names) != -1)
+        TOOL_PUSH(&devices, optarg);
+    expect_operands(argc, argv, 1, 1, "the file or key");
+
+    const stored_list found = catalog_find(&(struct catalog_query){argv[optind], &devices, false});
+    if (tool.json) {
+        json_t *document = json_object();
+        json_t *entries = put_array(document, "entries");
+        VEC_EACH(stored, &found)
+            append(entries, describe(stored));
+        print_json(document);
+        return EXIT_DONE;
+    }
+    VEC_EACH(stored, &found) {
+        if (stored != found.at)
+            puts("\n--");
+        print_stored(stored);
+    }
+    return EXIT_DONE;
+}
+
+const struct command command_show = {"show", "describe an entry and its kernels", help, run};

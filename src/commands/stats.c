@@ -1,0 +1,115 @@
+#include <inttypes.h>
+
+#include "catalog.h"
+#include "commands/commands.h"
+#include "print.h"
+
+static const char help[] =
+    "usage: clcc stats [--zero]\n"
+    "\n"
+    "Shows the look-ups of all applications by outcome and reason, the compile time that hits\n"
+    "have saved, and the cache's size.\n"
+    "\n"
+    "  -z, --zero   then start counting anew\n"
+    "\n"
+    "Example: clcc stats --json\n";
+
+struct totals {
+    event_list sums;
+    uint64_t outcomes[OUTCOME_COUNT];
+    uint64_t spent_ns;
+    uint64_t saved_ns;
+    uint64_t entries;
+    uint64_t logs; /* records of failed and uncached builds */
+    uint64_t bytes;
+};
+
+static const char *const headings[OUTCOME_COUNT] = {"hits", "misses", "uncached", "failed"};
+
+static bool count_item(const struct item *item, void *data)
+{
+    struct totals *totals = data;
+    struct stat status;
+    if (lstat(item->path, &status) == 0 && S_ISREG(status.st_mode)) {
+        totals->bytes += (uint64_t)status.st_size;
+        totals->entries += item->kind == ITEM_ENTRY;
+        totals->logs += item->kind == ITEM_FAILED || item->kind == ITEM_UNCACHED;
+    }
+    return true;
+}
+
+static void print_totals(const struct totals *totals, uint64_t limit)
+{
+    uint64_t look_ups = 0;
+    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        look_ups += totals->outcomes[outcome];
+
+    printf("%-24s %s\n", "cache", escaped(tool_cache_dir()));
+    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
+        printf("%-24s %" PRIu64, headings[outcome], totals->outcomes[outcome]);
+        if (outcome == OUTCOME_HIT && look_ups)
+            printf(" (%.0f%%)", 100.0 * (double)totals->outcomes[outcome] / (double)look_ups);
+        putchar('\n');
+        VEC_EACH(sum, &totals->sums)
+            if (sum->outcome == outcome && *sum->reason)
+                printf("  %-22s %" PRIu64 "\n", escaped(sum->reason), sum->count);
+    }
+    printf("%-24s %s\n", "compile time saved", format_duration(totals->saved_ns));
+    printf("%-24s %s\n", "compile time spent", format_duration(totals->spent_ns));
+    printf("%-24s %" PRIu64 "\n", "entries", totals->entries);
+    printf("%-24s %" PRIu64 "\n", "logs without a binary", totals->logs);
+    printf("%-24s %s%s\n", "size", format_size(totals->bytes),
+           limit ? tool_printf(" of %s", format_size(limit)) : "");
+}
+
+static json_t *totals_json(const struct totals *totals, uint64_t limit)
+{
+    json_t *document = json_object();
+    put_text(document, "cache", tool_cache_dir());
+    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        put_number(document, headings[outcome], totals->outcomes[outcome]);
+    json_t *reasons = put_object(document, "reasons");
+    for (enum outcome outcome = OUTCOME_MISS; outcome < OUTCOME_COUNT; outcome++) {
+        json_t *counts = put_object(reasons, headings[outcome]);
+        VEC_EACH(sum, &totals->sums)
+            if (sum->outcome == outcome)
+                put_number(counts, escaped(sum->reason), sum->count);
+    }
+    put_seconds(document, "saved_seconds", totals->saved_ns);
+    put_seconds(document, "spent_seconds", totals->spent_ns);
+    put_number(document, "entries", totals->entries);
+    put_number(document, "logs", totals->logs);
+    put_number(document, "size", totals->bytes);
+    put_number(document, "max_size", limit);
+    return document;
+}
+
+static enum exit_status run(int argc, char **argv)
+{
+    static const struct option names[] = {{"zero", no_argument, NULL, 'z'}, COMMON_OPTIONS};
+    bool zero = false;
+    while (next_option(argc, argv, "z", names) != -1)
+        zero = true;
+    expect_operands(argc, argv, 0, 0, "");
+
+    struct totals totals = {.sums = catalog_events()};
+    struct error error;
+    journal_sum(&totals.sums);
+    VEC_EACH(sum, &totals.sums) {
+        totals.outcomes[sum->outcome] += sum->count;
+        totals.spent_ns += sum->spent_ns;
+        totals.saved_ns += sum->saved_ns;
+    }
+    if (!store_walk(tool_cache_dir(), "", count_item, &totals, &error) ||
+        (zero && !journal_clear(tool_cache_dir_to_change(), &error)))
+        die(EXIT_ENVIRONMENT, "%s", error.text);
+
+    const uint64_t limit = tool_cache()->settings.value[SETTING_MAX_SIZE].number;
+    if (tool.json)
+        print_json(totals_json(&totals, limit));
+    else
+        print_totals(&totals, limit);
+    return EXIT_DONE;
+}
+
+const struct command command_stats = {"stats", "show hits, misses, size and time saved", help, run};

@@ -1,0 +1,92 @@
+#include "commands/commands.h"
+#include "json.h"
+#include "print.h"
+#include "store/store.h"
+
+static const char help[] =
+    "usage: clcc verify [--repair]\n"
+    "\n"
+    "Checks every byte of every file in the cache, and lists the damaged ones. These are never\n"
+    "loaded in any case: the next build replaces them.\n"
+    "\n"
+    "  --repair   delete the damaged files\n"
+    "\n"
+    "Example: clcc verify --repair\n";
+
+struct check {
+    bool repair;
+    uint64_t checked;
+    uint64_t removed;
+    json_t *damaged;
+};
+
+static bool check_item(const struct item *item, void *data)
+{
+    struct check *check = data;
+    struct entry entry;
+    struct buf record = {0};
+    struct meta meta;
+    struct error error;
+    if (item->kind == ITEM_TEMPORARY)
+        return true;
+    const bool sound =
+        store_open(&entry, item->path, item->key, &record, &meta, &error) &&
+        entry_check(&entry, &error) &&
+        (item->kind != ITEM_ENTRY || entry.section[SECTION_BINARY].size ||
+         fail(&error, FAULT_CORRUPT, "%s is damaged: it holds no binary", item->path));
+    entry_close(&entry);
+    buf_free(&record);
+    if (!sound && error.fault == FAULT_ABSENT)
+        return true; /* trimmed meanwhile */
+    check->checked++;
+    if (sound)
+        return true;
+
+    /* One that is only too new, or closed to this user, is someone else's good entry. */
+    struct error removal = {0};
+    const bool removed =
+        check->repair && error.fault == FAULT_CORRUPT && store_remove(item->path, &removal);
+    check->removed += removed;
+    json_t *object = append_object(check->damaged);
+    put_text(object, "key", digest_hex(item->key).text);
+    put_text(object, "path", item->path);
+    put_text(object, "problem", error.text);
+    put(object, "removed", json_boolean(removed));
+    if (!tool.json)
+        printf("%s  %s\n", digest_hex(item->key).text, escaped(error.text));
+    if (removal.fault != FAULT_NONE)
+        complain("%s", removal.text);
+    return true;
+}
+
+static enum exit_status run(int argc, char **argv)
+{
+    static const struct option names[] = {{"repair", no_argument, NULL, OPTION_OWN},
+                                          COMMON_OPTIONS};
+    struct check check = {0};
+    while (next_option(argc, argv, "", names) != -1)
+        check.repair = true;
+    expect_operands(argc, argv, 0, 0, "");
+
+    const char *dir = check.repair ? tool_cache_dir_to_change() : tool_cache_dir();
+    struct error error;
+    check.damaged = json_array();
+    if (!store_walk(dir, "", check_item, &check, &error))
+        die(EXIT_ENVIRONMENT, "%s", error.text);
+
+    const size_t damaged = json_array_size(check.damaged);
+    if (tool.json) {
+        json_t *document = json_object();
+        put_number(document, "checked", check.checked);
+        put(document, "damaged", check.damaged);
+        print_json(document);
+    } else {
+        printf("%s checked, %zu damaged%s\n", plural(check.checked, "file", "files"), damaged,
+               check.repair ? tool_printf(", %s", plural(check.removed, "removed", "removed"))
+                            : "");
+        json_decref(check.damaged);
+    }
+    return damaged > check.removed ? EXIT_FAILED : EXIT_DONE;
+}
+
+const struct command command_verify = {"verify", "check the cache for damage", help, run};

@@ -1,0 +1,108 @@
+#include "request.h"
+
+#include "build/source.h"
+
+/* No quoting works on every driver, so white space goes in as a comment or, inside a literal,
+ * as an octal escape. To the compiler they mean the same. */
+static void write_macro(struct buf *text, char letter, const char *definition)
+{
+    const char *value = strchrnul(definition, '=');
+    if (!is_letter(definition[0]) && definition[0] != '_')
+        die_usage("-%c needs a macro's name, not '%s'", letter, definition);
+    buf_printf(text, "-%c", letter);
+    char quote = '\0';
+    for (const char *at = definition; *at; at++) {
+        if (is_space(*at) && at > value)
+            buf_add_text(text, quote ? tool_printf("\\%03o", (unsigned)*at) : "/**/");
+        else if (!is_space(*at))
+            buf_add_char(text, *at);
+        if (at[0] == '/' && is_space(at[1]) && !quote)
+            at += strspn(at + 1, " \t\n\v\f\r"); /* "/" and a comment would make "//" */
+        else if (quote && *at == '\\' && at[1] && !is_space(at[1]))
+            buf_add_char(text, *++at);
+        else if (*at == quote)
+            quote = '\0';
+        else if (!quote && (*at == '"' || *at == '\''))
+            quote = *at;
+    }
+}
+
+bool request_take(struct request *request, int option, char **argv)
+{
+    struct buf text = {0};
+    switch (option) {
+    case 'd':
+        TOOL_PUSH(&request->devices, optarg);
+        return true;
+    case 'I':
+        if (!*optarg)
+            die_usage("-I needs a folder");
+        options_write_folder(&text, optarg);
+        break;
+    case 'D':
+    case 'U':
+        write_macro(&text, (char)option, optarg);
+        break;
+    case 'c':
+    case 'W':
+        if (optarg == argv[optind - 1])
+            die_usage("unknown option '-%c'", option);
+        if ((option == 'c' && !span_starts(span_of(optarg), "l-")) ||
+            span_has_any(span_of(optarg), " \t\n"))
+            die_usage("unknown option '%s'", argv[optind - 1]);
+        buf_printf(&text, "-%c%s", option, optarg);
+        break;
+    case 'w':
+    case 'g':
+        buf_printf(&text, "-%c", option);
+        break;
+    case OPTION_OPTIONS:
+        buf_add_text(&text, optarg);
+        break;
+    default:
+        return false;
+    }
+    const char *added = tool_keep(&text).data;
+    request->options = request->options ? tool_printf("%s %s", request->options, added) : added;
+    return true;
+}
+
+bool plan_file(struct planned_file *file, const char *path, const struct request *request,
+               const device_choice *devices, struct header_table *headers, struct error *error)
+{
+    *file = (struct planned_file){.path = path};
+    if (!source_read(path, &file->source, error))
+        return false;
+
+    const struct recipe recipe = {buf_span(&file->source), path, request->options, "tool"};
+    for (size_t first = 0; first < devices->count;) {
+        const struct device_list list = devices_of_platform(devices, first);
+        struct build *build = tool_alloc(sizeof *build);
+        const cl_int status = build_plan(build, tool_cache(), &recipe, list, headers);
+        if (status != CL_SUCCESS)
+            die(EXIT_ENVIRONMENT, "device %s cannot be examined: %s", devices->at[first]->label,
+                opencl_error_name(status));
+        if (file->builds.count)
+            build->time_ns = file->builds.at[0]->time_ns;
+        TOOL_PUSH(&file->builds, build);
+        first += list.count;
+    }
+    return true;
+}
+
+struct planned_file *plan_one_file(const char *path, const struct request *request,
+                                   const device_choice *devices)
+{
+    struct planned_file *file = tool_alloc(sizeof *file);
+    struct error error;
+    if (!plan_file(file, path, request, devices, NULL, &error))
+        die(EXIT_FAILED, "%s", error.text);
+    return file;
+}
+
+void planned_file_free(struct planned_file *file)
+{
+    VEC_EACH(build, &file->builds)
+        build_free(*build);
+    buf_free(&file->source);
+}

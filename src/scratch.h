@@ -1,0 +1,7 @@
+#ifndef CLCC_SCRATCH_H
+#define CLCC_SCRATCH_H
+
+/* A private folder in TMPDIR, made at the first call and deleted at exit. */
+const char *scratch_folder(void);
+
+#endif

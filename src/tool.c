@@ -1,0 +1,164 @@
+#include "tool.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "print.h"
+#include "progress.h"
+
+struct tool tool;
+
+static void say(const char *format, va_list args, const char *hint) PRINTF_LIKE(1, 0);
+
+static void say(const char *format, va_list args, const char *hint)
+{
+    struct buf message = {0};
+    struct buf line = {0};
+    buf_vprintf(&message, format, args);
+    add_escaped(&line, buf_span(&message), ESCAPE_LINE);
+    progress_hide();
+    fflush(stdout);
+    fprintf(stderr, "clcc: %s%s\n",
+            message.failed || line.failed ? "out of memory" : buf_text(&line), hint);
+    buf_free(&message);
+    buf_free(&line);
+}
+
+void complain(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    say(format, args, "");
+    va_end(args);
+}
+
+void die(enum exit_status status, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    say(format, args, "");
+    va_end(args);
+    exit((int)status);
+}
+
+void die_usage(const char *format, ...)
+{
+    const char *hint = tool.command ? tool_printf(" (see 'clcc %s --help')", tool.command->name)
+                                    : " (see 'clcc --help')";
+    va_list args;
+    va_start(args, format);
+    say(format, args, hint);
+    va_end(args);
+    exit(EXIT_USAGE);
+}
+
+void need_memory(bool have)
+{
+    if (!have || tool.arena.failed)
+        die(EXIT_ENVIRONMENT, "out of memory");
+}
+
+void *tool_alloc(size_t size)
+{
+    void *memory = arena_alloc(&tool.arena, size);
+    need_memory(memory != NULL);
+    return memory;
+}
+
+struct span tool_keep(struct buf *buf)
+{
+    const struct span kept = {arena_copy(&tool.arena, buf_span(buf)), buf->size};
+    need_memory(!buf->failed);
+    buf_free(buf);
+    return kept;
+}
+
+const char *tool_printf(const char *format, ...)
+{
+    struct buf text = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    return tool_keep(&text).data;
+}
+
+const struct cache *tool_cache(void)
+{
+    static struct cache cache;
+    static bool is_open;
+    if (!is_open) {
+        need_memory(cache_open(
+            &cache, &(struct cache_request){.dir = tool.cache_dir, .origin = "--cache-dir"}));
+        VEC_EACH(problem, &cache.settings.problems)
+            complain("warning: %s", *problem);
+        is_open = true;
+    }
+    return &cache;
+}
+
+const char *tool_cache_dir(void)
+{
+    const struct cache *cache = tool_cache();
+    if (!cache->dir)
+        die(EXIT_ENVIRONMENT, "%s", cache->no_dir);
+    return cache->dir;
+}
+
+const char *tool_cache_dir_to_change(void)
+{
+    const struct setting_value *readonly = &tool_cache()->settings.value[SETTING_READONLY];
+    if (readonly->number)
+        die(EXIT_ENVIRONMENT, "the cache is read-only by %s", readonly->origin);
+    return tool_cache_dir();
+}
+
+/* The argument that getopt has just found fault with. */
+static const char *faulty_argument(char **argv)
+{
+    const char *last = argv[optind - 1];
+    if (optopt <= 0 || optopt >= OPTION_JSON || span_starts(span_of(last), "--"))
+        return last;
+    return tool_printf("-%c", optopt);
+}
+
+int next_option(int argc, char **argv, const char *letters, const struct option *names)
+{
+    const char *all_letters = tool_printf(":h%s", letters);
+    for (;;) {
+        const int option = getopt_long(argc, argv, all_letters, names, NULL);
+        switch (option) {
+        case 'h':
+            fputs(tool.command->help, stdout);
+            exit(EXIT_DONE);
+        case OPTION_JSON:
+            tool.json = true;
+            break;
+        case OPTION_CACHE_DIR:
+            if (!*optarg)
+                die_usage("--cache-dir needs a folder");
+            tool.cache_dir = optarg;
+            break;
+        case ':':
+            die_usage("%s needs a value", faulty_argument(argv));
+        case '?':
+            die_usage("unknown option '%s'", faulty_argument(argv));
+        default:
+            return option;
+        }
+    }
+}
+
+void parse_common_options(int argc, char **argv)
+{
+    static const struct option names[] = {COMMON_OPTIONS};
+    next_option(argc, argv, "", names);
+}
+
+void expect_operands(int argc, char **argv, int least, int most, const char *what)
+{
+    if (argc - optind < least)
+        die_usage("%s is missing", what);
+    if (argc - optind > most)
+        die_usage("unexpected argument '%s'", argv[optind + most]);
+}

@@ -1,0 +1,198 @@
+#include "worker/pool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "print.h"
+#include "tool.h"
+#include "worker/channel.h"
+
+enum {
+    JOBS_PER_WORKER = 200 /* compilers leak */
+};
+
+static bool is_overridden(const char *variable, struct span overrides)
+{
+    const size_t name_size = strcspn(variable, "=") + 1;
+    for (struct span override; span_split(&overrides, '\0', &override);)
+        if (strncmp(override.data, variable, name_size) == 0)
+            return true;
+    return false;
+}
+
+static char **make_environment(struct span overrides)
+{
+    VEC(char *) variables = {0};
+    for (char **variable = environ; *variable; variable++)
+        if (!is_overridden(*variable, overrides))
+            TOOL_PUSH(&variables, *variable);
+    for (struct span override; span_split(&overrides, '\0', &override);)
+        TOOL_PUSH(&variables, (char *) override.data);
+    TOOL_PUSH(&variables, NULL);
+    return variables.at;
+}
+
+static void start(struct worker *worker, struct span environment)
+{
+    int ends[2];
+    *worker = (struct worker){.environment = environment,
+                              .output = memfd_create("clcc-output", MFD_CLOEXEC)};
+    if (worker->output < 0 || fcntl(worker->output, F_SETFL, O_APPEND) != 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        die(EXIT_ENVIRONMENT, "cannot start a compiler process: %s", strerror(errno));
+    worker->channel = ends[0];
+
+    char *const arguments[] = {"clcc", WORKER_COMMAND, (char *)tool.cache_dir, NULL};
+    posix_spawn_file_actions_t actions;
+    need_memory(
+        posix_spawn_file_actions_init(&actions) == 0 &&
+        posix_spawn_file_actions_adddup2(&actions, worker->output, STDOUT_FILENO) == 0 &&
+        posix_spawn_file_actions_adddup2(&actions, worker->output, STDERR_FILENO) == 0 &&
+        posix_spawn_file_actions_adddup2(&actions, ends[1], WORKER_FD) == 0 &&
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) == 0);
+    /* This very program, even if it has been replaced or was not found through PATH. */
+    const int error = posix_spawn(&worker->pid, "/proc/self/exe", &actions, NULL, arguments,
+                                  make_environment(environment));
+    if (error)
+        die(EXIT_ENVIRONMENT, "cannot start a compiler process from /proc/self/exe: %s",
+            strerror(error));
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+}
+
+/* A worker ends when its channel closes. Gives the status of waitpid, and what it had printed. */
+static int stop(struct worker *worker, struct buf *output)
+{
+    int status = 0;
+    close(worker->channel);
+    TEMP_FAILURE_RETRY(waitpid(worker->pid, &status, 0));
+    if (output)
+        channel_take_output(worker->output, output);
+    close(worker->output);
+    worker->pid = 0;
+    return status;
+}
+
+void pool_submit(struct pool *pool, struct job *job)
+{
+    job->next = NULL;
+    job->accident.reason = REASON_NONE;
+    *(pool->first ? &pool->last->next : &pool->first) = job;
+    pool->last = job;
+}
+
+/* An idle worker that has the job's environment, else any idle place. */
+static struct worker *worker_for(struct pool *pool, const struct job *job)
+{
+    struct worker *idle = NULL;
+    VEC_EACH(worker, &pool->workers) {
+        if (!worker->job && worker->pid && span_equal(worker->environment, job->environment) &&
+            worker->jobs_done < JOBS_PER_WORKER)
+            return worker;
+        if (!worker->job)
+            idle = worker;
+    }
+    if (!idle && pool->workers.count < pool->size) {
+        TOOL_PUSH(&pool->workers, (struct worker){0});
+        idle = &pool->workers.at[pool->workers.count - 1];
+    }
+    if (idle && idle->pid)
+        stop(idle, NULL);
+    if (idle)
+        start(idle, job->environment);
+    return idle;
+}
+
+const struct job *pool_dispatch(struct pool *pool)
+{
+    for (struct worker *worker; pool->first && (worker = worker_for(pool, pool->first));) {
+        worker->job = pool->first;
+        pool->first = worker->job->next;
+        worker->started_ns = clock_ns();
+        /* If the worker has died, waiting will tell. */
+        channel_send(worker->channel, buf_span(&worker->job->message));
+    }
+    VEC_EACH(worker, &pool->workers)
+        if (worker->job)
+            return worker->job;
+    return NULL;
+}
+
+static struct job *end_job(struct worker *worker, bool timed_out)
+{
+    struct job *job = worker->job;
+    job->elapsed_ns = clock_ns() - worker->started_ns;
+    worker->job = NULL;
+    worker->jobs_done++;
+    if (!timed_out && channel_receive(worker->channel, &job->message))
+        return job;
+
+    need_memory(!job->message.failed);
+    if (timed_out)
+        kill(worker->pid, SIGKILL);
+    const int status = stop(worker, &job->message);
+    if (timed_out)
+        because(&job->accident, REASON_TIMEOUT, "the compiler timed out after %s",
+                format_duration(job->elapsed_ns));
+    else if (WIFSIGNALED(status))
+        because(&job->accident, REASON_CRASH, "the compiler crashed (signal %d, %s)",
+                WTERMSIG(status), strsignal(WTERMSIG(status)));
+    else
+        because(&job->accident, REASON_CRASH, "the compiler crashed (exit status %d)",
+                WEXITSTATUS(status));
+    return job;
+}
+
+/* Waits for a reply or a deadline, and gives the job that has ended, if any. */
+static struct job *poll_workers(struct pool *pool, struct pollfd *waiting)
+{
+    const uint64_t now = clock_ns();
+    uint64_t wait_ms = INT_MAX;
+    for (size_t i = 0; i < pool->workers.count; i++) {
+        const struct worker *worker = &pool->workers.at[i];
+        const uint64_t deadline = worker->started_ns + pool->timeout_ns;
+        const uint64_t left_ms = deadline > now ? (deadline - now) / NS_PER_MS + 1 : 0;
+        waiting[i] = (struct pollfd){.fd = worker->job ? worker->channel : -1, .events = POLLIN};
+        if (worker->job && pool->timeout_ns && left_ms < wait_ms)
+            wait_ms = left_ms;
+    }
+    if (poll(waiting, pool->workers.count, (int)wait_ms) < 0 && errno != EINTR)
+        die(EXIT_ENVIRONMENT, "cannot wait for the compiler processes: %s", strerror(errno));
+
+    for (size_t i = 0; i < pool->workers.count; i++) {
+        struct worker *worker = &pool->workers.at[i];
+        const bool late = pool->timeout_ns && clock_ns() - worker->started_ns >= pool->timeout_ns;
+        if (worker->job && (waiting[i].revents || late))
+            return end_job(worker, !waiting[i].revents);
+    }
+    return NULL;
+}
+
+struct job *pool_wait(struct pool *pool)
+{
+    if (!pool_dispatch(pool)) {
+        /* All at once: a driver can take a while to shut down. */
+        VEC_EACH(worker, &pool->workers)
+            if (worker->pid)
+                shutdown(worker->channel, SHUT_WR);
+        VEC_EACH(worker, &pool->workers)
+            if (worker->pid)
+                stop(worker, NULL);
+        return NULL;
+    }
+    struct pollfd *waiting = tool_alloc(pool->workers.count * sizeof *waiting);
+    struct job *job = NULL;
+    while (!job)
+        job = poll_workers(pool, waiting);
+    return job;
+}
