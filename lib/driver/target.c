@@ -23,9 +23,9 @@ static const struct property device_texts[] = {
     {"extensions", CL_DEVICE_EXTENSIONS},
 };
 
-/* Those that become macros or limits in the compiler. */
+/* Those that become macros or limits in the compiler. Not the vendor id: PoCL 3 counts devices
+ * with it. */
 static const struct property device_numbers[] = {
-    {"vendor-id", CL_DEVICE_VENDOR_ID},
     {"address-bits", CL_DEVICE_ADDRESS_BITS},
     {"little-endian", CL_DEVICE_ENDIAN_LITTLE},
     {"images", CL_DEVICE_IMAGE_SUPPORT},

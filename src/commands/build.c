@@ -15,7 +15,7 @@ static const char help[] =
     "\n"
     "Compiles each file for each device, in parallel, unless it is cached already.\n"
     "\n" REQUEST_HELP "  --local-size X[,Y[,Z]] also compile the code for launches of this "
-                      "work-group size, where the\n"
+    "work-group size, where the\n"
     "                         driver would otherwise do so at the first launch; may be repeated\n"
     "  -j, --jobs N           run N compilers at once (default: one per processor)\n"
     "  --timeout SECONDS      give up on a file after this long\n"

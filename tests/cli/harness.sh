@@ -1,0 +1,241 @@
+# shellcheck shell=bash
+# What the command-line tests share. A script defines a function per case and hands each to
+# on_all, on, or both_doors, and ends with done_testing. The output is TAP.
+#
+# A case runs under `set -e` in an empty folder, with its own clcc cache, driver cache and HOME,
+# one driver, and the spy layer. To run one script, or those of its cases whose name matches:
+#
+#     BUILD_DIR=build ONLY=S1 tests/cli/stale.test
+
+SOURCE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BUILD_DIR=$(cd "${BUILD_DIR:-.}" && pwd)
+SCRATCH=$(mktemp -d)
+trap 'chmod -R u+rwX "$SCRATCH"; rm -rf "$SCRATCH"' EXIT
+PATH=$BUILD_DIR:$BUILD_DIR/tests:$PATH
+CASE_NUMBER=0
+
+# ---- Drivers ----
+
+# Each is a name, and a folder $SCRATCH/icd/NAME with one .icd file if it is installed.
+DRIVERS=()
+
+add_driver() {
+    DRIVERS+=("$1")
+    if [ -n "$2" ]; then
+        mkdir -p "$SCRATCH/icd/$1"
+        echo "$2" >"$SCRATCH/icd/$1/driver.icd"
+    fi
+}
+
+add_driver pocl "$(cat /etc/OpenCL/vendors/pocl*.icd 2>/dev/null)"
+add_driver rusticl "$(cat /etc/OpenCL/vendors/rusticl*.icd 2>/dev/null)"
+add_driver oclgrind "$(find /usr/lib*/oclgrind /usr/local/lib -name liboclgrind-rt-icd.so -print -quit 2>/dev/null)"
+# CLCC_TEST_DRIVERS="NAME=LIBRARY ...". A name that starts with "pocl" gets PoCL's cases too.
+for extra in ${CLCC_TEST_DRIVERS:-}; do
+    add_driver "${extra%%=*}" "${extra#*=}"
+done
+
+# ---- Running cases ----
+
+enter_case() {
+    local variable
+    for variable in $(compgen -e | grep -E '^(CLCC|POCL|OCLGRIND|RUSTICL|SPY|XDG|OCL_ICD)_|^NO_COLOR'); do
+        unset "$variable"
+    done
+    mkdir -p "$CASE/work" "$CASE/home" "$CASE/tmp"
+    cd "$CASE/work" || exit
+    export HOME=$CASE/home TMPDIR=$CASE/tmp CLCC_DIR=$CASE/cache CLCC_CONFIG=/dev/null
+    export XDG_CACHE_HOME=$CASE/driver CUDA_CACHE_PATH=$CASE/driver/cuda
+    export OCL_ICD_VENDORS=$SCRATCH/icd/$DRIVER RUSTICL_ENABLE=llvmpipe
+    export OPENCL_LAYERS=$BUILD_DIR/tests/.libs/spy.so SPY_LOG=$CASE/spy
+    # A worker's stderr is the tool's to keep, so sanitizers report to files.
+    export ASAN_OPTIONS="log_path=$CASE/sanitizer:handle_abort=0:${ASAN_OPTIONS:-}"
+    export UBSAN_OPTIONS="log_path=$CASE/sanitizer:print_stacktrace=1"
+    export LSAN_OPTIONS="suppressions=$SOURCE_DIR/tests/cli/driver-leaks.supp:print_suppressions=0"
+}
+
+# run_case DRIVER FUNCTION [DOOR]
+run_case() {
+    local title="${2//_/ } [$1${3:+, $3}]" status
+    [[ $title =~ ${ONLY:-.} ]] || return 0
+    CASE_NUMBER=$((CASE_NUMBER + 1))
+    if [ ! -d "$SCRATCH/icd/$1" ]; then
+        echo "ok $CASE_NUMBER - $title # SKIP the driver is not installed"
+        return
+    fi
+
+    DRIVER=$1 DOOR=${3:-library} CASE=$SCRATCH/$CASE_NUMBER
+    (
+        enter_case
+        set -eEu -o pipefail
+        trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"' ERR
+        "$2"
+    ) >"$SCRATCH/output" 2>&1 </dev/null
+    status=$?
+    if cat "$CASE"/sanitizer.* >>"$SCRATCH/output" 2>/dev/null; then
+        status=1
+    fi
+    case $status in
+    0) echo "ok $CASE_NUMBER - $title" ;;
+    77) echo "ok $CASE_NUMBER - $title # SKIP $(tail -n 1 "$SCRATCH/output")" ;;
+    *)
+        echo "not ok $CASE_NUMBER - $title"
+        tail -n 60 "$SCRATCH/output" | cut -c 1-400 | sed 's/^/# /'
+        ;;
+    esac
+    chmod -R u+rwX "$CASE"
+    rm -rf "$CASE"
+}
+
+# on PREFIX FUNCTION [DOOR]: on each driver whose name starts so.
+on() {
+    local driver
+    for driver in "${DRIVERS[@]}"; do
+        if [[ $driver == "$1"* ]]; then
+            run_case "$driver" "${@:2}"
+        fi
+    done
+}
+
+on_all() { on '' "$@"; }
+
+# both_doors FUNCTION [PREFIX]: for a case written with `gives`.
+both_doors() {
+    on "${2:-}" "$1" library
+    on "${2:-}" "$1" tool
+}
+
+done_testing() { echo "1..$CASE_NUMBER"; }
+
+# A line of the script's output, for a figure worth seeing.
+exec 9>&1
+remark() { echo "# $*" >&9; }
+
+skip() {
+    echo "$*"
+    exit 77
+}
+
+# ---- Assertions ----
+
+fail() {
+    local frame=0
+    echo "$*"
+    while caller $frame; do frame=$((frame + 1)); done | head -n 4
+    exit 1
+} >&2
+
+equal() { [ "$1" = "$2" ] || fail "got '$1', expected '$2'"; }
+differs() { [ "$1" != "$2" ] || fail "got '$1' twice"; }
+holds() { grep -qF -- "$2" "$1" || fail "no '$2' in: $(head -c 2000 "$1")"; }
+matches() { grep -qE -- "$2" "$1" || fail "no /$2/ in: $(head -c 2000 "$1")"; }
+lacks() { ! grep -qF -- "$2" "$1" || fail "'$2' is in: $(head -c 2000 "$1")"; }
+
+# exits STATUS COMMAND...: leaves the output in the files $OUT and $ERR, and the spy's log fresh.
+exits() {
+    local status=0
+    OUT=$CASE/out ERR=$CASE/err
+    : >"$SPY_LOG"
+    "${@:2}" >"$OUT" 2>"$ERR" || status=$?
+    [ "$status" = "$1" ] || fail "status $status, expected $1, from: ${*:2}"$'\n'"$(tail -n 20 "$OUT" "$ERR")"
+}
+
+# prints TEXT COMMAND...: lines are joined with commas.
+prints() {
+    exits 0 "${@:2}"
+    [ "$(paste -sd, "$OUT")" = "$1" ] || fail "got '$(cat "$OUT")', expected '$1', from: ${*:2}"$'\n'"$(tail "$ERR")"
+}
+
+# refuses STATUS TEXT COMMAND...: with one line on stderr, which holds the text.
+refuses() {
+    exits "$1" "${@:3}"
+    holds "$ERR" "$2"
+    equal "$(wc -l <"$ERR")" 1
+}
+
+# json FILTER VALUE: of the last command's output.
+json() { equal "$(jq -r "$1" "$OUT" | paste -sd,)" "$2"; }
+
+# reached CALL COUNT: what the driver saw during the last command.
+reached() {
+    [ "$(grep -c "^$1 " "$SPY_LOG" || :)" = "$2" ] || fail "expected $2 of '$1', and the driver saw: $(cat "$SPY_LOG")"
+}
+
+entries() { find "$CLCC_DIR" -name '*.entry' 2>/dev/null | sort; }
+count_entries() { entries | grep -c . || :; }
+
+# ---- Fixtures ----
+
+# write FILE LINE...
+write() {
+    mkdir -p "$(dirname "$1")"
+    printf '%s\n' "${@:2}" >"$1"
+}
+
+# kernel FILE EXPRESSION [LINE...]: the lines, then a kernel that writes the expression.
+kernel() { write "$1" "${@:3}" "kernel void k(global int *o) { o[0] = $2; }"; }
+
+# k.cl writes V, which inc/v.h defines as 1.
+standard_tree() {
+    kernel k.cl V '#include "v.h"'
+    write inc/v.h '#define V 1'
+}
+
+# use_devices same|different: two PoCL devices. They were renamed after PoCL 3.
+use_devices() {
+    local many=cpu single=cpu-minimal
+    if clcc devices | grep -q 'PoCL [0-3]\.'; then
+        many=pthread single=basic
+    fi
+    export POCL_DEVICES="$single $many"
+    [ "$1" = different ] || POCL_DEVICES="$many $many"
+}
+
+empty_driver_cache() {
+    local folder
+    folder=$(mktemp -d "$CASE/driver.XXXXXX")
+    env XDG_CACHE_HOME="$folder" CUDA_CACHE_PATH="$folder" "$@"
+}
+
+# Root passes every permission check, unless it drops that power.
+unprivileged() {
+    if [ "$(id -u)" = 0 ]; then
+        setpriv --bounding-set=-dac_override,-dac_read_search,-fowner "$@"
+    else
+        "$@"
+    fi
+}
+
+# ---- The oracle and the doors ----
+
+# bare VALUE FILE [OPTIONS]: without clcc, on an empty driver cache. VALUE may be "error".
+bare() {
+    exits 0 empty_driver_cache probe --bare ${3:+--options "$3"} "$2"
+    equal "$(cut -d' ' -f1 "$OUT")" "$1"
+}
+
+# served VALUE OUTCOME FILE [OPTIONS]: through $DOOR. A hit is proved by what the driver sees.
+served() {
+    local value=$1 outcome=$2 file=$3 options=() compiles=1
+    [ -z "${4:-}" ] || options=(--options "$4")
+    [ "$outcome" != hit ] || compiles=0
+    if [ "$DOOR" = tool ]; then
+        exits "$([ "$outcome" = failed ] && echo 1 || echo 0)" clcc build --json "${options[@]}" "$file"
+        json '.results[].outcome' "$outcome"
+        reached compile $compiles
+        if [ "$outcome" = hit ] || [ "$outcome" = miss ]; then
+            prints "$value hit" probe --cache-only "${options[@]}" "$file"
+            reached compile 0
+        fi
+    else
+        prints "$([ "$outcome" = failed ] && echo 'error -11' || echo "$value $outcome")" probe "${options[@]}" "$file"
+        reached compile $compiles
+    fi
+}
+
+# gives VALUE OUTCOME FILE [OPTIONS]: the bare driver and clcc agree. The oracle does not depend
+# on the door, so it is asked at one of them.
+gives() {
+    [ "$DOOR" = tool ] || bare "$1" "$3" "${4:-}"
+    served "$@"
+}
