@@ -6,10 +6,12 @@ CLI_TESTS = \
 	tests/cli/library.test \
 	tests/cli/places.test \
 	tests/cli/build.test \
-	tests/cli/commands.test
+	tests/cli/commands.test \
+	tests/cli/release.test
 
 TESTS = $(CLI_TESTS)
-EXTRA_DIST += $(CLI_TESTS) tests/cli/harness.sh tests/cli/driver-leaks.supp
+EXTRA_DIST += $(CLI_TESTS) tests/cli/harness.sh tests/cli/driver-leaks.supp \
+	tests/apps/outside.c tests/unit/missing.test tests/data
 
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/autotools/tap-driver.sh
 TEST_LOG_DRIVER = $(LOG_DRIVER)
@@ -26,3 +28,40 @@ tests_spy_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 check_PROGRAMS = tests/probe
 tests_probe_SOURCES = tests/apps/probe.c
 tests_probe_LDFLAGS = $(IN_PLACE) -pthread
+
+if HAVE_CMOCKA
+UNIT_TESTS = tests/unit/options tests/unit/scan tests/unit/settings tests/unit/store
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+
+check_LTLIBRARIES += tests/unit/libsupport.la
+tests_unit_libsupport_la_SOURCES = \
+	tests/unit/keys.c tests/unit/keys.h tests/unit/support.c tests/unit/support.h
+tests_unit_libsupport_la_LIBADD = libcommands.la $(CMOCKA_LIBS)
+
+tests_unit_options_LDADD = tests/unit/libsupport.la
+tests_unit_scan_LDADD = tests/unit/libsupport.la
+tests_unit_settings_LDADD = tests/unit/libsupport.la
+tests_unit_store_LDADD = tests/unit/libsupport.la
+else
+TESTS += tests/unit/missing.test
+endif
+
+# Programs that others wrote. They are large, so this installs them only when asked.
+APP_TESTS = tests/apps/piglit-build.test
+EXTRA_DIST += $(APP_TESTS)
+
+.PHONY: check-apps
+check-apps:
+	$(srcdir)/build-aux/install-packages piglit
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(APP_TESTS)'
+
+EXTRA_PROGRAMS = tests/bench/hit tests/bench/internals
+tests_bench_hit_LDFLAGS = $(IN_PLACE)
+tests_bench_internals_LDADD = libapi.la
+EXTRA_DIST += tests/bench/bench.sh
+CLEANFILES += $(EXTRA_PROGRAMS)
+
+.PHONY: bench
+bench: all $(check_LTLIBRARIES) $(EXTRA_PROGRAMS)
+	@BUILD_DIR=. $(srcdir)/tests/bench/bench.sh

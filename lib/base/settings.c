@@ -33,6 +33,11 @@ const char *setting_name(enum setting setting)
     return table[setting].name;
 }
 
+const char *setting_variable(enum setting setting)
+{
+    return table[setting].variable;
+}
+
 enum setting_type setting_type(enum setting setting)
 {
     return table[setting].type;

@@ -59,8 +59,8 @@ static inline bool settings_on(const struct settings *settings, enum setting set
     return settings->value[setting].number != 0;
 }
 
-/* "max_size"; its variable is CLCC_MAX_SIZE. */
-const char *setting_name(enum setting setting);
+const char *setting_name(enum setting setting);     /* "max_size" */
+const char *setting_variable(enum setting setting); /* "CLCC_MAX_SIZE" */
 enum setting_type setting_type(enum setting setting);
 
 /* Accepts any letter case, '-' for '_', and the variable's name. SETTING_COUNT when unknown. */

@@ -36,6 +36,7 @@ static json_t *setting_json(enum setting setting, const struct setting_value *va
     else
         put(object, "value", json_boolean(value->number));
     put_text(object, "origin", value->origin);
+    put_text(object, "variable", setting_variable(setting));
     return object;
 }
 

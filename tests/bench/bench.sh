@@ -1,0 +1,136 @@
+#!/usr/bin/env bash
+# The benchmark: `make bench`. docs/performance.md explains each figure. Sides take turns within
+# one run and are compared by their medians. ONLY=PATTERN chooses parts, as in the tests.
+# shellcheck source=tests/cli/harness.sh
+. "$(dirname "$0")/../cli/harness.sh"
+export LC_ALL=C
+PATH=$BUILD_DIR/tests/bench:$PATH
+
+# median [COLUMN]
+median() { awk -v c="${1:-1}" '{ print $c }' | sort -g | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
+
+calc() { awk "BEGIN { printf \"%.${2:-2}f\", $1 }"; }
+
+# row WHAT FIGURES [TARGET CONDITION]
+row() {
+    local verdict=''
+    [ $# = 2 ] || verdict="$3: $(awk "BEGIN { print ($4) ? \"met\" : \"MISSED\" }")"
+    printf '%-9s %-28s %-44s %s\n' "$DRIVER" "$1" "$2" "$verdict" >&9
+}
+
+# Prints the milliseconds that a command takes.
+timed() {
+    local start=$EPOCHREALTIME
+    "$@" >"$CASE/timed" 2>&1 || fail "$* failed: $(tail "$CASE/timed")"
+    calc "($EPOCHREALTIME - $start) * 1000" && echo
+}
+
+# program FILE KERNELS SEED: kernels with a loop, local memory and some library calls.
+program() {
+    local i
+    write common.h '#define TILE 64'
+    {
+        echo '#include "common.h"'
+        for i in $(seq "$2"); do
+            cat <<END
+kernel void f$i(global float *out, global const float *in, uint n)
+{
+    local float tile[TILE];
+    float sum = $3;
+    tile[get_local_id(0) % TILE] = in[get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint j = 0; j < n; j++)
+        sum += sin(tile[j % TILE] * $i) + sqrt(fabs(sum));
+    out[get_global_id(0)] = sum;
+}
+END
+        done
+    } >"$1"
+}
+
+hit_cost() {
+    local kernels raw clcc
+    unset OPENCL_LAYERS
+    for kernels in 1 25; do
+        program k.cl $kernels 1
+        clcc build -q k.cl
+        clcc extract -o raw k.cl
+        hit 301 raw clcc k.cl raw >steady
+        raw=$(median 1 <steady) clcc=$(median 2 <steady)
+        row "hit, $kernels kernels" "raw $(calc "$raw" 3) ms, clcc $(calc "$clcc" 3) ms" 'x1.10 or +0.25 ms' "$clcc <= 1.1 * $raw || $clcc <= $raw + 0.25"
+
+        for _ in $(seq 31); do
+            echo "$(hit 1 raw k.cl raw) $(hit 1 clcc k.cl raw)"
+        done >first
+        raw=$(median 1 <first) clcc=$(median 2 <first)
+        row "first hit, $kernels kernels" "raw $(calc "$raw" 3) ms, clcc $(calc "$clcc" 3) ms" '+1 ms' "$clcc <= $raw + 1"
+    done
+}
+
+many_files() {
+    local i one two
+    unset OPENCL_LAYERS
+    for i in $(seq 32); do
+        program "k$i.cl" 3 "$i"
+    done
+    for _ in 1 2 3; do
+        for i in 1 2; do
+            rm -rf "$CLCC_DIR"
+            timed empty_driver_cache clcc build -j$i k*.cl
+        done | paste -s
+    done >parallel
+    one=$(median 1 <parallel) two=$(median 2 <parallel)
+    row 'build, 32 files' "-j1 $(calc "$one / 1000") s, -j2 $(calc "$two / 1000") s: x$(calc "$one / $two")" 'x1.7' "$one / $two >= 1.7"
+
+    # Copies have their originals' keys, and each is read, scanned, looked up and checked.
+    for i in $(seq 33 500); do
+        cp "k$((i % 32 + 1)).cl" "k$i.cl"
+    done
+    for _ in $(seq 11); do
+        echo "$(timed clcc build k1.cl) $(timed clcc build k*.cl)"
+    done >idle
+    one=$(median 1 <idle) two=$(calc "($(median 2 <idle) - $one) / 499" 3)
+    row 'nothing to do, 500 files' "$(calc "$one" 0) ms start-up, $two ms a file" '1 ms a file' "$two < 1"
+}
+
+scanning() {
+    local i speed DRIVER=-
+    for i in $(seq 20); do
+        grep -hv '^#include' "$SOURCE_DIR"/kernels/*.cl
+        printf '#define STEP%d(x) \\\n    ((x) * __private_scale + %d) // "a step"\n' "$i" "$i"
+    done >part
+    for i in $(seq 100); do
+        cp part "h$i.h"
+        echo "#include \"h$i.h\""
+    done >headers.cl
+    cat h*.h >whole.cl
+    for i in whole headers; do
+        speed=$(internals scan 31 $i.cl | median)
+        row "scan $(calc "$(wc -c <whole.cl) / 1e6" 1) MB, $([ $i = whole ] && echo 'one file' || echo '100 headers')" "$speed MB/s" '500 MB/s' "$speed >= 500"
+    done
+}
+
+a_large_cache() {
+    local command time DRIVER=-
+    kernel k.cl 1 '#warning for the log'
+    clcc build -q k.cl 2>/dev/null
+    internals fill 99999 "$(clcc key k.cl)"
+    sync
+    for command in ls 'ls --json' log; do
+        # shellcheck disable=SC2086 # a command and its flag
+        time=$(for _ in 1 2 3 4 5; do timed clcc $command; done | median)
+        if [ "$command" = log ]; then
+            row "log, 100,000 entries" "$time ms" '50 ms' "$time < 50"
+        else
+            row "$command, 100,000 entries" "$(calc "$time / 1000") s" '2 s' "$time < 2000"
+        fi
+    done
+}
+
+{
+    on_all hit_cost
+    on pocl many_files
+    on intel many_files
+    on oclgrind scanning
+    on oclgrind a_large_cache
+} | awk '/^not ok/ { failed = 1 } !/^ok/ || /SKIP/ { print } END { exit failed }'

@@ -1,0 +1,59 @@
+/* Times a hit beside the least that any cache must do: read a raw binary, create, build.
+ * usage: hit ROUNDS WAY... SOURCE BINARY, where WAY is raw or clcc. The ways take turns, and each
+ * round prints a line with their milliseconds. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "../../examples/example.h"
+
+static cl_program load_raw(const struct machine *machine, const char *path)
+{
+    struct stat file;
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    CHECK(fd < 0 || fstat(fd, &file) != 0);
+    const size_t size = (size_t)file.st_size;
+    unsigned char *bytes = malloc(size);
+    CHECK(!bytes || read(fd, bytes, size) != file.st_size);
+    close(fd);
+
+    cl_int status = CL_SUCCESS;
+    cl_program program = clCreateProgramWithBinary(machine->context, 1, machine->devices, &size,
+                                                   (const unsigned char **)&bytes, NULL, &status);
+    CHECK(status);
+    CHECK(clBuildProgram(program, 0, NULL, "-I.", NULL, NULL));
+    free(bytes);
+    return program;
+}
+
+static cl_program load_through_clcc(const struct machine *machine, const char *path)
+{
+    clcc_report *report = NULL;
+    cl_program program =
+        clcc_build_file(NULL, machine->context, 0, NULL, path, NULL, &report, NULL);
+    CHECK(clcc_report_outcome(report, NULL) != CLCC_HIT);
+    clcc_report_free(report);
+    return program;
+}
+
+int main(int argc, char **argv)
+{
+    CHECK(argc < 5);
+    const struct machine machine = open_machine(1);
+    for (long round = strtol(argv[1], NULL, 10); round > 0; round--) {
+        for (int way = 2; way < argc - 2; way++) {
+            const double start = now_ms();
+            cl_program program = strcmp(argv[way], "raw") == 0
+                                     ? load_raw(&machine, argv[argc - 1])
+                                     : load_through_clcc(&machine, argv[argc - 2]);
+            printf("%.4f ", now_ms() - start);
+            clReleaseProgram(program);
+        }
+        putchar('\n');
+    }
+    close_machine(&machine);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,92 @@
+/* The parts of the benchmark that need no driver.
+ *
+ *     internals scan ROUNDS FILE    read FILE and its headers and make the key; prints MB/s
+ *     internals fill COUNT KEY      store COUNT copies of an entry in $CLCC_DIR, under new keys */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "build/source.h"
+#include "key/key.h"
+#include "store/journal.h"
+#include "store/store.h"
+
+static bool scan_once(const char *path, struct error *error)
+{
+    const struct options options = {0};
+    struct buf source = {0};
+    struct buf fields = {0};
+    struct scan scan = {0};
+    struct cause cause;
+    const uint64_t start = clock_ns();
+    const bool done =
+        source_read(path, &source, error) &&
+        (scan_run(&scan, &(struct scan_input){.source = buf_span(&source), .options = &options},
+                  &cause) ||
+         fail(error, FAULT_INVALID, "%s", cause.text));
+    size_t bytes = 0;
+    if (done)
+        key_write_recipe(&fields, &scan, "");
+    VEC_EACH(node, &scan.nodes)
+        bytes += (*node)->header->text.size;
+    scan_free(&scan);
+    buf_free(&fields);
+    buf_free(&source);
+    printf("%.0f\n", (double)bytes * 1e3 / (double)(clock_ns() - start));
+    return done;
+}
+
+static bool store_copy(const char *dir, const struct entry_content *content, struct error *error)
+{
+    struct buf bytes = {0};
+    const bool done =
+        entry_encode(content, false, &bytes, error) &&
+        store_put(dir, content->key, ITEM_ENTRY, buf_span(&bytes), PUBLISH_REPLACE, error);
+    buf_resize(&bytes, 0);
+    journal_format(
+        &bytes, &(struct event){clock_wall_ns(), OUTCOME_MISS, "absent", content->key, .count = 1});
+    journal_append(dir, buf_span(&bytes));
+    buf_free(&bytes);
+    return done;
+}
+
+static bool fill(long count, const char *key, struct error *error)
+{
+    const char *dir = getenv("CLCC_DIR");
+    struct arena arena = {0};
+    struct entry entry = {0};
+    struct entry_content content = {0};
+    struct buf sections[SECTION_COUNT] = {{0}};
+    bool done = (dir && digest_parse(span_of(key), &content.key)) ||
+                fail(error, FAULT_INVALID, "no CLCC_DIR, or no key");
+    done = done &&
+           entry_open(&entry, store_path(&arena, dir, content.key, ITEM_ENTRY), content.key, error);
+    for (enum section section = 0; done && section < SECTION_COUNT; section++) {
+        done = entry_read(&entry, section, &sections[section], error);
+        content.section[section] = buf_span(&sections[section]);
+    }
+    for (; done && count > 0; count--) {
+        content.key = digest_unique();
+        done = store_copy(dir, &content, error);
+    }
+    for (enum section section = 0; section < SECTION_COUNT; section++)
+        buf_free(&sections[section]);
+    entry_close(&entry);
+    arena_free(&arena);
+    return done;
+}
+
+int main(int argc, char **argv)
+{
+    struct error error = {.text = "usage: internals scan|fill COUNT ARGUMENT"};
+    bool done = argc == 4;
+    long count = done ? strtol(argv[2], NULL, 10) : 0;
+    if (done && strcmp(argv[1], "fill") == 0)
+        done = fill(count, argv[3], &error);
+    else
+        for (; done && count > 0; count--)
+            done = scan_once(argv[3], &error);
+    if (!done)
+        fprintf(stderr, "internals: %s\n", error.text);
+    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}
