@@ -76,10 +76,9 @@ static cl_device_type type_named(const char *value)
 
 static bool parse_label(const char *value, uint64_t *platform, uint64_t *index)
 {
-    struct span rest = span_of(value);
-    struct span first;
-    return span_split(&rest, '.', &first) && parse_number(first, platform) &&
-           parse_number(rest, index);
+    const char *dot = strchr(value, '.');
+    return dot && parse_number(span_between(value, dot), platform) &&
+           parse_number(span_of(dot + 1), index);
 }
 
 bool needs_driver(const char *value)

@@ -97,7 +97,8 @@ bool parse_size(struct span text, uint64_t *bytes)
 
     text = span_trim(text);
     uint64_t unit = 1;
-    const char *prefix = text.size ? memchr(prefixes, to_lower(text.data[0]), 4) : NULL;
+    const char *prefix =
+        text.size && text.data[0] ? strchr(prefixes, to_lower(text.data[0])) : NULL;
     if (prefix) {
         unit <<= 10 * (prefix - prefixes + 1);
         text = span_after(text, text.size > 1 && to_lower(text.data[1]) == 'i' ? 2 : 1);

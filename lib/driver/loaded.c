@@ -13,8 +13,8 @@ struct search {
 
 static const void *memory_at(uintptr_t address)
 {
-    return (
-        const void *)address; // NOLINT(performance-no-int-to-ptr): ELF gives addresses as numbers
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): ELF gives addresses as numbers
+    return (const void *)address;
 }
 
 static struct span find_build_id(struct span notes, size_t alignment)

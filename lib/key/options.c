@@ -202,7 +202,7 @@ void options_parse(struct options *options, struct arena *arena, const char *tex
     for (struct word word; next_word(&parser, &word);) {
         size_t i = 0;
         while (i < COUNT_OF(with_argument) &&
-               !span_starts(span_of(word.value), with_argument[i].flag))
+               strncmp(word.value, with_argument[i].flag, strlen(with_argument[i].flag)) != 0)
             i++;
         if (i < COUNT_OF(with_argument))
             parse_argument(&parser, word, with_argument[i].flag, with_argument[i].kind);

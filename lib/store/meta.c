@@ -49,7 +49,7 @@ bool meta_decode(struct span record, struct meta *meta)
     const char *const empty = "";
     *meta = (struct meta){0};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        memcpy((char *)meta + texts[i].offset, &empty, sizeof empty);
+        memcpy((char *)meta + texts[i].offset, &empty, sizeof(const char *));
 
     struct cursor cursor = {.rest = record};
     for (struct field field; record_next(&cursor, &field);) {

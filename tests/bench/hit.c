@@ -12,7 +12,7 @@
 
 static cl_program load_raw(const struct machine *machine, const char *path)
 {
-    struct stat file;
+    struct stat file = {0};
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     CHECK(fd < 0 || fstat(fd, &file) != 0);
     const size_t size = (size_t)file.st_size;

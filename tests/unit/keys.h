@@ -5,7 +5,7 @@
 #include "key/key.h"
 
 /* The key in hex or, for a build that cannot be cached, "REASON: text". */
-const char *key_of(const char *source, const char *options);
+const char *key_of(const char *source, const char *option_text);
 
 #define assert_cached(key) assert_null(strchr(key, ':'))
 
