@@ -8,6 +8,7 @@ libcommands_la_SOURCES = \
 	src/commands/commands.h \
 	src/commands/config.c \
 	src/commands/devices.c \
+	src/commands/doctor.c \
 	src/commands/extract.c \
 	src/commands/gc.c \
 	src/commands/key.c \
@@ -16,8 +17,28 @@ libcommands_la_SOURCES = \
 	src/commands/show.c \
 	src/commands/stats.c \
 	src/commands/verify.c \
+	src/commands/why.c \
 	src/devices.c src/devices.h \
+	src/diagnostics/collect.c src/diagnostics/collect.h \
+	src/diagnostics/diagnostic.h \
+	src/diagnostics/export.h \
+	src/diagnostics/export_json.c \
+	src/diagnostics/export_sarif.c \
+	src/diagnostics/lines.c src/diagnostics/lines.h \
+	src/diagnostics/parse.c \
+	src/diagnostics/render.c src/diagnostics/render.h \
+	src/diagnostics/sources.c src/diagnostics/sources.h \
+	src/doctor/cache.c \
+	src/doctor/doctor.h \
+	src/doctor/drivers.c \
+	src/doctor/trial.c \
+	src/environment.c src/environment.h \
+	src/explain/compare.c \
+	src/explain/compare_includes.c \
+	src/explain/inputs.c src/explain/inputs.h \
+	src/explain/nearest.c \
 	src/json.c src/json.h \
+	src/loader.c src/loader.h \
 	src/print.c src/print.h \
 	src/progress.c src/progress.h \
 	src/request.c src/request.h \

@@ -64,6 +64,7 @@ static void submit(struct batch *batch, struct task *task)
     record_add_text(message, "file", recipe->file);
     record_add_text(message, "options", recipe->options);
     record_add_text(message, "device", device_label(batch, task->result->device));
+    record_add_text(message, "target", digest_hex(task->result->target->digest).text);
     record_add_number(message, "time-ns", task->build->time_ns);
     record_add_number(message, "last-pass", is_last_pass(task));
     message_write_result(message, task->result);

@@ -76,15 +76,11 @@ event_list catalog_events(void)
     return events;
 }
 
-bool catalog_of_event(const struct event *event, struct stored *stored)
+bool catalog_get(struct digest key, enum item_kind kind, struct stored *stored)
 {
-    static const enum item_kind kinds[OUTCOME_COUNT] = {ITEM_ENTRY, ITEM_ENTRY, ITEM_UNCACHED,
-                                                        ITEM_FAILED};
     stored_list found = {0};
     VEC_EACH(place, &tool_cache()->places) {
-        const struct item item = {
-            store_path(&tool.arena, *place, event->key, kinds[event->outcome]), event->key,
-            kinds[event->outcome]};
+        const struct item item = {store_path(&tool.arena, *place, key, kind), key, kind};
         struct reader reader = {.place = *place, .list = &found};
         read_item(&item, &reader);
         buf_free(&reader.record);
@@ -112,14 +108,26 @@ bool stored_is_for(const struct stored *stored, const text_list *devices)
     return devices->count == 0;
 }
 
+static bool open_stored(struct entry *entry, const struct stored *stored, struct error *error)
+{
+    return entry_open(entry, store_path(&tool.arena, stored->place, stored->key, stored->kind),
+                      stored->key, error);
+}
+
+bool stored_is_sound(const struct stored *stored)
+{
+    struct entry entry;
+    const bool sound = open_stored(&entry, stored, NULL) && entry_check(&entry, NULL);
+    entry_close(&entry);
+    return sound;
+}
+
 struct span stored_section(const struct stored *stored, enum section section)
 {
     struct entry entry;
     struct error error;
     struct buf content = {0};
-    if (!entry_open(&entry, store_path(&tool.arena, stored->place, stored->key, stored->kind),
-                    stored->key, &error) ||
-        !entry_read(&entry, section, &content, &error)) {
+    if (!open_stored(&entry, stored, &error) || !entry_read(&entry, section, &content, &error)) {
         buf_free(&content);
         die(EXIT_FAILED, "%s", error.text);
     }
@@ -133,6 +141,15 @@ const char *stored_file(const struct stored *stored)
         return "";
     return path_tidy(&tool.arena,
                      path_join(&tool.arena, stored->meta.directory, span_of(stored->meta.name)));
+}
+
+const char *path_from_here(const char *directory, const char *path)
+{
+    static const char *here;
+    if (!here)
+        here = tool_printf("%s/", path_current(&tool.arena));
+    path = path_tidy(&tool.arena, path_join(&tool.arena, directory, span_of(path)));
+    return span_starts(span_of(path), here) ? path + strlen(here) : path;
 }
 
 const char *stored_name(const struct stored *stored)

@@ -27,10 +27,16 @@ size_t catalog_read(const char *place, const char *prefix, stored_list *list);
 /* The same for the local directory and CLCC_PATH. */
 size_t catalog_read_all(const char *prefix, stored_list *list);
 
+enum which_builds {
+    FIND_ANY,
+    FIND_FAILED,
+    FIND_COMPILED, /* as the latest build, anything but a hit */
+};
+
 struct catalog_query {
     const char *operand; /* FILE or KEY; NULL for the latest build */
     const text_list *devices;
-    bool failed_only;
+    enum which_builds which;
 };
 
 /* For a key, which may be abbreviated, its record. For a file, its latest build on each device,
@@ -43,17 +49,23 @@ bool is_key_operand(const char *operand);
 /* The journal's events, the latest first. */
 event_list catalog_events(void);
 
-/* The record that an event left or used. False when it has been deleted since. */
-bool catalog_of_event(const struct event *event, struct stored *stored);
+/* One record, from the first directory that has it. */
+bool catalog_get(struct digest key, enum item_kind kind, struct stored *stored);
 
 /* Whether one of the -d values, if there are any, names the device that it was built for. */
 bool stored_is_for(const struct stored *stored, const text_list *devices);
+
+/* Whether every section can be read. */
+bool stored_is_sound(const struct stored *stored);
 
 /* In the tool's arena. Exits when the file turns out to be damaged. */
 struct span stored_section(const struct stored *stored, enum section section);
 
 /* The absolute path of the source file; "" for source from memory. */
 const char *stored_file(const struct stored *stored);
+
+/* A path that a build in `directory` used, as it reads from the present working directory. */
+const char *path_from_here(const char *directory, const char *path);
 
 /* The file as it was named or, for source from memory, "<APPLICATION>". */
 const char *stored_name(const struct stored *stored);

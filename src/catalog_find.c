@@ -11,13 +11,13 @@
 
 static bool is_wanted(const struct stored *stored, const struct catalog_query *query)
 {
-    return (!query->failed_only || stored->kind == ITEM_FAILED) &&
+    return (query->which != FIND_FAILED || stored->kind == ITEM_FAILED) &&
            stored_is_for(stored, query->devices);
 }
 
 static const char *kind_of_build(const struct catalog_query *query)
 {
-    return tool_printf("%sbuild%s", query->failed_only ? "failed " : "",
+    return tool_printf("%sbuild%s", query->which == FIND_FAILED ? "failed " : "",
                        query->devices->count ? " for that device" : "");
 }
 
@@ -115,6 +115,8 @@ static stored_list find_file(const struct catalog_query *query)
 
 static stored_list find_latest(const struct catalog_query *query)
 {
+    static const enum outcome least[] = {
+        [FIND_ANY] = OUTCOME_HIT, [FIND_FAILED] = OUTCOME_FAILED, [FIND_COMPILED] = OUTCOME_MISS};
     const event_list events = catalog_events();
     stored_list latest = {0};
     uint64_t time_ns = 0;
@@ -122,8 +124,9 @@ static stored_list find_latest(const struct catalog_query *query)
         struct stored stored;
         if (latest.count && event->time_ns != time_ns)
             break;
-        if ((!query->failed_only || event->outcome == OUTCOME_FAILED) &&
-            catalog_of_event(event, &stored) && is_wanted(&stored, query)) {
+        if (event->outcome >= least[query->which] &&
+            catalog_get(event->key, kind_for_outcome(event->outcome, event->reason), &stored) &&
+            is_wanted(&stored, query)) {
             TOOL_PUSH(&latest, stored);
             time_ns = event->time_ns;
         }

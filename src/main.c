@@ -5,11 +5,12 @@
 #include <unistd.h>
 
 #include "commands/commands.h"
+#include "environment.h"
 
 static const struct command *const commands[] = {
-    &command_build, &command_devices, &command_log,    &command_show,   &command_ls,
-    &command_key,   &command_extract, &command_stats,  &command_verify, &command_gc,
-    &command_clear, &command_config,  &command_worker,
+    &command_build, &command_devices, &command_log,     &command_why,    &command_show,
+    &command_ls,    &command_key,     &command_extract, &command_stats,  &command_verify,
+    &command_gc,    &command_clear,   &command_config,  &command_doctor, &command_worker,
 };
 
 static void print_help(FILE *stream)
@@ -85,6 +86,7 @@ int main(int argc, char **argv)
 {
     /* Inherited as ignored, it would hide how a worker ended. */
     signal(SIGCHLD, SIG_DFL);
+    environment_save();
     const enum exit_status status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
         die(EXIT_ENVIRONMENT, "cannot write the output: %s", strerror(errno));

@@ -1,6 +1,8 @@
 #include "print.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "tool.h"
@@ -71,15 +73,10 @@ const char *escaped(const char *text)
     return tool_keep(&out).data;
 }
 
-void print_block(FILE *stream, struct span text)
+bool is_terminal(FILE *stream)
 {
-    struct buf out = {0};
-    add_escaped(&out, text, ESCAPE_BLOCK);
-    if (out.size && !span_ends(buf_span(&out), "\n"))
-        buf_add_char(&out, '\n');
-    need_memory(!out.failed);
-    fputs(buf_text(&out), stream);
-    buf_free(&out);
+    const char *kind = getenv("TERM");
+    return kind && strcmp(kind, "dumb") != 0 && isatty(fileno(stream));
 }
 
 const char *format_size(uint64_t bytes)

@@ -19,8 +19,8 @@ void add_escaped(struct buf *out, struct span text, enum escape how);
 /* `text` itself when it needs no escape. */
 const char *escaped(const char *text);
 
-/* Escaped, and ending in a line end unless it is empty. */
-void print_block(FILE *stream, struct span text);
+/* Whether the stream is a terminal that takes escape sequences. */
+bool is_terminal(FILE *stream);
 
 /* The size of the valid UTF-8 character that starts `text`, or 0. */
 size_t utf8_next(struct span text, uint32_t *character);

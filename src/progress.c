@@ -1,6 +1,5 @@
 #include "progress.h"
 
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -13,8 +12,7 @@ static bool shown;
 
 void progress_show(size_t done, size_t total, const char *what)
 {
-    const char *terminal = getenv("TERM");
-    if (!isatty(STDERR_FILENO) || !terminal || strcmp(terminal, "dumb") == 0)
+    if (!is_terminal(stderr))
         return;
 
     /* A line that wraps cannot be erased. No character is wider than it has bytes. */

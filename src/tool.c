@@ -83,18 +83,28 @@ const char *tool_printf(const char *format, ...)
     return tool_keep(&text).data;
 }
 
-const struct cache *tool_cache(void)
+static const struct cache *open_cache(bool warn)
 {
     static struct cache cache;
     static bool is_open;
     if (!is_open) {
         need_memory(cache_open(
             &cache, &(struct cache_request){.dir = tool.cache_dir, .origin = "--cache-dir"}));
-        VEC_EACH(problem, &cache.settings.problems)
-            complain("warning: %s", *problem);
+        for (size_t i = 0; warn && i < cache.settings.problems.count; i++)
+            complain("warning: %s", cache.settings.problems.at[i]);
         is_open = true;
     }
     return &cache;
+}
+
+const struct cache *tool_cache(void)
+{
+    return open_cache(true);
+}
+
+const struct cache *tool_cache_quietly(void)
+{
+    return open_cache(false);
 }
 
 const char *tool_cache_dir(void)

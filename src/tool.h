@@ -51,6 +51,9 @@ struct span tool_keep(struct buf *buf);
 /* Opens the cache at the first call, and warns about bad settings. */
 const struct cache *tool_cache(void);
 
+/* Without the warnings, for a caller that reports them itself or whose parent has. */
+const struct cache *tool_cache_quietly(void);
+
 /* The local directory; exits, with the reason, if there is none. */
 const char *tool_cache_dir(void);
 

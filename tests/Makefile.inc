@@ -5,6 +5,8 @@ CLI_TESTS = \
 	tests/cli/encodings.test \
 	tests/cli/library.test \
 	tests/cli/places.test \
+	tests/cli/logs.test \
+	tests/cli/why.test \
 	tests/cli/build.test \
 	tests/cli/commands.test \
 	tests/cli/release.test
@@ -17,7 +19,8 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/autotools/tap-
 TEST_LOG_DRIVER = $(LOG_DRIVER)
 AM_LOG_DRIVER_FLAGS = --comments
 AM_TEST_LOG_DRIVER_FLAGS = --comments
-AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP \
+AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)' SOURCE_DIR='$(abs_srcdir)' \
+	CMOCKA_MESSAGE_OUTPUT=TAP \
 	CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)' MAKE='$(MAKE)';
 
 # -rpath makes libtool build a shared object of something that is not installed.
@@ -30,7 +33,8 @@ tests_probe_SOURCES = tests/apps/probe.c
 tests_probe_LDFLAGS = $(IN_PLACE) -pthread
 
 if HAVE_CMOCKA
-UNIT_TESTS = tests/unit/options tests/unit/scan tests/unit/settings tests/unit/store
+UNIT_TESTS = \
+	tests/unit/diagnostics tests/unit/options tests/unit/scan tests/unit/settings tests/unit/store
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
 
@@ -39,6 +43,7 @@ tests_unit_libsupport_la_SOURCES = \
 	tests/unit/keys.c tests/unit/keys.h tests/unit/support.c tests/unit/support.h
 tests_unit_libsupport_la_LIBADD = libcommands.la $(CMOCKA_LIBS)
 
+tests_unit_diagnostics_LDADD = tests/unit/libsupport.la
 tests_unit_options_LDADD = tests/unit/libsupport.la
 tests_unit_scan_LDADD = tests/unit/libsupport.la
 tests_unit_settings_LDADD = tests/unit/libsupport.la

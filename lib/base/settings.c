@@ -243,11 +243,15 @@ static const char *xdg_path(struct arena *arena, const char *name, const char *i
     return home ? path_absolute(arena, arena_printf(arena, "%s/%s/%s", home, in_home, leaf)) : "";
 }
 
-void settings_load(struct settings *settings, struct arena *arena)
+void settings_reset(struct settings *settings)
 {
     *settings = (struct settings){0};
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
         settings->value[setting] = (struct setting_value){"", table[setting].fallback, "default"};
+}
+
+void settings_load(struct settings *settings, struct arena *arena)
+{
     settings->value[SETTING_DIR].text = xdg_path(arena, "XDG_CACHE_HOME", ".cache", "clcc");
 
     const char *only = variable("CLCC_CONFIG");

@@ -48,6 +48,9 @@ struct settings {
 /* What the trace setting holds when it is switched on and names no file. */
 #define TRACE_TO_STDERR "stderr"
 
+/* Sets the defaults, but no folder. It comes first. */
+void settings_reset(struct settings *settings);
+
 void settings_load(struct settings *settings, struct arena *arena);
 
 /* Overrides one setting. An unusable value goes to `problems`. */

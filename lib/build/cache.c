@@ -30,7 +30,9 @@ bool cache_open(struct cache *cache, const struct cache_request *request)
     *cache = (struct cache){.cache_only = request->cache_only};
     struct arena *arena = &cache->arena;
     struct settings *settings = &cache->settings;
-    settings_load(settings, arena);
+    settings_reset(settings);
+    if (!request->ignore_settings)
+        settings_load(settings, arena);
     if (request->dir)
         settings_set(settings, arena, SETTING_DIR, span_of(request->dir), request->origin);
 

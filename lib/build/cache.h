@@ -13,7 +13,8 @@ struct cache_request {
     const char *dir;    /* NULL: from the settings */
     const char *origin; /* of `dir`, for `clcc config` */
     bool read_only;
-    bool cache_only; /* never compile */
+    bool cache_only;      /* never compile */
+    bool ignore_settings; /* take the defaults */
 };
 
 struct cache {

@@ -30,16 +30,13 @@ static bool write_alias(struct driver_options *options, struct buf *text, const 
         close(fd);
         fd = higher;
     }
-    const struct folder_alias alias = {
-        fd,
-        arena_printf(&options->arena, DESCRIPTORS "/%d/", fd),
-        arena_printf(&options->arena, "%s%s", folder, span_ends(span_of(folder), "/") ? "" : "/"),
-    };
+    const struct folder_alias alias = {fd, arena_printf(&options->arena, DESCRIPTORS "/%d", fd),
+                                       folder};
     if (!VEC_PUSH(&options->arena, &options->aliases, alias)) {
         close(fd);
         return false;
     }
-    buf_printf(text, "-I" DESCRIPTORS "/%d", fd);
+    buf_printf(text, "-I%s", alias.alias);
     return true;
 }
 
@@ -82,8 +79,9 @@ bool driver_options_open(struct driver_options *options, const struct build *bui
 
 void driver_options_restore(const struct driver_options *options, struct buf *log)
 {
-    VEC_EACH(alias, &options->aliases)
-        buf_replace(log, alias->alias, alias->folder);
+    /* The highest first, since 100 is how 1000 starts. */
+    for (size_t i = options->aliases.count; i-- > 0;)
+        buf_replace(log, options->aliases.at[i].alias, options->aliases.at[i].folder);
 }
 
 void driver_options_close(struct driver_options *options)

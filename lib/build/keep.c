@@ -113,6 +113,6 @@ void build_keep(struct build *build, struct result *result)
     if (result->outcome == OUTCOME_MISS && !keep_entry(build, result))
         result->outcome = OUTCOME_UNCACHED;
     if (result->outcome >= OUTCOME_UNCACHED && cache_can_store(build->cache, &unused))
-        put(build, result, result->outcome == OUTCOME_FAILED ? ITEM_FAILED : ITEM_UNCACHED,
+        put(build, result, kind_for_outcome(result->outcome, reason_name(result->cause.reason)),
             PUBLISH_REPLACE, NULL);
 }

@@ -148,6 +148,7 @@ static cl_program refuse_to_compile(struct run *run)
         result->error = run->status;
         result->compile_ns = result->finish_ns = 0;
         because(&result->cause, REASON_CACHE_ONLY, "compiling is not allowed, and %s", cause.text);
+        build_keep(run->build, result);
     }
     return NULL;
 }

@@ -106,10 +106,10 @@ static void describe_work_group(struct buf *record, cl_kernel kernel, cl_device_
     }
 }
 
-static void describe(struct describer *describer, struct buf *record, cl_kernel kernel)
+static void describe(struct describer *describer, struct buf *record, cl_kernel kernel,
+                     const char *name)
 {
     const struct built_program *built = describer->built;
-    const char *name = query_kernel_text(&describer->arena, kernel, CL_KERNEL_FUNCTION_NAME);
     record_add_text(record, "name", name);
     if (!built->vendor->garbles_attributes)
         record_add_text(record, "attributes",
@@ -128,17 +128,18 @@ void kernels_describe(struct buf *record, const struct built_program *built)
 {
     struct describer describer = {.built = built};
     struct buf description = {0};
-    cl_uint count = 0;
-    cl_kernel *kernels = NULL;
-    if (opencl.clCreateKernelsInProgram(built->program, 0, NULL, &count) == CL_SUCCESS && count)
-        kernels = arena_alloc(&describer.arena, count * sizeof(cl_kernel));
-    if (!kernels ||
-        opencl.clCreateKernelsInProgram(built->program, count, kernels, NULL) != CL_SUCCESS)
-        count = 0;
-    for (cl_uint i = 0; i < count; i++) {
-        describe(&describer, &description, kernels[i]);
+    /* One by one: Oclgrind's clCreateKernelsInProgram hands out those that it failed to make. */
+    struct span names =
+        span_of(query_program_text(&describer.arena, built->program, CL_PROGRAM_KERNEL_NAMES));
+    for (struct span piece; span_split(&names, ';', &piece);) {
+        const char *name = arena_copy(&describer.arena, span_trim(piece));
+        cl_int status = CL_SUCCESS;
+        cl_kernel kernel = opencl.clCreateKernel(built->program, name, &status);
+        if (!kernel)
+            continue;
+        describe(&describer, &description, kernel, name);
         record_add_buf(record, "kernel", &description);
-        release_kernel(kernels[i]);
+        release_kernel(kernel);
     }
     record->failed |= describer.arena.failed;
     program_release(describer.reloaded);

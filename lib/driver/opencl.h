@@ -20,11 +20,17 @@
     X(clGetProgramBuildInfo)                                                                       \
     X(clReleaseProgram)                                                                            \
     X(clCreateKernel)                                                                              \
-    X(clCreateKernelsInProgram)                                                                    \
     X(clGetKernelInfo)                                                                             \
     X(clGetKernelArgInfo)                                                                          \
     X(clGetKernelWorkGroupInfo)                                                                    \
-    X(clReleaseKernel)
+    X(clReleaseKernel)                                                                             \
+    X(clSetKernelArg)                                                                              \
+    X(clCreateCommandQueue)                                                                        \
+    X(clReleaseCommandQueue)                                                                       \
+    X(clCreateBuffer)                                                                              \
+    X(clReleaseMemObject)                                                                          \
+    X(clEnqueueNDRangeKernel)                                                                      \
+    X(clEnqueueReadBuffer)
 
 struct opencl {
 #define OPENCL_MEMBER(name) __typeof__(name) *(name);

@@ -48,6 +48,12 @@ const char *query_argument_text(struct arena *arena, cl_kernel kernel, cl_uint i
     return as_text(status, value);
 }
 
+const char *query_program_text(struct arena *arena, cl_program program, cl_program_info what)
+{
+    QUERY(clGetProgramInfo, program, what)
+    return as_text(status, value);
+}
+
 const char *query_build_log(struct arena *arena, cl_program program, cl_device_id device)
 {
     QUERY(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG)

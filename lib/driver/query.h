@@ -13,6 +13,7 @@ const char *query_device_text(struct arena *arena, cl_device_id device, cl_devic
 const char *query_kernel_text(struct arena *arena, cl_kernel kernel, cl_kernel_info what);
 const char *query_argument_text(struct arena *arena, cl_kernel kernel, cl_uint index,
                                 cl_kernel_arg_info what);
+const char *query_program_text(struct arena *arena, cl_program program, cl_program_info what);
 const char *query_build_log(struct arena *arena, cl_program program, cl_device_id device);
 
 /* Any property of 4 or 8 bytes; 0 when the driver has none. */

@@ -40,6 +40,7 @@ struct vendor {
     bool notices_headers;      /* it has no cache of its own, or one that sees a header change */
     bool skips_system_folders; /* it never looks in /usr/local/include or /usr/include */
     bool garbles_attributes;   /* CL_KERNEL_ATTRIBUTES must not be asked for */
+    bool ignores_line_marks;   /* its logs give the lines of the text, whatever #line says */
     bool binary_has_arguments; /* a load with -cl-kernel-arg-info gives what the build refused */
 
     /* The binary, or a copy of it that is safe to load in this process; empty if there is none. */
@@ -48,6 +49,7 @@ struct vendor {
 };
 
 const struct vendor *vendor_for(const struct platform_facts *facts);
+const struct vendor *vendor_named(const char *name);
 
 extern const struct vendor vendor_amd, vendor_intel_cpu, vendor_intel_gpu, vendor_mesa,
     vendor_nvidia, vendor_oclgrind, vendor_pocl;

@@ -10,4 +10,5 @@ static bool claims(const struct platform_facts *facts)
 const struct vendor vendor_nvidia = {
     .name = "nvidia",
     .claims = claims,
+    .ignores_line_marks = true,
 };

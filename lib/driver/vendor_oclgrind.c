@@ -13,4 +13,5 @@ const struct vendor vendor_oclgrind = {
     .notices_headers = true,
     .skips_system_folders = true,
     .garbles_attributes = true,
+    .ignores_line_marks = true,
 };

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/cause.h"
 #include "base/record.h"
-#include "store/store.h"
 
 #define JOURNAL "journal"
 
@@ -21,6 +21,16 @@ const char *outcome_name(enum outcome outcome)
 {
     static const char *const names[OUTCOME_COUNT] = {"hit", "miss", "uncached", "failed"};
     return names[outcome];
+}
+
+enum item_kind kind_for_outcome(enum outcome outcome, const char *reason)
+{
+    if (outcome <= OUTCOME_MISS)
+        return ITEM_ENTRY;
+    /* A build that was not allowed has no log, and must not replace one that has. */
+    return outcome == OUTCOME_FAILED && strcmp(reason, reason_name(REASON_CACHE_ONLY)) != 0
+               ? ITEM_FAILED
+               : ITEM_UNCACHED;
 }
 
 void journal_format(struct buf *lines, const struct event *event)

@@ -9,10 +9,7 @@
 #ifndef CLCC_STORE_JOURNAL_H
 #define CLCC_STORE_JOURNAL_H
 
-#include "base/arena.h"
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/hash.h"
+#include "store/store.h"
 
 /* From best to worst. */
 enum outcome {
@@ -25,6 +22,9 @@ enum outcome {
 
 /* "hit", "miss", "uncached", "failed". */
 const char *outcome_name(enum outcome outcome);
+
+/* Which kind of file a build with this outcome and reason leaves, or uses. */
+enum item_kind kind_for_outcome(enum outcome outcome, const char *reason);
 
 struct event {
     uint64_t time_ns; /* equal for all devices of one build */

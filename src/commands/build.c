@@ -6,6 +6,8 @@
 #include "base/record.h"
 #include "batch.h"
 #include "commands/commands.h"
+#include "diagnostics/export.h"
+#include "diagnostics/render.h"
 #include "driver/local_size.h"
 #include "json.h"
 #include "print.h"
@@ -21,6 +23,7 @@ static const char help[] =
     "  --timeout SECONDS      give up on a file after this long\n"
     "  --force                compile even what is cached\n"
     "  -q, --quiet            print only warnings and errors\n"
+    "  -v, --verbose          also print the optimizer's remarks\n"
     "\n"
     "Example: clcc build -d gpu -I include -D TILE=16 kernels/*.cl\n";
 
@@ -32,10 +35,12 @@ enum {
 struct session {
     struct batch_options batch;
     bool quiet;
+    bool verbose;
     uint64_t largest_group; /* of the local sizes asked for */
     uint64_t counts[OUTCOME_COUNT];
     enum exit_status status;
     json_t *results;
+    json_t *diagnostics;
 };
 
 static const char *const words[OUTCOME_COUNT] = {"cached", "compiled", "uncached", "failed"};
@@ -113,14 +118,19 @@ static void report_unreadable(struct session *session, const char *path, const s
 
 static void report_file(const struct planned_file *file, const struct error *error, void *data)
 {
+    struct session *session = data;
+    struct collection collection = {0};
     if (error)
-        report_unreadable(data, file->path, error);
+        report_unreadable(session, file->path, error);
     VEC_EACH(build, &file->builds)
         VEC_EACH(result, &(*build)->results)
-            print_block(stderr, buf_span(&(*result)->log));
+            collect_build(&collection, *build, *result);
+    render_diagnostics(stderr, &collection, session->verbose);
+    if (tool.json)
+        export_json(session->diagnostics, &collection);
     VEC_EACH(build, &file->builds)
         VEC_EACH(result, &(*build)->results)
-            report_result(data, file->path, *result);
+            report_result(session, file->path, *result);
 }
 
 static void report_totals(const struct session *session, uint64_t elapsed_ns)
@@ -128,6 +138,7 @@ static void report_totals(const struct session *session, uint64_t elapsed_ns)
     if (tool.json) {
         json_t *document = json_object();
         put(document, "results", session->results);
+        put(document, "diagnostics", session->diagnostics);
         json_t *totals = put_object(document, "totals");
         for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
             put_number(totals, outcome_name(outcome), session->counts[outcome]);
@@ -214,10 +225,11 @@ static void parse_options(int argc, char **argv, struct session *session, struct
         {"timeout", required_argument, NULL, TIMEOUT},
         {"force", no_argument, NULL, FORCE},
         {"quiet", no_argument, NULL, 'q'},
+        {"verbose", no_argument, NULL, 'v'},
         REQUEST_OPTIONS,
         COMMON_OPTIONS,
     };
-    for (int option; (option = next_option(argc, argv, REQUEST_LETTERS "j:q", names)) != -1;) {
+    for (int option; (option = next_option(argc, argv, REQUEST_LETTERS "j:qv", names)) != -1;) {
         if (option == LOCAL_SIZE)
             add_local_size(session, optarg);
         else if (option == 'j')
@@ -228,6 +240,8 @@ static void parse_options(int argc, char **argv, struct session *session, struct
             session->batch.force = true;
         else if (option == 'q')
             session->quiet = true;
+        else if (option == 'v')
+            session->verbose = true;
         else
             request_take(request, option, argv);
     }
@@ -251,6 +265,7 @@ static enum exit_status run(int argc, char **argv)
     check_local_sizes(&session);
 
     session.results = tool.json ? json_array() : NULL;
+    session.diagnostics = tool.json ? json_array() : NULL;
     batch_run(&session.batch, argv + optind, (size_t)(argc - optind));
     report_totals(&session, clock_ns() - start);
     return session.status;

@@ -35,7 +35,7 @@ static struct span binary_of_file(const char *path, struct request *request)
     result_list hits = {0};
     add_hits(&hits, path, request, &devices);
     if (hits.count == 0 && !request->options) {
-        request->options = catalog_find(&(struct catalog_query){path, &request->devices, false})
+        request->options = catalog_find(&(struct catalog_query){path, &request->devices, FIND_ANY})
                                .at[0]
                                .meta.options;
         add_hits(&hits, path, request, &devices);
@@ -52,7 +52,7 @@ static struct span binary_of_file(const char *path, struct request *request)
 static struct span binary_of_key(const char *key, const struct request *request)
 {
     const struct stored *stored =
-        catalog_find(&(struct catalog_query){key, &request->devices, false}).at;
+        catalog_find(&(struct catalog_query){key, &request->devices, FIND_ANY}).at;
     if (stored->kind != ITEM_ENTRY)
         die(EXIT_FAILED, "%s has no binary: %s", key, stored->meta.detail);
     return stored_section(stored, SECTION_BINARY);

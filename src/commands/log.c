@@ -1,51 +1,114 @@
 #include "base/record.h"
-#include "catalog.h"
 #include "commands/commands.h"
+#include "diagnostics/export.h"
+#include "diagnostics/render.h"
 #include "print.h"
 
 static const char help[] =
     "usage: clcc log [OPTION]... [FILE|KEY]\n"
     "\n"
-    "Prints a stored build log; without an argument, that of the latest build by any application.\n"
+    "Prints a stored build log, with real paths and the source as it was compiled. For a file,\n"
+    "that of its latest build on each device; without an argument, that of the latest build by\n"
+    "any application. It loads no driver, unless DEVICE is a number or a type.\n"
     "\n"
     "  --failed              only a build that failed\n"
     "  -d, --device DEVICE   only for this device; may be repeated\n"
-    "  --raw                 the driver's own bytes\n"
+    "  --raw                 the driver's own bytes, with nothing escaped\n"
+    "  --sarif               SARIF 2.1.0, for code-scanning tools\n"
     "\n"
     "Example: clcc log --failed\n";
 
+enum {
+    FAILED = OPTION_OWN,
+    RAW,
+    SARIF
+};
+
+/* On stderr: which build this is. */
+static void introduce(const struct stored *stored)
+{
+    const struct meta *meta = &stored->meta;
+    complain("%s on %s, built %s by %s, key %s: %s%s", stored_name(stored), meta->device,
+             format_time(meta->created_ns), meta->application, format_key(stored->key),
+             stored_status(stored),
+             stored->kind == ITEM_ENTRY ? "" : tool_printf(": %s", meta->detail));
+}
+
+static void print_raw(const stored_list *found)
+{
+    VEC_EACH(stored, found) {
+        const struct span logs = stored_section(stored, SECTION_LOG);
+        const struct span log = record_get(logs, "log");
+        const struct span output = record_get(logs, "output");
+        if (found->count > 1)
+            introduce(stored);
+        fwrite(log.data, 1, log.size, stdout);
+        if (log.size && !span_ends(log, "\n") && (output.size || found->count > 1))
+            putchar('\n');
+        fwrite(output.data, 1, output.size, stdout);
+    }
+}
+
+static json_t *log_json(const stored_list *found, const struct collection *collection)
+{
+    json_t *document = json_object();
+    json_t *builds = put_array(document, "builds");
+    VEC_EACH(stored, found) {
+        const struct span logs = stored_section(stored, SECTION_LOG);
+        json_t *object = stored_json(stored);
+        put_text(object, "detail", stored->meta.detail);
+        put(object, "log", json_span(record_get(logs, "log")));
+        put(object, "output", json_span(record_get(logs, "output")));
+        append(builds, object);
+    }
+    export_json(put_array(document, "diagnostics"), collection);
+    return document;
+}
+
 static enum exit_status run(int argc, char **argv)
 {
-    enum {
-        FAILED = OPTION_OWN,
-        RAW
-    };
     static const struct option names[] = {
         {"failed", no_argument, NULL, FAILED},
         {"raw", no_argument, NULL, RAW},
+        {"sarif", no_argument, NULL, SARIF},
         {"device", required_argument, NULL, 'd'},
         COMMON_OPTIONS,
     };
     text_list devices = {0};
     struct catalog_query query = {.devices = &devices};
     bool raw = false;
+    bool sarif = false;
     for (int option; (option = next_option(argc, argv, "d:", names)) != -1;) {
         if (option == 'd')
             TOOL_PUSH(&devices, optarg);
-        query.failed_only |= option == FAILED;
+        if (option == FAILED)
+            query.which = FIND_FAILED;
         raw |= option == RAW;
+        sarif |= option == SARIF;
     }
     expect_operands(argc, argv, 0, 1, "");
+    if (raw + sarif + tool.json > 1)
+        die_usage("choose one of --raw, --json and --sarif");
     query.operand = argv[optind];
 
     const stored_list found = catalog_find(&query);
-    VEC_EACH(stored, &found) {
-        const struct span log = record_get(stored_section(stored, SECTION_LOG), "log");
-        if (raw)
-            fwrite(log.data, 1, log.size, stdout);
-        else
-            print_block(stdout, log);
+    if (raw) {
+        print_raw(&found);
+        return EXIT_DONE;
     }
+    struct collection collection = {0};
+    VEC_EACH(stored, &found)
+        collect_stored(&collection, stored,
+                       query.operand && !is_key_operand(query.operand) ? query.operand : NULL);
+    if (sarif || tool.json) {
+        print_json(sarif ? export_sarif(&collection) : log_json(&found, &collection));
+        return EXIT_DONE;
+    }
+    VEC_EACH(stored, &found)
+        introduce(stored);
+    if (collection.all.count == 0)
+        complain("the compiler had nothing to say");
+    render_diagnostics(stdout, &collection, true);
     return EXIT_DONE;
 }
 

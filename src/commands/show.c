@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "base/record.h"
 #include "catalog.h"
 #include "commands/commands.h"
@@ -5,10 +7,12 @@
 #include "signature.h"
 
 static const char help[] =
-    "usage: clcc show [-d DEVICE]... FILE|KEY\n"
+    "usage: clcc show [-d DEVICE]... [--source] FILE|KEY\n"
     "\n"
     "Describes an entry: its kernels, includes, target and build time. For a file, its latest\n"
     "build on each device. A key may be abbreviated.\n"
+    "\n"
+    "  --source   print the text that was compiled instead\n"
     "\n"
     "Example: clcc show kernels/reduce.cl\n";
 
@@ -98,6 +102,20 @@ static void print_stored(const struct stored *stored)
             print_detail(arena_copy(&tool.arena, field.name), field.value.data);
 }
 
+/* Exact when it goes to a file, so that it can be built again. */
+static void print_source(const struct stored *stored)
+{
+    struct span text = stored_section(stored, SECTION_SOURCE);
+    struct buf safe = {0};
+    if (text.size == 0)
+        die(EXIT_FAILED, "the source of %s was not kept", format_key(stored->key));
+    if (isatty(STDOUT_FILENO)) {
+        add_escaped(&safe, text, ESCAPE_BLOCK);
+        text = tool_keep(&safe);
+    }
+    fwrite(text.data, 1, text.size, stdout);
+}
+
 static void add_kernel(json_t *array, struct span kernel)
 {
     json_t *object = append_object(array);
@@ -158,13 +176,24 @@ static json_t *describe(const struct stored *stored)
 
 static enum exit_status run(int argc, char **argv)
 {
-    static const struct option names[] = {{"device", required_argument, NULL, 'd'}, COMMON_OPTIONS};
+    static const struct option names[] = {{"device", required_argument, NULL, 'd'},
+                                          {"source", no_argument, NULL, OPTION_OWN},
+                                          COMMON_OPTIONS};
     text_list devices = {0};
-    while (next_option(argc, argv, "d:", names) != -1)
-        TOOL_PUSH(&devices, optarg);
+    bool source = false;
+    for (int option; (option = next_option(argc, argv, "d:", names)) != -1;) {
+        if (option == 'd')
+            TOOL_PUSH(&devices, optarg);
+        source |= option == OPTION_OWN;
+    }
     expect_operands(argc, argv, 1, 1, "the file or key");
 
-    const stored_list found = catalog_find(&(struct catalog_query){argv[optind], &devices, false});
+    const stored_list found =
+        catalog_find(&(struct catalog_query){argv[optind], &devices, FIND_ANY});
+    if (source) {
+        print_source(found.at);
+        return EXIT_DONE;
+    }
     if (tool.json) {
         json_t *document = json_object();
         json_t *entries = put_array(document, "entries");

@@ -2,9 +2,11 @@
  * a result (message.h) with these fields beside it:
  *
  *     file, source, options   the recipe
- *     device                  PLATFORM.DEVICE
+ *     device, target          PLATFORM.DEVICE, and the digest that it must have
  *     time-ns                 when the build began
- *     last-pass               0 while more passes for launch variants are to come */
+ *     last-pass               0 while more passes for launch variants are to come
+ *
+ * A request with a "cache" field is for the doctor's trial instead. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,6 +16,7 @@
 #include "base/record.h"
 #include "commands/commands.h"
 #include "devices.h"
+#include "doctor/doctor.h"
 #include "driver/program.h"
 #include "worker/channel.h"
 #include "worker/message.h"
@@ -59,9 +62,8 @@ static void carry_over(struct result *result, struct span request)
     buf_set(&result->output, record_get(request, "output"));
 }
 
-static void serve(struct span request, struct buf *reply)
+static void compile(struct span request, struct open_device open, struct buf *reply)
 {
-    const struct open_device open = open_device(record_text(request, "device"));
     const struct recipe recipe = {record_get(request, "source"), record_text(request, "file"),
                                   record_text(request, "options"), "tool"};
     cl_device_id id = open.device->id;
@@ -71,6 +73,9 @@ static void serve(struct span request, struct buf *reply)
     if (status != CL_SUCCESS)
         die(EXIT_ENVIRONMENT, "device %s cannot be examined: %s", open.device->label,
             opencl_error_name(status));
+    if (!span_is(record_get(request, "target"),
+                 digest_hex(build.results.at[0]->target->digest).text))
+        die(EXIT_ENVIRONMENT, "device %s has changed since clcc started", open.device->label);
     build.time_ns = record_number(request, "time-ns");
 
     /* A header may have changed since the look-up: the key and its standing are this plan's. */
@@ -93,10 +98,19 @@ static void serve(struct span request, struct buf *reply)
     if (result->outcome != OUTCOME_MISS || record_number(request, "last-pass"))
         build_keep(&build, result);
 
-    buf_resize(reply, 0);
     message_write_result(reply, result);
-    need_memory(!reply->failed);
     build_free(&build);
+}
+
+static void serve(struct span request, struct buf *reply)
+{
+    const struct open_device open = open_device(record_text(request, "device"));
+    buf_resize(reply, 0);
+    if (*record_text(request, "cache"))
+        run_trial(request, open.context, open.device->id, reply);
+    else
+        compile(request, open, reply);
+    need_memory(!reply->failed);
 }
 
 static enum exit_status run(int argc, char **argv)
@@ -107,6 +121,7 @@ static enum exit_status run(int argc, char **argv)
         die(EXIT_USAGE, WORKER_COMMAND " is for clcc's own use");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     tool.cache_dir = argc > 1 ? argv[1] : NULL;
+    tool_cache_quietly();
     while (channel_receive(WORKER_FD, &request)) {
         serve(buf_span(&request), &reply);
         if (!channel_send(WORKER_FD, buf_span(&reply)))

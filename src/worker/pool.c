@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "environment.h"
 #include "print.h"
 #include "tool.h"
 #include "worker/channel.h"
@@ -20,27 +21,6 @@
 enum {
     JOBS_PER_WORKER = 200 /* compilers leak */
 };
-
-static bool is_overridden(const char *variable, struct span overrides)
-{
-    const size_t name_size = strcspn(variable, "=") + 1;
-    for (struct span override; span_split(&overrides, '\0', &override);)
-        if (strncmp(override.data, variable, name_size) == 0)
-            return true;
-    return false;
-}
-
-static char **make_environment(struct span overrides)
-{
-    VEC(char *) variables = {0};
-    for (char **variable = environ; *variable; variable++)
-        if (!is_overridden(*variable, overrides))
-            TOOL_PUSH(&variables, *variable);
-    for (struct span override; span_split(&overrides, '\0', &override);)
-        TOOL_PUSH(&variables, (char *) override.data);
-    TOOL_PUSH(&variables, NULL);
-    return variables.at;
-}
 
 static void start(struct worker *worker, struct span environment)
 {
@@ -62,7 +42,7 @@ static void start(struct worker *worker, struct span environment)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) == 0);
     /* This very program, even if it has been replaced or was not found through PATH. */
     const int error = posix_spawn(&worker->pid, "/proc/self/exe", &actions, NULL, arguments,
-                                  make_environment(environment));
+                                  environment_with(environment));
     if (error)
         die(EXIT_ENVIRONMENT, "cannot start a compiler process from /proc/self/exe: %s",
             strerror(error));

@@ -10,6 +10,7 @@ static struct settings load(struct span file)
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
         unsetenv(setting_variable(setting));
     setenv("CLCC_CONFIG", "clcc.conf", 1);
+    settings_reset(&settings);
     settings_load(&settings, &scratch);
     return settings;
 }

@@ -1,0 +1,111 @@
+#include "diagnostics/collect.h"
+
+#include "base/record.h"
+#include "tool.h"
+
+/* Equal for diagnostics that say the same. */
+static struct span identity(const struct diagnostic *diagnostic)
+{
+    const struct location *where = &diagnostic->where;
+    struct buf text = {0};
+    record_add_number(&text, "severity", diagnostic->severity);
+    record_add_text(&text, "path", where->path);
+    record_add_number(&text, "line", where->line);
+    record_add_number(&text, "column", where->column);
+    record_add(&text, "message", diagnostic->message);
+    return tool_keep(&text);
+}
+
+/* A line without a place may rightly come twice in one log. One with a place is said once: PoCL
+ * repeats what its preprocessor has found. */
+static struct span with_repeat_count(struct span key, struct map *repeats)
+{
+    size_t *count = map_get(repeats, key);
+    if (!count) {
+        count = tool_alloc(sizeof *count);
+        need_memory(map_put(repeats, &tool.arena, key, count));
+    }
+    struct buf numbered = {0};
+    buf_add(&numbered, key);
+    buf_add_number(&numbered, ++*count, 8);
+    return tool_keep(&numbered);
+}
+
+/* Drivers differ in what they tell: keep the fullest account. */
+static void merge(struct diagnostic *known, const struct diagnostic *other)
+{
+    if (other->notes.count > known->notes.count ||
+        (other->notes.count == known->notes.count && other->excerpt.count))
+        known->notes = other->notes;
+    if (other->excerpt.count > known->excerpt.count)
+        known->excerpt = other->excerpt;
+    if (!known->flag)
+        known->flag = other->flag;
+}
+
+static void add_all(struct collection *collection, diagnostic_list *list, const char *device)
+{
+    struct map repeats = {0};
+    collection->devices++;
+    VEC_EACH(diagnostic, list) {
+        const struct span key = diagnostic->where.path
+                                    ? identity(diagnostic)
+                                    : with_repeat_count(identity(diagnostic), &repeats);
+        struct diagnostic *known = map_get(&collection->known, key);
+        if (known) {
+            merge(known, diagnostic);
+        } else {
+            known = diagnostic;
+            need_memory(map_put(&collection->known, &tool.arena, key, known));
+            TOOL_PUSH(&collection->all, known);
+        }
+        if (known->devices.count == 0 || known->devices.at[known->devices.count - 1] != device)
+            TOOL_PUSH(&known->devices, device);
+    }
+}
+
+static bool any_has_place(const diagnostic_list *list)
+{
+    VEC_EACH(diagnostic, list)
+        if (diagnostic->where.path)
+            return true;
+    return false;
+}
+
+static void resolve_all(struct sources sources, diagnostic_list *list)
+{
+    VEC_EACH(diagnostic, list)
+        sources_resolve(&sources, diagnostic);
+}
+
+void collect_stored(struct collection *collection, const struct stored *stored, const char *file)
+{
+    const struct span logs = stored_section(stored, SECTION_LOG);
+    const struct sources sources = sources_of_stored(stored, file);
+    diagnostic_list list = {0};
+    diagnostics_parse(record_get(logs, "log"), &list);
+    diagnostics_parse(record_get(logs, "output"), &list);
+    resolve_all(sources, &list);
+
+    bool explained = stored->kind != ITEM_FAILED;
+    VEC_EACH(diagnostic, &list)
+        explained |= diagnostic->severity == SEVERITY_ERROR;
+    if (!explained)
+        TOOL_PUSH(&list, (struct diagnostic){.severity = SEVERITY_ERROR,
+                                             .message = span_of(stored->meta.detail)});
+    collection->program =
+        (struct location){.path = sources.files.at[0]->path, .is_virtual = sources.from_memory};
+    add_all(collection, &list, stored->meta.device);
+}
+
+void collect_build(struct collection *collection, const struct build *build,
+                   const struct result *result)
+{
+    diagnostic_list list = {0};
+    diagnostics_parse(buf_span(&result->log), &list);
+    diagnostics_parse(buf_span(&result->output), &list);
+    if (any_has_place(&list))
+        resolve_all(sources_of_build(build, result), &list);
+    collection->program = (struct location){.path = build->recipe.file};
+    add_all(collection, &list, result->target->device_name);
+}

@@ -1,0 +1,13 @@
+/* Diagnostics for programs. docs/logs.md describes both forms. */
+#ifndef CLCC_DIAGNOSTICS_EXPORT_H
+#define CLCC_DIAGNOSTICS_EXPORT_H
+
+#include "diagnostics/collect.h"
+
+/* Appends an object for each. */
+void export_json(json_t *array, const struct collection *collection);
+
+/* A whole SARIF 2.1.0 document. */
+json_t *export_sarif(const struct collection *collection);
+
+#endif

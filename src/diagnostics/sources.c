@@ -1,0 +1,228 @@
+#include "diagnostics/sources.h"
+
+#include <fnmatch.h>
+
+#include "base/encoding.h"
+#include "base/path.h"
+#include "base/record.h"
+#include "build/describe.h"
+#include "tool.h"
+
+/* What drivers call the source. Intel gives it a number. */
+static const char *const source_names[] = {
+    "*/tempfile_??????.cl",
+    "input.cl",
+    "<kernel>",
+    "<stdin>",
+    "<source>",
+    "*/input/Compile*Source*",
+    "*/OCL[0-9]*T[0-9]*.cl",
+};
+
+static const char *absolute(const struct sources *sources, const char *path)
+{
+    return path_tidy(&tool.arena, path_join(&tool.arena, sources->directory, span_of(path)));
+}
+
+static struct source_file *add_file(struct sources *sources, struct source_file file)
+{
+    struct source_file *kept = tool_alloc(sizeof *kept);
+    *kept = file;
+    TOOL_PUSH(&sources->files, kept);
+    return kept;
+}
+
+static void add_headers(struct sources *sources, struct span includes, struct span headers)
+{
+    struct map texts = {0};
+    struct cursor cursor = {.rest = headers};
+    for (struct field field; record_next(&cursor, &field);) {
+        struct span *text = tool_alloc(sizeof *text);
+        *text = field.value;
+        need_memory(map_put(&texts, &tool.arena, field.name, text));
+    }
+
+    cursor = (struct cursor){.rest = includes};
+    for (struct span include; record_next_named(&cursor, "include", &include);) {
+        const uint64_t node = record_number(include, "node");
+        const uint64_t includer = record_number(include, "includer");
+        const char *path = record_text(include, "path");
+        const struct span *text = map_get(&texts, record_get(include, "digest"));
+        /* Files are listed after the one that first includes them, and numbered in that order. */
+        if (node == sources->files.count && includer < node)
+            add_file(sources, (struct source_file){
+                                  .path = path_from_here(sources->directory, path),
+                                  .digest = record_text(include, "digest"),
+                                  .text = text ? *text : (struct span){0},
+                                  .includer = sources->files.at[includer],
+                                  .included_at = record_number(include, "line"),
+                              });
+        if (node < sources->files.count)
+            need_memory(map_put(&sources->by_logged_path, &tool.arena,
+                                span_of(absolute(sources, path)), sources->files.at[node]));
+    }
+}
+
+struct sources sources_of_stored(const struct stored *stored, const char *file)
+{
+    const struct meta *meta = &stored->meta;
+    const struct span text = stored_section(stored, SECTION_SOURCE);
+    struct sources sources = {
+        .directory = meta->directory,
+        .from_memory = !file && !*meta->name,
+        .physical_lines = vendor_named(meta->vendor)->ignores_line_marks,
+    };
+    if (!file)
+        file = *meta->name ? path_from_here(meta->directory, meta->name) : stored_name(stored);
+    add_file(&sources,
+             (struct source_file){.path = file, .text = text.size ? text : (struct span){0}});
+    add_headers(&sources, stored_section(stored, SECTION_INCLUDES),
+                stored_section(stored, SECTION_HEADERS));
+    return sources;
+}
+
+/* The file of today's scan that has this content; of several, the one in the same position. */
+static const struct scan_node *same_content(const struct scan *scan, const struct source_file *file,
+                                            size_t index)
+{
+    const struct scan_node *found = NULL;
+    for (size_t i = 1; i < scan->nodes.count; i++)
+        if ((!found || i == index) &&
+            strcmp(digest_hex(scan->nodes.at[i]->header->digest).text, file->digest) == 0)
+            found = scan->nodes.at[i];
+    return found;
+}
+
+struct sources sources_of_build(const struct build *build, const struct result *result)
+{
+    struct sources sources = {.directory = build->directory,
+                              .physical_lines = result->target->vendor->ignores_line_marks};
+    struct buf own = {0};
+    struct stored stored;
+    const bool earlier =
+        result->outcome == OUTCOME_HIT && catalog_get(result->key, ITEM_ENTRY, &stored);
+    if (earlier)
+        sources.directory = stored.meta.directory;
+    else
+        describe_includes(&own, &build->scan);
+    add_file(&sources,
+             (struct source_file){.path = build->recipe.file, .text = build->recipe.source});
+    add_headers(&sources, earlier ? stored_section(&stored, SECTION_INCLUDES) : tool_keep(&own),
+                span_of(""));
+
+    for (size_t i = 1; i < sources.files.count; i++) {
+        struct source_file *file = sources.files.at[i];
+        const struct scan_node *node = same_content(&build->scan, file, i);
+        if (node) {
+            file->path = path_tidy(&tool.arena, node->path);
+            file->text = node->header->text;
+        }
+    }
+    return sources;
+}
+
+/* NULL for a name that is not of a compiled file: one from #line, or the driver's own. */
+static struct source_file *file_logged_as(const struct sources *sources, const char *path)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; i < COUNT_OF(source_names); i++)
+        if (fnmatch(source_names[i], path, 0) == 0)
+            return sources->files.at[0];
+    if (parse_number(span_of(path), &number))
+        return sources->files.at[0];
+    return map_get(&sources->by_logged_path, span_of(absolute(sources, path)));
+}
+
+static const struct lines *lines_of(struct source_file *file)
+{
+    if (file->lines.marks.count == 0)
+        file->lines = lines_read(file->text);
+    return &file->lines;
+}
+
+static void take_text(struct location *where, const struct lines *lines, uint64_t physical)
+{
+    if (physical < 1 || physical > lines->at.count)
+        return;
+    where->text = lines->at.at[physical - 1];
+    /* clang counts a byte order mark as three columns, and editors do not. */
+    if (physical == 1 && span_starts(where->text, UTF8_BOM)) {
+        where->text = span_after(where->text, strlen(UTF8_BOM));
+        where->column -= where->column > strlen(UTF8_BOM) ? strlen(UTF8_BOM) : 0;
+    }
+}
+
+/* Applies #line, so that such a driver's diagnostics read like the others', and merge with them. */
+static void resolve_physical(struct source_file *file, struct location *where)
+{
+    const struct lines *lines = lines_of(file);
+    const struct line_mark *mark = lines_mark_at(lines, where->line);
+    take_text(where, lines, where->line);
+    if (lines->uncertain || where->line < mark->physical)
+        return;
+    where->line = mark->presumed + (where->line - mark->physical);
+    if (mark->path) {
+        where->path = mark->path;
+        where->is_virtual = false;
+    }
+}
+
+/* Finds the text, if exactly one line of all those compiled answers to the place. */
+static void resolve_presumed(struct sources *sources, struct source_file *file,
+                             struct location *where)
+{
+    const struct lines *home = NULL;
+    uint64_t physical = 0;
+    size_t found = 0;
+    for (size_t i = 0; i < (file ? 1 : sources->files.count); i++) {
+        const struct lines *lines = lines_of(file ? file : sources->files.at[i]);
+        const size_t here = lines_find(lines, file ? NULL : where->path, where->line, &physical);
+        found += here;
+        home = here ? lines : home;
+    }
+    if (found == 1 && home && (!home->uncertain || lines_mark_at(home, physical) == home->marks.at))
+        take_text(where, home, physical);
+}
+
+static struct source_file *resolve_location(struct sources *sources, struct location *where)
+{
+    struct source_file *file = file_logged_as(sources, where->path);
+    if (file)
+        where->path = file->path;
+    where->is_virtual = file ? !file->includer && sources->from_memory : where->path[0] == '<';
+    if (file && sources->physical_lines)
+        resolve_physical(file, where);
+    else if (!where->is_virtual || file)
+        resolve_presumed(sources, file, where);
+    return file;
+}
+
+/* PoCL names no includers, and clang only when they change: the scan knows a way to the file. */
+static void add_own_includers(struct diagnostic *diagnostic, const struct sources *sources,
+                              const struct source_file *file)
+{
+    if (!file->includer)
+        return;
+    add_own_includers(diagnostic, sources, file->includer);
+    if (file->included_at)
+        TOOL_PUSH(
+            &diagnostic->includers,
+            (struct location){.path = file->includer->path,
+                              .line = file->included_at,
+                              .is_virtual = !file->includer->includer && sources->from_memory});
+}
+
+void sources_resolve(struct sources *sources, struct diagnostic *diagnostic)
+{
+    if (!diagnostic->where.path)
+        return;
+    const struct source_file *file = resolve_location(sources, &diagnostic->where);
+    if (diagnostic->where.is_virtual)
+        diagnostic->includers.count = 0; /* "<command line>" is included from "<built-in>" */
+    VEC_EACH(includer, &diagnostic->includers)
+        resolve_location(sources, includer);
+    if (file && diagnostic->includers.count == 0)
+        add_own_includers(diagnostic, sources, file);
+    VEC_EACH(note, &diagnostic->notes)
+        sources_resolve(sources, note);
+}

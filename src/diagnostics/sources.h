@@ -1,0 +1,37 @@
+/* The texts that a build compiled, and the way from a driver's name for one to the user's. */
+#ifndef CLCC_DIAGNOSTICS_SOURCES_H
+#define CLCC_DIAGNOSTICS_SOURCES_H
+
+#include "build/build.h"
+#include "catalog.h"
+#include "diagnostics/diagnostic.h"
+#include "diagnostics/lines.h"
+
+struct source_file {
+    const char *path; /* to show: valid from the present working directory */
+    const char *digest;
+    struct span text;             /* NULL data where it was not kept */
+    struct source_file *includer; /* the first found; NULL for the source itself */
+    uint64_t included_at;
+    struct lines lines; /* read when first needed */
+};
+
+struct sources {
+    VEC(struct source_file *) files; /* the source, then its headers */
+    struct map by_logged_path;       /* absolute and tidy */
+    const char *directory;           /* of the build that made the log */
+    bool from_memory;
+    bool physical_lines; /* the driver ignores #line */
+};
+
+/* `file` may be NULL; otherwise it is what to call the source. */
+struct sources sources_of_stored(const struct stored *stored, const char *file);
+
+/* On a hit the log is that of an earlier build, perhaps of a tree that has moved since. Its
+ * headers are then shown at today's paths. */
+struct sources sources_of_build(const struct build *build, const struct result *result);
+
+/* Gives the diagnostic, its notes and its includers their real paths and their text. */
+void sources_resolve(struct sources *sources, struct diagnostic *diagnostic);
+
+#endif

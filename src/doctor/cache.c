@@ -1,0 +1,70 @@
+#include "doctor/doctor.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "print.h"
+#include "store/store.h"
+#include "tool.h"
+
+static void check_settings(const struct settings *settings)
+{
+    VEC_EACH(problem, &settings->problems)
+        report_check(VERDICT_FAILED, "settings", *problem,
+                     "correct it; 'clcc config' lists the settings");
+    if (settings->problems.count == 0)
+        report_check(VERDICT_OK, "settings", "all are understood", NULL);
+}
+
+/* A real write: permissions are not all that can stand in the way. */
+static bool try_storing(const char *dir, struct error *error)
+{
+    const char *path =
+        tool_printf("%s/" STORE_FOLDER "/doctor-%s", dir, digest_hex(digest_unique()).text);
+    return store_prepare(dir, error) &&
+           file_publish(path, span_of("a trial\n"), PUBLISH_IF_ABSENT, error) &&
+           store_remove(path, error);
+}
+
+static void check_folder(const struct cache *cache)
+{
+    const uint64_t limit = cache->settings.value[SETTING_MAX_SIZE].number;
+    const enum reason reason = cache->no_writing.reason;
+    struct error error;
+    if (reason == REASON_DISABLED || reason == REASON_READ_ONLY)
+        report_check(VERDICT_WARNING, "cache", cache->no_writing.text,
+                     "unset it, unless that is meant");
+    else if (!cache->dir)
+        report_check(VERDICT_FAILED, "cache", cache->no_dir,
+                     "set CLCC_DIR to a folder of your own");
+    else if (!try_storing(cache->dir, &error))
+        report_check(VERDICT_FAILED, "cache", error.text,
+                     "make it writable, or set CLCC_DIR to a folder that is");
+    else
+        report_check(
+            VERDICT_OK, "cache",
+            tool_printf("%s can be written to, %s", cache->dir,
+                        limit ? tool_printf("up to %s", format_size(limit)) : "without a limit"),
+            NULL);
+}
+
+void check_cache(void)
+{
+    const struct cache *cache = tool_cache_quietly();
+    check_settings(&cache->settings);
+    check_folder(cache);
+    VEC_EACH(place, &cache->places) {
+        if (*place == cache->dir)
+            continue;
+        if (access(path_join(&tool.arena, *place, span_of(STORE_FOLDER)), R_OK | X_OK) == 0)
+            report_check(VERDICT_OK, "cache", tool_printf("%s, on CLCC_PATH, can be read", *place),
+                         NULL);
+        else
+            report_check(
+                VERDICT_WARNING, "cache",
+                tool_printf("%s, on CLCC_PATH, is no readable cache: %s", *place, strerror(errno)),
+                "fill it with 'clcc build --cache-dir', open it with chmod, or take it off "
+                "CLCC_PATH");
+    }
+}

@@ -1,0 +1,12 @@
+/* The ICD loader, libOpenCL.so.1. A machine may have several, and CUDA's has no layers. */
+#ifndef CLCC_LOADER_H
+#define CLCC_LOADER_H
+
+#include <stdbool.h>
+
+/* Of the one in this process. */
+const char *loader_path(void);
+
+bool loader_has_layers(const char *path);
+
+#endif

@@ -1,0 +1,3 @@
+/* A header. */
+int helper(int a);
+int broken(void) { return nothing; }

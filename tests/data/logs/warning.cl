@@ -1,0 +1,2 @@
+#warning mind this
+kernel void k(global int *o) { o[0] = 1 / 0; }
