@@ -1,6 +1,7 @@
 ACLOCAL_AMFLAGS = -I build-aux/m4
 
-AM_CPPFLAGS = -include config.h -I$(srcdir)/lib -I$(srcdir)/src -DSYSCONFDIR='"$(sysconfdir)"' \
+AM_CPPFLAGS = -include config.h -I$(srcdir)/lib -I$(srcdir)/src \
+	-DSYSCONFDIR='"$(sysconfdir)"' -DBINDIR='"$(bindir)"' -DLIBDIR='"$(libdir)"' \
 	$(OPENCL_CFLAGS) $(ZLIB_CFLAGS) $(XXHASH_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 AM_CXXFLAGS = -std=c++14 $(WARNINGS)

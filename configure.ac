@@ -30,7 +30,10 @@ CLCC_REQUIRE([ZLIB], [zlib], [zlib], [zlib1g-dev], [zlib-devel])
 CLCC_REQUIRE([XXHASH], [libxxhash >= 0.8.0], [xxHash 0.8], [libxxhash-dev], [xxhash-devel])
 CLCC_REQUIRE([JANSSON], [jansson >= 2.10], [Jansson], [libjansson-dev], [jansson-devel])
 
-AC_DEFINE([CL_TARGET_OPENCL_VERSION], [120], [The oldest OpenCL that clcc runs on.])
+# The layer must know every call. The library uses only those of OpenCL 1.2: lib/driver/opencl.h.
+AC_DEFINE([CL_TARGET_OPENCL_VERSION], [300], [The version of the OpenCL headers to use.])
+AC_DEFINE([CL_USE_DEPRECATED_OPENCL_1_2_APIS], [1], [clcc runs on OpenCL 1.2.])
+AC_DEFINE([CL_USE_DEPRECATED_OPENCL_2_2_APIS], [1], [The tests use what applications use.])
 saved_CPPFLAGS=$CPPFLAGS
 CPPFLAGS="$CPPFLAGS $OPENCL_CFLAGS"
 AC_CHECK_HEADER([CL/cl_icd.h], [],

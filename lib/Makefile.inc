@@ -83,6 +83,24 @@ libclcc_la_LDFLAGS = -shared -no-undefined -version-info 0:0:0 \
 	-Wl,--version-script=$(srcdir)/lib/libclcc.map
 EXTRA_libclcc_la_DEPENDENCIES = lib/libclcc.map
 
+# It stays loaded: an application may release programs after the loader has let go of its layers.
+lib_LTLIBRARIES += libclcc-layer.la
+libclcc_layer_la_SOURCES = \
+	lib/layer/building.c \
+	lib/layer/entry.c \
+	lib/layer/extensions.c \
+	lib/layer/kernels.c \
+	lib/layer/layer.h \
+	lib/layer/programs.c \
+	lib/layer/queries.c \
+	lib/layer/tracking.c lib/layer/tracking.h
+libclcc_layer_la_CFLAGS = $(LIBRARY_CFLAGS) -pthread
+libclcc_layer_la_LIBADD = libcore.la
+libclcc_layer_la_LDFLAGS = -shared -module -avoid-version -Wl,-z,defs -Wl,-z,nodelete \
+	-Wl,--version-script=$(srcdir)/lib/layer/layer.map
+EXTRA_libclcc_layer_la_DEPENDENCIES = lib/layer/layer.map
+EXTRA_DIST += lib/layer/layer.map
+
 # In an ordinary archive, hidden names still clash with an application's own. So the static
 # library is one object, linked ahead of time, in which only the public names are global.
 lib_LIBRARIES = libclcc.a

@@ -14,6 +14,7 @@ libcommands_la_SOURCES = \
 	src/commands/key.c \
 	src/commands/log.c \
 	src/commands/ls.c \
+	src/commands/run.c \
 	src/commands/show.c \
 	src/commands/stats.c \
 	src/commands/verify.c \
@@ -38,6 +39,7 @@ libcommands_la_SOURCES = \
 	src/explain/inputs.c src/explain/inputs.h \
 	src/explain/nearest.c \
 	src/json.c src/json.h \
+	src/layer_setup.c src/layer_setup.h \
 	src/loader.c src/loader.h \
 	src/print.c src/print.h \
 	src/progress.c src/progress.h \

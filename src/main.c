@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -8,9 +7,10 @@
 #include "environment.h"
 
 static const struct command *const commands[] = {
-    &command_build, &command_devices, &command_log,     &command_why,    &command_show,
-    &command_ls,    &command_key,     &command_extract, &command_stats,  &command_verify,
-    &command_gc,    &command_clear,   &command_config,  &command_doctor, &command_worker,
+    &command_build,   &command_run,    &command_devices, &command_log,
+    &command_why,     &command_show,   &command_ls,      &command_key,
+    &command_extract, &command_stats,  &command_verify,  &command_gc,
+    &command_clear,   &command_config, &command_doctor,  &command_worker,
 };
 
 static void print_help(FILE *stream)
@@ -84,8 +84,7 @@ static enum exit_status dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    /* Inherited as ignored, it would hide how a worker ended. */
-    signal(SIGCHLD, SIG_DFL);
+
     environment_save();
     const enum exit_status status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))

@@ -17,9 +17,10 @@ static int remove_one(const char *path, const struct stat *status, int type, str
     return 0;
 }
 
-static void remove_all(void)
+void scratch_remove(void)
 {
-    nftw(folder.data, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+    if (folder.size)
+        nftw(folder.data, remove_one, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 const char *scratch_folder(void)
@@ -32,6 +33,6 @@ const char *scratch_folder(void)
     need_memory(!folder.failed);
     if (!mkdtemp(folder.data))
         die(EXIT_ENVIRONMENT, "cannot create a folder in %s: %s", parent, strerror(errno));
-    atexit(remove_all);
+    atexit(scratch_remove);
     return folder.data;
 }

@@ -4,4 +4,7 @@
 /* A private folder in TMPDIR, made at the first call and deleted at exit. */
 const char *scratch_folder(void);
 
+/* Deletes it now, for a process that will not get to exit. */
+void scratch_remove(void);
+
 #endif

@@ -38,7 +38,7 @@ void die(enum exit_status status, const char *format, ...)
     va_start(args, format);
     say(format, args, "");
     va_end(args);
-    exit((int)status);
+    exit(tool.failure_status ? tool.failure_status : (int)status);
 }
 
 void die_usage(const char *format, ...)
@@ -49,7 +49,7 @@ void die_usage(const char *format, ...)
     va_start(args, format);
     say(format, args, hint);
     va_end(args);
-    exit(EXIT_USAGE);
+    exit(tool.failure_status ? tool.failure_status : EXIT_USAGE);
 }
 
 void need_memory(bool have)
@@ -134,7 +134,8 @@ static const char *faulty_argument(char **argv)
 
 int next_option(int argc, char **argv, const char *letters, const struct option *names)
 {
-    const char *all_letters = tool_printf(":h%s", letters);
+    const bool in_order = letters[0] == '+';
+    const char *all_letters = tool_printf("%s:h%s", in_order ? "+" : "", letters + in_order);
     for (;;) {
         const int option = getopt_long(argc, argv, all_letters, names, NULL);
         switch (option) {

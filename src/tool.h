@@ -26,6 +26,7 @@ struct tool {
     const struct command *command;
     const char *cache_dir; /* --cache-dir */
     bool json;             /* --json */
+    int failure_status;    /* if not 0, what die() exits with instead */
     struct arena arena;    /* lasts until exit */
 };
 
@@ -76,7 +77,8 @@ enum {
         NULL, 0, NULL, 0                                                                           \
     }
 
-/* getopt_long, less the common options and the errors, which it deals with. */
+/* getopt_long, less the common options and the errors, which it deals with. With a
+ * '+' before the letters, options end at the first operand. */
 int next_option(int argc, char **argv, const char *letters, const struct option *names);
 
 /* For a command that has the common options only. */

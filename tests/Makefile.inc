@@ -5,6 +5,8 @@ CLI_TESTS = \
 	tests/cli/encodings.test \
 	tests/cli/library.test \
 	tests/cli/places.test \
+	tests/cli/layer.test \
+	tests/cli/run.test \
 	tests/cli/logs.test \
 	tests/cli/why.test \
 	tests/cli/build.test \
@@ -32,6 +34,14 @@ check_PROGRAMS = tests/probe
 tests_probe_SOURCES = tests/apps/probe.c
 tests_probe_LDFLAGS = $(IN_PLACE) -pthread
 
+check_PROGRAMS += tests/random_calls tests/layer_cases tests/late_loader
+tests_random_calls_SOURCES = tests/apps/random_calls.c tests/apps/answers.c tests/apps/answers.h
+tests_random_calls_LDFLAGS = $(IN_PLACE)
+tests_layer_cases_SOURCES = tests/apps/layer_cases.c tests/apps/answers.c tests/apps/answers.h
+tests_layer_cases_LDFLAGS = $(IN_PLACE) -pthread
+tests_late_loader_SOURCES = tests/apps/late_loader.c
+tests_late_loader_LDADD =
+
 if HAVE_CMOCKA
 UNIT_TESTS = \
 	tests/unit/diagnostics tests/unit/options tests/unit/scan tests/unit/settings tests/unit/store
@@ -53,12 +63,13 @@ TESTS += tests/unit/missing.test
 endif
 
 # Programs that others wrote. They are large, so this installs them only when asked.
-APP_TESTS = tests/apps/piglit-build.test
-EXTRA_DIST += $(APP_TESTS)
+APP_TESTS = \
+	tests/apps/piglit-layer.test tests/apps/applications.test tests/apps/piglit-build.test
+EXTRA_DIST += $(APP_TESTS) tests/apps/blas.c tests/apps/arrays.py
 
 .PHONY: check-apps
 check-apps:
-	$(srcdir)/build-aux/install-packages piglit
+	$(srcdir)/build-aux/install-packages piglit libclblast-dev ffmpeg python3-pyopencl python3-mako
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(APP_TESTS)'
 
 EXTRA_PROGRAMS = tests/bench/hit tests/bench/internals

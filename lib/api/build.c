@@ -24,39 +24,23 @@ static cl_int refuse(clcc_report *report, cl_int status, const char *why)
     return status;
 }
 
-/* The caller's devices, in the context's order and each once. */
 static cl_int choose_devices(const struct call *call, clcc_report *report,
                              struct device_list *chosen)
 {
     struct arena *arena = &report->build.arena;
     struct device_list all;
-    if ((call->num_devices == 0) != (call->devices == NULL))
-        return refuse(report, CL_INVALID_VALUE,
-                      "num_devices and devices must both be given, or neither");
-    const cl_int status =
+    cl_int status =
         call->context ? query_context_devices(arena, call->context, &all) : CL_INVALID_CONTEXT;
     if (status != CL_SUCCESS)
         return refuse(report, status, "the context's devices cannot be listed");
-    if (!call->devices) {
-        *chosen = all;
-        return CL_SUCCESS;
-    }
-
-    cl_device_id *by_position = arena_alloc(arena, all.count * sizeof(cl_device_id));
-    if (!by_position)
-        return refuse(report, CL_OUT_OF_HOST_MEMORY, "out of memory");
-    for (cl_uint i = 0; i < call->num_devices; i++) {
-        const cl_uint position =
-            call->devices[i] ? device_list_find(all, call->devices[i]) : all.count;
-        if (position == all.count)
-            return refuse(report, CL_INVALID_DEVICE, "a device is not one of the context's");
-        by_position[position] = all.at[position];
-    }
-    *chosen = (struct device_list){by_position, 0};
-    for (cl_uint i = 0; i < all.count; i++)
-        if (by_position[i])
-            chosen->at[chosen->count++] = by_position[i];
-    return CL_SUCCESS;
+    status = device_list_choose(arena, all, call->num_devices, call->devices, chosen);
+    if (status == CL_INVALID_VALUE)
+        return refuse(report, status, "num_devices and devices must both be given, or neither");
+    if (status != CL_SUCCESS)
+        return refuse(report, status,
+                      status == CL_INVALID_DEVICE ? "a device is not one of the context's"
+                                                  : "out of memory");
+    return status;
 }
 
 static cl_int take_source(const struct call *call, clcc_report *report)
@@ -80,7 +64,8 @@ static cl_program build(const struct call *call, const struct cache *cache, clcc
     if (*status != CL_SUCCESS)
         return NULL;
 
-    const struct recipe recipe = {buf_span(&report->source), call->path, call->options, "library"};
+    const struct recipe recipe = {buf_span(&report->source), call->path, call->options, "library",
+                                  NULL};
     *status = build_plan(&report->build, cache, &recipe, devices, NULL);
     if (*status == CL_SUCCESS)
         return build_run(&report->build, call->context, status);

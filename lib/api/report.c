@@ -15,11 +15,8 @@ static const struct result *result_for(const clcc_report *report, cl_device_id d
     if (!report || report->error.fault != FAULT_NONE)
         return NULL;
     const struct build *build = &report->build;
-    if (device) {
-        const struct result *result = build_result(build, device);
-        /* PoCL's contexts list a sub-device's root in its place. */
-        return result ? result : build_result(build, query_root_device(device));
-    }
+    if (device)
+        return build_result(build, device);
     const struct result *worst = NULL;
     VEC_EACH(result, &build->results)
         if (!worst || (*result)->outcome > worst->outcome)

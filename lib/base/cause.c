@@ -41,6 +41,7 @@ const char *reason_name(enum reason reason)
         [REASON_SOURCE_CHANGED] = "source-changed",
         [REASON_NO_BINARY] = "no-binary",
         [REASON_ARGUMENT_INFO] = "argument-info",
+        [REASON_OTHER_DEVICE] = "other-device",
         [REASON_BUILD_ERROR] = "build-error",
         [REASON_CRASH] = "crash",
         [REASON_TIMEOUT] = "timeout",

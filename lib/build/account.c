@@ -1,6 +1,7 @@
 #include "build/build.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -55,15 +56,17 @@ void build_account(const struct build *build)
     const struct cache *cache = build->cache;
     if (*cache->settings.value[SETTING_TRACE].text)
         trace(build, cache->settings.value[SETTING_TRACE].text);
-    if (cache->no_writing.reason != REASON_NONE)
-        return;
+    const char *run_folder = secure_getenv(SUMMARY_VARIABLE);
 
     struct buf lines = {0};
     VEC_EACH(result, &build->results) {
         const struct event event = event_of(build, *result);
         journal_format(&lines, &event);
     }
-    if (!lines.failed)
+    if (!lines.failed && cache->no_writing.reason == REASON_NONE)
         journal_append(cache->dir, buf_span(&lines));
+    /* The folder goes when the run ends, and a straggler must not bring it back. */
+    if (!lines.failed && run_folder && access(run_folder, F_OK) == 0)
+        journal_append(run_folder, buf_span(&lines));
     buf_free(&lines);
 }

@@ -20,7 +20,15 @@ struct recipe {
     const char *file;    /* where it came from, or NULL. Its folder is the first -I. */
     const char *options; /* may be NULL */
     const char *door;
+    /* The layer's: the application's own program, which is then the one that gets compiled, with
+     * its options as they are. NULL: clcc makes one. */
+    cl_program program;
 };
+
+/* What the layer shares with `clcc run`: a copy of OPENCL_LAYERS, and a second folder for a
+ * journal, of this run alone. */
+#define LAYERS_COPY_VARIABLE "CLCC_RUN_LAYERS"
+#define SUMMARY_VARIABLE "CLCC_RUN_JOURNAL"
 
 /* What became of one target. Equal devices share a result. */
 struct result {
@@ -73,6 +81,9 @@ cl_int build_plan(struct build *build, const struct cache *cache, const struct r
 
 /* Finds the next sound entry and fills the result from it, as a hit. Otherwise sets the cause. */
 bool build_look_up(const struct build *build, struct result *result);
+
+/* Whether every result has an entry. The look-ups start anew afterwards. */
+bool build_is_cached(const struct build *build);
 
 /* Builds from source for `devices`, which are among the plan's. Each of their results gets its
  * log and its outcome, and its binary if that is OUTCOME_MISS. NULL when the build fails. */

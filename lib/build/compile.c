@@ -77,7 +77,10 @@ static cl_program run_compiler(struct build *build, cl_context context, struct d
     const uint64_t start = clock_ns();
     *status = CL_OUT_OF_HOST_MEMORY;
     if (driver_options_open(&options, build, true))
-        program = program_compile(context, devices, build->recipe.source, options.text, status);
+        program =
+            build->recipe.program
+                ? program_compile_own(build->recipe.program, devices, options.text, status)
+                : program_compile(context, devices, build->recipe.source, options.text, status);
     const uint64_t elapsed = clock_ns() - start;
 
     for (cl_uint i = 0; i < devices.count; i++) {
@@ -93,6 +96,7 @@ static cl_program run_compiler(struct build *build, cl_context context, struct d
         buf_set(&result->log,
                 span_of(program ? query_build_log(&options.arena, program, result->device) : ""));
         driver_options_restore(&options, &result->log);
+
         result->log.failed |= options.arena.failed;
         if (*status != CL_SUCCESS)
             note_failure(build, result, *status);

@@ -9,9 +9,7 @@ struct meta describe_meta(const struct build *build, const struct result *result
                           struct arena *arena)
 {
     const struct target *target = result->target;
-    struct buf sizes = {0};
-    const uint64_t kernels = kernels_summarize(buf_span(&result->kernels), &sizes);
-    buf_free(&sizes);
+
     return (struct meta){
         .name = build->recipe.file ? build->recipe.file : "",
         .directory = build->directory,
@@ -30,7 +28,7 @@ struct meta describe_meta(const struct build *build, const struct result *result
         .created_ns = build->time_ns,
         .compile_ns = result->compile_ns,
         .finish_ns = result->finish_ns,
-        .kernels = kernels,
+        .kernels = kernels_summarize(buf_span(&result->kernels), NULL),
         .error = (uint64_t) - (int64_t)result->error,
     };
 }

@@ -5,6 +5,9 @@
 #include <unistd.h>
 
 #define DESCRIPTORS "/proc/self/fd"
+#define SALT "-D__CLCC_"
+/* PoCL gives argument info when there are no options at all, and the salt is one. */
+#define SALT_FOR_NO_OPTIONS "_ -cl-kernel-arg-info"
 
 enum {
     /* Clear of the low numbers, so that the same options give the same string in every process
@@ -49,6 +52,28 @@ static bool needs_salt(const struct build *build)
            (!target->vendor->notices_headers && build->scan.nodes.count > 1);
 }
 
+static void write_salt(struct buf *text, const struct build *build)
+{
+    const struct result *result = build->results.at[0];
+    buf_printf(text, "%s" SALT "%s%s", text->size ? " " : "", digest_hex(result->key).text,
+               !build->option_text && result->target->vendor->binary_has_arguments
+                   ? SALT_FOR_NO_OPTIONS
+                   : "");
+}
+
+void driver_options_unsalt(struct buf *text)
+{
+    const size_t size = strlen(SALT) + DIGEST_DIGITS;
+    for (char *salt; (salt = strstr(buf_text(text), SALT)) && strnlen(salt, size) == size;) {
+        const char *after = salt + size;
+        if (span_starts(span_of(after), SALT_FOR_NO_OPTIONS))
+            after += strlen(SALT_FOR_NO_OPTIONS);
+        salt -= salt > text->data && salt[-1] == ' ';
+        memmove(salt, after, (size_t)(text->data + text->size - after));
+        buf_resize(text, text->size - (size_t)(after - salt));
+    }
+}
+
 bool driver_options_open(struct driver_options *options, const struct build *build, bool for_source)
 {
     *options = (struct driver_options){.text = build->option_text};
@@ -68,8 +93,7 @@ bool driver_options_open(struct driver_options *options, const struct build *bui
     if (changed || salted) {
         buf_add(&text, rest);
         if (salted)
-            buf_printf(&text, "%s-D__CLCC_%s", text.size ? " " : "",
-                       digest_hex(build->results.at[0]->key).text);
+            write_salt(&text, build);
         options->text = arena_copy(&options->arena, buf_span(&text));
     }
     done &= !text.failed && !options->arena.failed;
@@ -79,6 +103,7 @@ bool driver_options_open(struct driver_options *options, const struct build *bui
 
 void driver_options_restore(const struct driver_options *options, struct buf *log)
 {
+    driver_options_unsalt(log);
     /* The highest first, since 100 is how 1000 starts. */
     for (size_t i = options->aliases.count; i-- > 0;)
         buf_replace(log, options->aliases.at[i].alias, options->aliases.at[i].folder);

@@ -27,7 +27,10 @@ void driver_options_claim_folders(struct options *options);
 bool driver_options_open(struct driver_options *options, const struct build *build,
                          bool for_source);
 
-/* Puts the folders' real names back into a log. */
+/* Takes that -D, the salt, out of a driver's answer. */
+void driver_options_unsalt(struct buf *text);
+
+/* The same for a log, which also gets the folders' real names back. */
 void driver_options_restore(const struct driver_options *options, struct buf *log);
 
 void driver_options_close(struct driver_options *options);

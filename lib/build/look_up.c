@@ -75,3 +75,13 @@ bool build_look_up(const struct build *build, struct result *result)
     }
     return false;
 }
+
+bool build_is_cached(const struct build *build)
+{
+    bool cached = true;
+    VEC_EACH(result, &build->results) {
+        cached &= build_look_up(build, *result);
+        (*result)->next_place = 0;
+    }
+    return cached;
+}

@@ -44,7 +44,8 @@ static void parse_options(struct build *build, const struct vendor *vendor)
         buf_free(&text);
     }
     options_parse(&build->options, &build->arena, build->option_text, false);
-    driver_options_claim_folders(&build->options);
+    if (!recipe->program)
+        driver_options_claim_folders(&build->options);
 
     for (const char *const *name = vendor->option_variables; name && *name; name++) {
         const char *value = getenv(*name);
@@ -114,7 +115,9 @@ struct result *build_result(const struct build *build, cl_device_id device)
     VEC_EACH(known, &build->devices)
         if (known->id == device)
             return known->result;
-    return NULL;
+    /* PoCL's contexts list a sub-device's root in its place. */
+    cl_device_id root = query_root_device(device);
+    return root == device ? NULL : build_result(build, root);
 }
 
 void build_slim(struct build *build)

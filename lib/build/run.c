@@ -88,7 +88,8 @@ static cl_program load_all(struct run *run)
     struct cause cause;
     while (count_missing(build) == 0) {
         cl_program program = load(run, run->all);
-        if (program && (!build->options.argument_info ||
+        /* The layer can answer for arguments itself. */
+        if (program && (!build->options.argument_info || build->recipe.program ||
                         kernels_tell_arguments(program, buf_span(&build->results.at[0]->kernels))))
             return program;
         if (program) {
@@ -131,7 +132,11 @@ static struct device_list plan_partial(struct run *run, struct cause *why_not)
         if (missing.at && (*result)->outcome == OUTCOME_MISS)
             missing.at[missing.count++] = (*result)->device;
     }
-    if (missing.count == run->all.count || !cache_can_store(build->cache, why_not))
+    /* The application's own program must be the one that fails, and is built for all or none. */
+    if (build->recipe.program)
+        because(why_not, REASON_OTHER_DEVICE, "another device of this build was not cached");
+    if (build->recipe.program || missing.count == run->all.count ||
+        !cache_can_store(build->cache, why_not))
         missing.count = 0;
     return missing;
 }
@@ -176,7 +181,7 @@ static cl_program serve(struct run *run)
         program = load_all(run);
         if (program)
             return program;
-        because(&cause, REASON_NO_BINARY, "another device of this build has no usable binary");
+        because(&cause, REASON_OTHER_DEVICE, "another device of this build has no usable binary");
     }
     forgo_binaries(build, &cause);
     return compile_and_keep(run, run->all);

@@ -1,5 +1,6 @@
 #include "driver/kernels.h"
 
+#include "base/map.h"
 #include "base/record.h"
 #include "driver/local_size.h"
 #include "driver/program.h"
@@ -128,15 +129,20 @@ void kernels_describe(struct buf *record, const struct built_program *built)
 {
     struct describer describer = {.built = built};
     struct buf description = {0};
+    struct map described = {0};
     /* One by one: Oclgrind's clCreateKernelsInProgram hands out those that it failed to make. */
     struct span names =
         span_of(query_program_text(&describer.arena, built->program, CL_PROGRAM_KERNEL_NAMES));
     for (struct span piece; span_split(&names, ';', &piece);) {
         const char *name = arena_copy(&describer.arena, span_trim(piece));
         cl_int status = CL_SUCCESS;
-        cl_kernel kernel = opencl.clCreateKernel(built->program, name, &status);
+        /* Rusticl 22.3 lists a kernel once for each time that its program was built. */
+        cl_kernel kernel = map_get(&described, span_of(name))
+                               ? NULL
+                               : opencl.clCreateKernel(built->program, name, &status);
         if (!kernel)
             continue;
+        map_put(&described, &describer.arena, span_of(name), kernel);
         describe(&describer, &description, kernel, name);
         record_add_buf(record, "kernel", &description);
         release_kernel(kernel);
@@ -152,9 +158,9 @@ uint64_t kernels_summarize(struct span record, struct buf *local_sizes)
     struct cursor cursor = {.rest = record};
     uint64_t count = 0;
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel); count++) {
-        if (count == 0)
+        if (local_sizes && count == 0)
             buf_set(local_sizes, record_get(kernel, "local-sizes"));
-        else
+        else if (local_sizes)
             local_sizes_intersect(local_sizes, record_get(kernel, "local-sizes"));
     }
     return count;

@@ -16,8 +16,8 @@ struct built_program {
 /* Appends a "kernel" field for each. What the driver will not tell is left out. */
 void kernels_describe(struct buf *record, const struct built_program *built);
 
-/* Sets the list to the local sizes for which every kernel is finished; returns the number
- * of kernels. */
+/* Sets the list, which may be NULL, to the local sizes for which every kernel is finished; returns
+ * the number of kernels. */
 uint64_t kernels_summarize(struct span record, struct buf *local_sizes);
 
 /* The description of one kernel; empty if there is none of that name. */

@@ -1,5 +1,5 @@
 /* The one table through which clcc calls OpenCL. All of it exists in OpenCL 1.2.
- * loader.c fills it with the ICD loader's exports. */
+ * loader.c fills it with the ICD loader's exports, and the layer with its next layer's calls. */
 #ifndef CLCC_DRIVER_OPENCL_H
 #define CLCC_DRIVER_OPENCL_H
 
@@ -8,6 +8,7 @@
 #define OPENCL_CALLS(X)                                                                            \
     X(clGetPlatformIDs)                                                                            \
     X(clGetPlatformInfo)                                                                           \
+    X(clGetExtensionFunctionAddressForPlatform)                                                    \
     X(clGetDeviceIDs)                                                                              \
     X(clGetDeviceInfo)                                                                             \
     X(clCreateContext)                                                                             \
@@ -18,6 +19,7 @@
     X(clBuildProgram)                                                                              \
     X(clGetProgramInfo)                                                                            \
     X(clGetProgramBuildInfo)                                                                       \
+    X(clRetainProgram)                                                                             \
     X(clReleaseProgram)                                                                            \
     X(clCreateKernel)                                                                              \
     X(clGetKernelInfo)                                                                             \

@@ -7,8 +7,23 @@ cl_program program_compile(cl_context context, struct device_list devices, struc
 {
     cl_program program =
         opencl.clCreateProgramWithSource(context, 1, &source.data, &source.size, status);
-    if (program)
-        *status = opencl.clBuildProgram(program, devices.count, devices.at, options, NULL, NULL);
+    if (!program)
+        return NULL;
+    void (*leave_alone)(cl_program) =
+        (void (*)(cl_program))query_extension(devices.at[0], LEAVE_ALONE_FUNCTION);
+    if (leave_alone)
+        leave_alone(program);
+    *status = opencl.clBuildProgram(program, devices.count, devices.at, options, NULL, NULL);
+    return program;
+}
+
+cl_program program_compile_own(cl_program program, struct device_list devices, const char *options,
+                               cl_int *status)
+{
+    *status = opencl.clRetainProgram(program);
+    if (*status != CL_SUCCESS)
+        return NULL;
+    *status = opencl.clBuildProgram(program, devices.count, devices.at, options, NULL, NULL);
     return program;
 }
 

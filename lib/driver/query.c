@@ -97,6 +97,14 @@ cl_device_id query_root_device(cl_device_id device)
     }
 }
 
+void (*query_extension(cl_device_id device, const char *name))(void)
+{
+    cl_platform_id platform = NULL;
+    opencl.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    return (void (*)(void))(
+        platform ? opencl.clGetExtensionFunctionAddressForPlatform(platform, name) : NULL);
+}
+
 cl_uint device_list_find(struct device_list devices, cl_device_id device)
 {
     for (cl_uint i = 0; i < devices.count; i++)
@@ -108,4 +116,27 @@ cl_uint device_list_find(struct device_list devices, cl_device_id device)
     while (i < devices.count && devices.at[i] != root)
         i++;
     return i;
+}
+
+cl_int device_list_choose(struct arena *arena, struct device_list all, cl_uint count,
+                          const cl_device_id *devices, struct device_list *chosen)
+{
+    *chosen = all;
+    if (count == 0 || !devices)
+        return count == 0 && !devices ? CL_SUCCESS : CL_INVALID_VALUE;
+
+    cl_device_id *by_position = arena_alloc(arena, all.count * sizeof(cl_device_id));
+    if (!by_position)
+        return CL_OUT_OF_HOST_MEMORY;
+    for (cl_uint i = 0; i < count; i++) {
+        const cl_uint position = devices[i] ? device_list_find(all, devices[i]) : all.count;
+        if (position == all.count)
+            return CL_INVALID_DEVICE;
+        by_position[position] = all.at[position];
+    }
+    *chosen = (struct device_list){by_position, 0};
+    for (cl_uint i = 0; i < all.count; i++)
+        if (by_position[i])
+            chosen->at[chosen->count++] = by_position[i];
+    return CL_SUCCESS;
 }

@@ -22,6 +22,9 @@ uint64_t query_device_number(cl_device_id device, cl_device_info what);
 /* The device itself, or the one that a sub-device was cut from. Root handles are never reused. */
 cl_device_id query_root_device(cl_device_id device);
 
+/* An extension function of the device's platform, or NULL. */
+void (*query_extension(cl_device_id device, const char *name))(void);
+
 struct device_list {
     cl_device_id *at;
     cl_uint count;
@@ -32,5 +35,10 @@ cl_int query_program_devices(struct arena *arena, cl_program program, struct dev
 
 /* The position of the device, else of its root, else `count`. */
 cl_uint device_list_find(struct device_list devices, cl_device_id device);
+
+/* Those of `all` that the arguments of clBuildProgram name: in the order of `all`, and each once.
+ */
+cl_int device_list_choose(struct arena *arena, struct device_list all, cl_uint count,
+                          const cl_device_id *devices, struct device_list *chosen);
 
 #endif

@@ -41,8 +41,12 @@ struct vendor {
     bool skips_system_folders; /* it never looks in /usr/local/include or /usr/include */
     bool garbles_attributes;   /* CL_KERNEL_ATTRIBUTES must not be asked for */
     bool ignores_line_marks;   /* its logs give the lines of the text, whatever #line says */
+    bool one_build_state;   /* a device that was not built for has the status of those that were */
+    bool vague_index_error; /* a bad argument index is CL_INVALID_VALUE */
     bool binary_has_arguments; /* a load with -cl-kernel-arg-info gives what the build refused */
 
+    /* Whether, after a build for some of its devices, a program lists binaries for those alone. */
+    bool (*lists_built_binaries_only)(const char *driver_version);
     /* The binary, or a copy of it that is safe to load in this process; empty if there is none. */
     struct span (*prepare_binary)(struct span binary, struct arena *arena);
     const struct launch_variants *variants;

@@ -19,6 +19,7 @@ const struct vendor vendor_intel_cpu = {
     /* The same settings, in a file beside the library. */
     .companions = NAME_LIST("cl.cfg"),
     .notices_headers = true,
+    .vague_index_error = true,
 };
 
 const struct vendor vendor_intel_gpu = {

@@ -11,6 +11,11 @@ static bool claims(const struct platform_facts *facts)
     return strstr(facts->vendor, "pocl") || strstr(facts->version, "PoCL");
 }
 
+static bool lists_built_binaries_only(const char *driver_version)
+{
+    return strtol(driver_version, NULL, 10) <= 3;
+}
+
 static bool own_cache_is_off(void)
 {
     const char *value = getenv("POCL_KERNEL_CACHE");
@@ -112,7 +117,9 @@ const struct vendor vendor_pocl = {
     .option_variables = NAME_LIST("POCL_EXTRA_BUILD_FLAGS"),
     .notices_headers = true,
     .skips_system_folders = true,
+    .one_build_state = true,
     .binary_has_arguments = true,
+    .lists_built_binaries_only = lists_built_binaries_only,
     .prepare_binary = prepare_binary,
     .variants = &(const struct launch_variants){2, pass_environment, finished_sizes},
 };

@@ -92,6 +92,17 @@ void journal_sum(event_list *events)
     events->count = groups;
 }
 
+struct journal_totals journal_totals(const event_list *events)
+{
+    struct journal_totals totals = {0};
+    VEC_EACH(event, events) {
+        totals.outcomes[event->outcome] += event->count;
+        totals.spent_ns += event->spent_ns;
+        totals.saved_ns += event->saved_ns;
+    }
+    return totals;
+}
+
 /* The rename decides which of several processes does it. */
 static void fold(const char *path, struct arena *arena)
 {

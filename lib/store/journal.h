@@ -49,6 +49,14 @@ bool journal_read(const char *dir, struct arena *arena, event_list *events, stru
 /* Merges events of equal outcome and reason. */
 void journal_sum(event_list *events);
 
+struct journal_totals {
+    uint64_t outcomes[OUTCOME_COUNT];
+    uint64_t spent_ns;
+    uint64_t saved_ns;
+};
+
+struct journal_totals journal_totals(const event_list *events);
+
 bool journal_clear(const char *dir, struct error *error);
 
 #endif

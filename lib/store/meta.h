@@ -10,7 +10,7 @@ struct meta {
     const char *directory; /* the working directory */
     const char *options;   /* as typed */
     const char *application;
-    const char *door;   /* "tool" or "library" */
+    const char *door;   /* "tool", "library" or "layer" */
     const char *source; /* the digest of the source, in hex */
     const char *target; /* the digest of the target, in hex */
     const char *vendor; /* which quirks applied */

@@ -16,9 +16,7 @@ static const char help[] =
 
 struct totals {
     event_list sums;
-    uint64_t outcomes[OUTCOME_COUNT];
-    uint64_t spent_ns;
-    uint64_t saved_ns;
+    struct journal_totals all;
     uint64_t entries;
     uint64_t logs; /* records of failed and uncached builds */
     uint64_t bytes;
@@ -42,20 +40,20 @@ static void print_totals(const struct totals *totals, uint64_t limit)
 {
     uint64_t look_ups = 0;
     for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-        look_ups += totals->outcomes[outcome];
+        look_ups += totals->all.outcomes[outcome];
 
     printf("%-24s %s\n", "cache", escaped(tool_cache_dir()));
     for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
-        printf("%-24s %" PRIu64, headings[outcome], totals->outcomes[outcome]);
+        printf("%-24s %" PRIu64, headings[outcome], totals->all.outcomes[outcome]);
         if (outcome == OUTCOME_HIT && look_ups)
-            printf(" (%.0f%%)", 100.0 * (double)totals->outcomes[outcome] / (double)look_ups);
+            printf(" (%.0f%%)", 100.0 * (double)totals->all.outcomes[outcome] / (double)look_ups);
         putchar('\n');
         VEC_EACH(sum, &totals->sums)
             if (sum->outcome == outcome && *sum->reason)
                 printf("  %-22s %" PRIu64 "\n", escaped(sum->reason), sum->count);
     }
-    printf("%-24s %s\n", "compile time saved", format_duration(totals->saved_ns));
-    printf("%-24s %s\n", "compile time spent", format_duration(totals->spent_ns));
+    printf("%-24s %s\n", "compile time saved", format_duration(totals->all.saved_ns));
+    printf("%-24s %s\n", "compile time spent", format_duration(totals->all.spent_ns));
     printf("%-24s %" PRIu64 "\n", "entries", totals->entries);
     printf("%-24s %" PRIu64 "\n", "logs without a binary", totals->logs);
     printf("%-24s %s%s\n", "size", format_size(totals->bytes),
@@ -67,7 +65,7 @@ static json_t *totals_json(const struct totals *totals, uint64_t limit)
     json_t *document = json_object();
     put_text(document, "cache", tool_cache_dir());
     for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-        put_number(document, headings[outcome], totals->outcomes[outcome]);
+        put_number(document, headings[outcome], totals->all.outcomes[outcome]);
     json_t *reasons = put_object(document, "reasons");
     for (enum outcome outcome = OUTCOME_MISS; outcome < OUTCOME_COUNT; outcome++) {
         json_t *counts = put_object(reasons, headings[outcome]);
@@ -75,8 +73,8 @@ static json_t *totals_json(const struct totals *totals, uint64_t limit)
             if (sum->outcome == outcome)
                 put_number(counts, escaped(sum->reason), sum->count);
     }
-    put_seconds(document, "saved_seconds", totals->saved_ns);
-    put_seconds(document, "spent_seconds", totals->spent_ns);
+    put_seconds(document, "saved_seconds", totals->all.saved_ns);
+    put_seconds(document, "spent_seconds", totals->all.spent_ns);
     put_number(document, "entries", totals->entries);
     put_number(document, "logs", totals->logs);
     put_number(document, "size", totals->bytes);
@@ -95,11 +93,7 @@ static enum exit_status run(int argc, char **argv)
     struct totals totals = {.sums = catalog_events()};
     struct error error;
     journal_sum(&totals.sums);
-    VEC_EACH(sum, &totals.sums) {
-        totals.outcomes[sum->outcome] += sum->count;
-        totals.spent_ns += sum->spent_ns;
-        totals.saved_ns += sum->saved_ns;
-    }
+    totals.all = journal_totals(&totals.sums);
     if (!store_walk(tool_cache_dir(), "", count_item, &totals, &error) ||
         (zero && !journal_clear(tool_cache_dir_to_change(), &error)))
         die(EXIT_ENVIRONMENT, "%s", error.text);

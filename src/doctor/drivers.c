@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "devices.h"
+#include "layer_setup.h"
 #include "loader.h"
 #include "print.h"
 #include "tool.h"
@@ -24,15 +25,25 @@ static const char *variable(const char *name)
 static void check_loader(void)
 {
     const char *path = loader_path();
-    if (loader_has_layers(path))
+    struct error error;
+    const char *other = loader_has_layers(path) ? path : find_loader_with_layers(&error);
+    if (other == path)
         report_check(VERDICT_OK, "loader", tool_printf("%s supports layers", path), NULL);
+    else if (other)
+        report_check(VERDICT_OK, "loader",
+                     tool_printf("%s does not support layers; 'clcc run' will use %s", path, other),
+                     NULL);
     else
-        report_check(
-            VERDICT_WARNING, "loader",
-            tool_printf("%s does not support layers; the tool and the library do not need them",
-                        path),
-            "put the folder of ocl-icd 2.3 or later (Debian: ocl-icd-libopencl1) first in "
-            "LD_LIBRARY_PATH");
+        report_check(VERDICT_WARNING, "loader",
+                     tool_printf("%s does not support layers, so 'clcc run' caches nothing", path),
+                     error.text);
+
+    const char *layer = find_layer();
+    if (layer && dlopen(layer, RTLD_NOW | RTLD_LOCAL))
+        report_check(VERDICT_OK, "layer", tool_printf("%s loads", layer), NULL);
+    else
+        report_check(VERDICT_FAILED, "layer", layer ? dlerror() : "libclcc-layer.so was not found",
+                     "reinstall clcc");
 }
 
 /* Loaders pass over a driver that does not load, and say nothing. */

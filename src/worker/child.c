@@ -65,7 +65,7 @@ static void carry_over(struct result *result, struct span request)
 static void compile(struct span request, struct open_device open, struct buf *reply)
 {
     const struct recipe recipe = {record_get(request, "source"), record_text(request, "file"),
-                                  record_text(request, "options"), "tool"};
+                                  record_text(request, "options"), "tool", NULL};
     cl_device_id id = open.device->id;
     const struct device_list devices = {&id, 1};
     struct build build = {0};

@@ -25,6 +25,8 @@ enum {
 static void start(struct worker *worker, struct span environment)
 {
     int ends[2];
+    /* Inherited as ignored, it would hide how a worker ended. */
+    signal(SIGCHLD, SIG_DFL);
     *worker = (struct worker){.environment = environment,
                               .output = memfd_create("clcc-output", MFD_CLOEXEC)};
     if (worker->output < 0 || fcntl(worker->output, F_SETFL, O_APPEND) != 0 ||

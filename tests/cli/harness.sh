@@ -105,6 +105,12 @@ both_doors() {
     on "${2:-}" "$1" tool
 }
 
+# all_doors FUNCTION [PREFIX]: also through the layer, which adds no -I and converts no text.
+all_doors() {
+    both_doors "$@"
+    on "${2:-}" "$1" layer
+}
+
 done_testing() { echo "1..$CASE_NUMBER"; }
 
 # A line of the script's output, for a figure worth seeing.
@@ -227,6 +233,12 @@ served() {
             prints "$value hit" probe --cache-only "${options[@]}" "$file"
             reached compile 0
         fi
+    elif [ "$DOOR" = layer ]; then
+        : >"$CASE/trace"
+        CLCC_TRACE=$CASE/trace prints "$([ "$outcome" = failed ] && echo 'error -11' || echo "$value bare")" \
+            clcc run probe --bare "${options[@]}" "$file"
+        equal "$(cut -d' ' -f3 "$CASE/trace")" "$outcome"
+        reached compile $compiles
     else
         prints "$([ "$outcome" = failed ] && echo 'error -11' || echo "$value $outcome")" probe "${options[@]}" "$file"
         reached compile $compiles
@@ -236,6 +248,19 @@ served() {
 # gives VALUE OUTCOME FILE [OPTIONS]: the bare driver and clcc agree. The oracle does not depend
 # on the door, so it is asked at one of them.
 gives() {
-    [ "$DOOR" = tool ] || bare "$1" "$3" "${4:-}"
+    [ "$DOOR" != library ] || bare "$1" "$3" "${4:-}"
     served "$@"
+}
+
+# alike COMMAND...: the same output bare, cold and warm. The spy's log is then the warm run's.
+alike() {
+    local run
+    exits 0 "$@"
+    cp "$OUT" bare
+    [ -s bare ]
+    for run in cold warm; do
+        exits 0 clcc run "$@"
+        cmp bare "$OUT" ||
+            fail "the $run run of '$*' differs: $(diff -U5 <(tr ' ' '\n' <bare) <(tr ' ' '\n' <"$OUT") | head -n 24 || :)"
+    done
 }

@@ -1,0 +1,189 @@
+/* Kernels are the driver's own. The layer counts them, and answers what a binary has lost. */
+#include "layer/layer.h"
+
+#include <stdlib.h>
+
+#include "base/record.h"
+#include "driver/kernels.h"
+
+/* A kernel that the layer does not know would outlive its program. */
+static cl_kernel adopt(cl_kernel kernel, const struct pin *pin, cl_int *status)
+{
+    if (!kernel || !pin->program || track_kernel(kernel, pin))
+        return kernel;
+    next->clReleaseKernel(kernel);
+    if (status)
+        *status = CL_OUT_OF_HOST_MEMORY;
+    return NULL;
+}
+
+static cl_kernel CL_API_CALL create_kernel(cl_program handle, const char *name, cl_int *status)
+{
+    struct pin pin = pin_program(handle);
+    cl_kernel kernel = adopt(
+        next->clCreateKernel(pin.twin ? pin.twin->program : handle, name, status), &pin, status);
+    unpin(&pin);
+    return kernel;
+}
+
+/* What the source build said of the kernel. */
+static struct span description_of(cl_kernel kernel, const struct twin *twin)
+{
+    struct arena arena = {0};
+    const char *name = query_kernel_text(&arena, kernel, CL_KERNEL_FUNCTION_NAME);
+    const struct span description = kernels_find(twin_kernels(twin), name);
+    arena_free(&arena);
+    return description;
+}
+
+struct ranked {
+    cl_kernel kernel;
+    uintptr_t rank;
+};
+
+static int by_rank(const void *a, const void *b)
+{
+    const uintptr_t first = ((const struct ranked *)a)->rank;
+    const uintptr_t second = ((const struct ranked *)b)->rank;
+    return (first > second) - (first < second);
+}
+
+/* Applications pick kernels by their position, and Rusticl shuffles a binary's. */
+static cl_int put_in_source_order(const struct twin *twin, cl_kernel *kernels, cl_uint count)
+{
+    struct ranked *ranked = calloc(count, sizeof *ranked);
+    bool all_described = ranked != NULL;
+    for (cl_uint i = 0; all_described && i < count; i++) {
+        const struct span description = description_of(kernels[i], twin);
+        ranked[i] = (struct ranked){kernels[i], (uintptr_t)description.data};
+        all_described = description.size > 0;
+    }
+    if (all_described)
+        qsort(ranked, count, sizeof *ranked, by_rank);
+    for (cl_uint i = 0; all_described && i < count; i++)
+        kernels[i] = ranked[i].kernel;
+    const cl_int status = ranked ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    free(ranked);
+    return status;
+}
+
+static cl_int CL_API_CALL create_kernels(cl_program handle, cl_uint room, cl_kernel *kernels,
+                                         cl_uint *count_ret)
+{
+    struct pin pin = pin_program(handle);
+    cl_uint count = 0;
+    cl_uint *counter = count_ret || !kernels ? count_ret : &count;
+    cl_int status = next->clCreateKernelsInProgram(pin.twin ? pin.twin->program : handle, room,
+                                                   kernels, counter);
+    const cl_uint made = status == CL_SUCCESS && kernels ? *counter : 0;
+    if (pin.twin && made > 1 && kernels_summarize(twin_kernels(pin.twin), NULL) == made)
+        status = put_in_source_order(pin.twin, kernels, made);
+    for (cl_uint i = 0; i < made; i++)
+        kernels[i] = adopt(kernels[i], &pin, &status);
+    unpin(&pin);
+    return status;
+}
+
+static cl_kernel CL_API_CALL clone_kernel(cl_kernel original, cl_int *status)
+{
+    struct pin pin = pin_kernel(original);
+    cl_kernel kernel = adopt(next->clCloneKernel(original, status), &pin, status);
+    unpin(&pin);
+    return kernel;
+}
+
+static cl_int CL_API_CALL retain_kernel(cl_kernel kernel)
+{
+    struct pin pin = count_kernel_reference(kernel, +1);
+    unpin(&pin);
+    return next->clRetainKernel(kernel);
+}
+
+static cl_int CL_API_CALL release_kernel(cl_kernel kernel)
+{
+    struct pin pin = count_kernel_reference(kernel, -1);
+    const cl_int status = next->clReleaseKernel(kernel);
+    unpin(&pin);
+    return status;
+}
+
+static cl_int CL_API_CALL get_kernel_info(cl_kernel kernel, cl_kernel_info what, size_t room,
+                                          void *into, size_t *size_ret)
+{
+    const struct question question = {room, into, size_ret};
+    struct pin pin = what == CL_KERNEL_PROGRAM || what == CL_KERNEL_ATTRIBUTES ? pin_kernel(kernel)
+                                                                               : (struct pin){0};
+    const char *attributes = pin.twin && what == CL_KERNEL_ATTRIBUTES
+                                 ? record_text(description_of(kernel, pin.twin), "attributes")
+                                 : "";
+    cl_int status = CL_SUCCESS;
+    if (pin.twin && what == CL_KERNEL_PROGRAM)
+        status = answer(question, &pin.program->handle, sizeof(cl_program));
+    else if (*attributes)
+        status = answer_text(question, attributes);
+    else
+        status = next->clGetKernelInfo(kernel, what, room, into, size_ret);
+    unpin(&pin);
+    return status;
+}
+
+static cl_int answer_argument(struct span description, cl_uint index, cl_kernel_arg_info what,
+                              struct question question)
+{
+    struct cursor cursor = {.rest = description};
+    struct span argument = span_of("");
+    for (uint64_t i = 0; i <= index; i++)
+        if (!record_next_named(&cursor, "argument", &argument))
+            return CL_INVALID_ARG_INDEX;
+
+    const cl_uint address = (cl_uint)record_number(argument, "address");
+    const cl_uint access = (cl_uint)record_number(argument, "access");
+    const cl_kernel_arg_type_qualifier qualifiers = record_number(argument, "qualifiers");
+    switch (what) {
+    case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
+        return answer(question, &address, sizeof address);
+    case CL_KERNEL_ARG_ACCESS_QUALIFIER:
+        return answer(question, &access, sizeof access);
+    case CL_KERNEL_ARG_TYPE_QUALIFIER:
+        return answer(question, &qualifiers, sizeof qualifiers);
+    case CL_KERNEL_ARG_TYPE_NAME:
+        return answer_text(question, record_text(argument, "type"));
+    case CL_KERNEL_ARG_NAME:
+        return answer_text(question, record_text(argument, "name"));
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+static cl_int CL_API_CALL get_argument_info(cl_kernel kernel, cl_uint index,
+                                            cl_kernel_arg_info what, size_t room, void *into,
+                                            size_t *size_ret)
+{
+    struct pin pin = pin_kernel(kernel);
+    cl_int status = next->clGetKernelArgInfo(kernel, index, what, room, into, size_ret);
+    /* Where the options of the load decide, the driver has answered as for the source. */
+    if (pin.twin && !twin_target(pin.twin)->vendor->binary_has_arguments) {
+        const struct span description = description_of(kernel, pin.twin);
+        const bool had_info = record_number(description, "argument-info") != 0;
+        if (status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE && had_info)
+            status =
+                answer_argument(description, index, what, (struct question){room, into, size_ret});
+        else if (status == CL_SUCCESS && description.size && !had_info)
+            status = CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+        if (status == CL_INVALID_ARG_INDEX && twin_target(pin.twin)->vendor->vague_index_error)
+            status = CL_INVALID_VALUE;
+    }
+    unpin(&pin);
+    return status;
+}
+
+void install_kernels(cl_icd_dispatch *table)
+{
+    table->clCreateKernel = create_kernel;
+    table->clCreateKernelsInProgram = create_kernels;
+    table->clCloneKernel = clone_kernel;
+    table->clRetainKernel = retain_kernel;
+    table->clReleaseKernel = release_kernel;
+    table->clGetKernelInfo = get_kernel_info;
+    table->clGetKernelArgInfo = get_argument_info;
+}

@@ -1,0 +1,71 @@
+/* The life of a program handle. */
+#include "layer/layer.h"
+
+/* PyOpenCL ends each source with a constant of a random name, which nothing uses, to defeat the
+ * drivers' caches. The key is made without it. */
+static void drop_pyopencl_constant(struct buf *source)
+{
+    static const char opening[] = "\n\n__constant int pyopencl_defeat_cache_";
+    static const char closing[] = " = 0;";
+    const size_t size = strlen(opening) + DIGEST_DIGITS + strlen(closing);
+    if (source->size <= size)
+        return;
+    const struct span end = span_after(buf_span(source), source->size - size);
+    struct digest name;
+    if (span_starts(end, opening) && span_ends(end, closing) &&
+        digest_parse((struct span){end.data + strlen(opening), DIGEST_DIGITS}, &name))
+        buf_resize(source, source->size - size);
+}
+
+/* False for a text with a NUL inside, where drivers differ about the end. */
+static bool join(struct buf *source, cl_uint count, const char **strings, const size_t *lengths)
+{
+    for (cl_uint i = 0; i < count; i++)
+        buf_add(source, lengths && lengths[i] ? (struct span){strings[i], lengths[i]}
+                                              : span_of(strings[i]));
+    while (source->size && source->data[source->size - 1] == '\0')
+        source->size--;
+    drop_pyopencl_constant(source);
+    return !source->failed && strlen(buf_text(source)) == source->size;
+}
+
+static cl_program CL_API_CALL create_program(cl_context context, cl_uint count,
+                                             const char **strings, const size_t *lengths,
+                                             cl_int *status)
+{
+    cl_program handle = next->clCreateProgramWithSource(context, count, strings, lengths, status);
+    struct buf source = {0};
+    if (handle && join(&source, count, strings, lengths) &&
+        next->clRetainProgram(handle) == CL_SUCCESS && !track_program(handle, context, &source))
+        next->clReleaseProgram(handle);
+    buf_free(&source);
+    return handle;
+}
+
+static cl_int change_references(cl_program handle, int change)
+{
+    struct pin pin = pin_program(handle);
+    const cl_int status =
+        change > 0 ? next->clRetainProgram(handle) : next->clReleaseProgram(handle);
+    if (pin.program && status == CL_SUCCESS)
+        count_reference(&pin, change);
+    unpin(&pin);
+    return status;
+}
+
+static cl_int CL_API_CALL retain_program(cl_program handle)
+{
+    return change_references(handle, +1);
+}
+
+static cl_int CL_API_CALL release_program(cl_program handle)
+{
+    return change_references(handle, -1);
+}
+
+void install_programs(cl_icd_dispatch *table)
+{
+    table->clCreateProgramWithSource = create_program;
+    table->clRetainProgram = retain_program;
+    table->clReleaseProgram = release_program;
+}

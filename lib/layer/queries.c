@@ -1,0 +1,189 @@
+/* Queries about programs, answered as after a source build. */
+#include "layer/layer.h"
+
+#include "base/record.h"
+#include "build/driver_options.h"
+
+static cl_uint reference_count(cl_program program)
+{
+    cl_uint count = 0;
+    next->clGetProgramInfo(program, CL_PROGRAM_REFERENCE_COUNT, sizeof count, &count, NULL);
+    return count;
+}
+
+/* Less the layer's own references, and with those of the twin's kernels, if the driver counts them.
+ */
+static cl_int answer_references(const struct pin *pin, struct question question)
+{
+    const cl_uint count = reference_count(pin->program->handle) - 1 +
+                          (pin->twin ? reference_count(pin->twin->program) - 1 : 0);
+    return answer(question, &count, sizeof count);
+}
+
+static cl_program whose_devices_have_binaries(const struct pin *pin)
+{
+    const struct target *target = twin_target(pin->twin);
+    const bool built_only = target->vendor->lists_built_binaries_only &&
+                            target->vendor->lists_built_binaries_only(target->driver_version);
+    return built_only ? pin->twin->program : pin->program->handle;
+}
+
+/* From the entry: the twin would copy them at best, and compile at worst. */
+static cl_int answer_binaries(const struct pin *pin, cl_program_info what, struct question question)
+{
+    struct arena arena = {0};
+    struct device_list devices;
+    cl_int status = query_program_devices(&arena, whose_devices_have_binaries(pin), &devices);
+    const size_t size =
+        devices.count * (what == CL_PROGRAM_BINARIES ? sizeof(char *) : sizeof(size_t));
+    if (status == CL_SUCCESS && question.into && question.room < size)
+        status = CL_INVALID_VALUE;
+    for (cl_uint i = 0; status == CL_SUCCESS && question.into && i < devices.count; i++) {
+        const struct result *result = build_result(&pin->twin->build, devices.at[i]);
+        const struct span binary = result ? buf_span(&result->binary) : span_of("");
+        if (what == CL_PROGRAM_BINARY_SIZES)
+            ((size_t *)question.into)[i] = binary.size;
+        else if (((char **)question.into)[i])
+            memcpy(((char **)question.into)[i], binary.data, binary.size);
+    }
+    if (status == CL_SUCCESS && question.size_ret)
+        *question.size_ret = size;
+    arena_free(&arena);
+    return status;
+}
+
+/* In the order of the source build: Rusticl shuffles a binary's. */
+static cl_int answer_kernel_names(const struct twin *twin, struct question question)
+{
+    struct buf names = {0};
+    struct cursor cursor = {.rest = twin_kernels(twin)};
+    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);)
+        buf_printf(&names, "%s%s", names.size ? ";" : "", record_text(kernel, "name"));
+    size_t size = 0;
+    cl_int status = next->clGetProgramInfo(twin->program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+    if (status == CL_SUCCESS && size == names.size + 1 && !names.failed)
+        status = answer_text(question, buf_text(&names));
+    else
+        status = next->clGetProgramInfo(twin->program, CL_PROGRAM_KERNEL_NAMES, question.room,
+                                        question.into, question.size_ret);
+    buf_free(&names);
+    return status;
+}
+
+static bool is_about_the_source(cl_program_info what)
+{
+    return what == CL_PROGRAM_CONTEXT || what == CL_PROGRAM_NUM_DEVICES ||
+           what == CL_PROGRAM_DEVICES || what == CL_PROGRAM_SOURCE || what == CL_PROGRAM_IL;
+}
+
+static cl_int CL_API_CALL get_program_info(cl_program handle, cl_program_info what, size_t room,
+                                           void *into, size_t *size_ret)
+{
+    const struct question question = {room, into, size_ret};
+    struct pin pin = pin_program(handle);
+    cl_int status = CL_SUCCESS;
+    if (pin.program && what == CL_PROGRAM_REFERENCE_COUNT)
+        status = answer_references(&pin, question);
+    else if (pin.twin && (what == CL_PROGRAM_BINARY_SIZES || what == CL_PROGRAM_BINARIES))
+        status = answer_binaries(&pin, what, question);
+    else if (pin.twin && what == CL_PROGRAM_KERNEL_NAMES)
+        status = answer_kernel_names(pin.twin, question);
+    else
+        status = next->clGetProgramInfo(pin.twin && !is_about_the_source(what) ? pin.twin->program
+                                                                               : handle,
+                                        what, room, into, size_ret);
+    unpin(&pin);
+    return status;
+}
+
+/* The original is unbuilt for such a device too, and knows whether it is one of the program's. */
+static cl_int answer_for_unbuilt(const struct pin *pin, cl_device_id device,
+                                 cl_program_build_info what, struct question question)
+{
+    cl_program asked = pin->program->handle;
+    size_t size = 0;
+    if (twin_target(pin->twin)->vendor->one_build_state &&
+        next->clGetProgramBuildInfo(asked, device, CL_PROGRAM_BUILD_STATUS, 0, NULL, &size) ==
+            CL_SUCCESS) {
+        if (what == CL_PROGRAM_BUILD_LOG)
+            return answer_text(question, "");
+        asked = pin->twin->program;
+        device = pin->twin->build.devices.at[0].id;
+    }
+    return next->clGetProgramBuildInfo(asked, device, what, question.room, question.into,
+                                       question.size_ret);
+}
+
+static cl_int answer_for_twin(const struct pin *pin, cl_device_id device,
+                              cl_program_build_info what, struct question question)
+{
+    const struct twin *twin = pin->twin;
+    const struct result *result = device ? build_result(&twin->build, device) : NULL;
+    if (!result)
+        return answer_for_unbuilt(pin, device, what, question);
+
+    size_t size = 0;
+    const cl_int status = next->clGetProgramBuildInfo(twin->program, device, what, 0, NULL, &size);
+    /* Drivers rewrite options, in a load as in a build, and differ in the size of "". */
+    if (status == CL_SUCCESS && what == CL_PROGRAM_BUILD_LOG && (size > 1 || result->log.size))
+        return answer_text(question, buf_text(&result->log));
+    if (status == CL_SUCCESS && what == CL_PROGRAM_BUILD_OPTIONS && size <= 1 && twin->options &&
+        *twin->options)
+        return answer_text(question, twin->options);
+    return next->clGetProgramBuildInfo(twin->program, device, what, question.room, question.into,
+                                       question.size_ret);
+}
+
+static cl_int answer_without_salt(const struct pin *pin, cl_device_id device,
+                                  cl_program_build_info what, struct question question)
+{
+    struct buf text = {0};
+    size_t size = 0;
+    cl_int status = next->clGetProgramBuildInfo(pin->program->handle, device, what, 0, NULL, &size);
+    if (status == CL_SUCCESS && size > 0 && buf_reserve(&text, size)) {
+        status =
+            next->clGetProgramBuildInfo(pin->program->handle, device, what, size, text.data, NULL);
+        buf_resize(&text, status == CL_SUCCESS ? strnlen(text.data, size) : 0);
+        driver_options_unsalt(&text);
+    }
+    if (status == CL_SUCCESS)
+        status = text.failed ? CL_OUT_OF_HOST_MEMORY
+                             : answer(question, buf_text(&text), size ? text.size + 1 : 0);
+    buf_free(&text);
+    return status;
+}
+
+static cl_int CL_API_CALL get_build_info(cl_program handle, cl_device_id device,
+                                         cl_program_build_info what, size_t room, void *into,
+                                         size_t *size_ret)
+{
+    const struct question question = {room, into, size_ret};
+    struct pin pin = pin_program(handle);
+    cl_int status = CL_SUCCESS;
+    if (pin.twin)
+        status = answer_for_twin(&pin, device, what, question);
+    else if (pin.program && (what == CL_PROGRAM_BUILD_OPTIONS || what == CL_PROGRAM_BUILD_LOG))
+        status = answer_without_salt(&pin, device, what, question);
+    else
+        status = next->clGetProgramBuildInfo(handle, device, what, room, into, size_ret);
+    unpin(&pin);
+    return status;
+}
+
+static cl_int CL_API_CALL get_context_info(cl_context context, cl_context_info what, size_t room,
+                                           void *into, size_t *size_ret)
+{
+    const cl_int status = next->clGetContextInfo(context, what, room, into, size_ret);
+    if (status == CL_SUCCESS && into && what == CL_CONTEXT_REFERENCE_COUNT) {
+        const cl_uint holds = twin_holds_on(context);
+        *(cl_uint *)into -= holds < *(cl_uint *)into ? holds : 0;
+    }
+    return status;
+}
+
+void install_queries(cl_icd_dispatch *table)
+{
+    table->clGetProgramInfo = get_program_info;
+    table->clGetProgramBuildInfo = get_build_info;
+    table->clGetContextInfo = get_context_info;
+}

@@ -1,0 +1,219 @@
+#include "layer/tracking.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "driver/program.h"
+
+enum {
+    BUCKET_BITS = 12
+};
+
+struct table {
+    struct link *buckets[1 << BUCKET_BITS];
+};
+
+struct kernel {
+    struct link link;
+    struct program *program;
+    struct twin *twin;
+    unsigned references;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t build_ended = PTHREAD_COND_INITIALIZER;
+static struct table programs;
+static struct table kernels;
+
+/* Where the handle is linked, or where it would be. */
+static struct link **find(struct table *table, const void *handle)
+{
+    const uint64_t mixed = (uint64_t)(uintptr_t)handle * UINT64_C(0x9E3779B97F4A7C15);
+    struct link **place = &table->buckets[mixed >> (64 - BUCKET_BITS)];
+    while (*place && (*place)->handle != handle)
+        place = &(*place)->next;
+    return place;
+}
+
+static void insert(struct table *table, struct link *link, const void *handle)
+{
+    struct link **place = find(table, handle);
+    *link = (struct link){handle, *place};
+    *place = link;
+}
+
+/* Under the lock. */
+static struct pin take_pin(struct program *program, struct twin *twin)
+{
+    if (!program)
+        return (struct pin){0};
+    program->pins++;
+    if (twin)
+        twin->users++;
+    return (struct pin){program, twin, program->kernels > 0};
+}
+
+/* Under the lock. Gives the twin if nobody uses it any more, for free_twin. */
+static struct twin *drop_user(struct twin *twin)
+{
+    return twin && --twin->users == 0 ? twin : NULL;
+}
+
+static void free_twin(struct twin *twin)
+{
+    if (!twin)
+        return;
+    program_release(twin->program);
+    build_free(&twin->build);
+    free(twin);
+}
+
+bool track_program(cl_program handle, cl_context context, struct buf *source)
+{
+    struct program *program = malloc(sizeof *program);
+    if (!program)
+        return false;
+    *program =
+        (struct program){.handle = handle, .context = context, .source = *source, .references = 1};
+    *source = (struct buf){0};
+    pthread_mutex_lock(&lock);
+    insert(&programs, &program->link, handle);
+    pthread_mutex_unlock(&lock);
+    return true;
+}
+
+struct pin pin_program(cl_program handle)
+{
+    pthread_mutex_lock(&lock);
+    struct program *program = (struct program *)*find(&programs, handle);
+    const struct pin pin = take_pin(program, program ? program->twin : NULL);
+    pthread_mutex_unlock(&lock);
+    return pin;
+}
+
+struct pin pin_kernel(cl_kernel handle)
+{
+    return count_kernel_reference(handle, 0);
+}
+
+void unpin(struct pin *pin)
+{
+    struct program *program = pin->program;
+    if (!program)
+        return;
+    pthread_mutex_lock(&lock);
+    struct twin *pinned = drop_user(pin->twin);
+    const bool unused = --program->pins == 0 && program->references == 0 && program->kernels == 0;
+    struct twin *own = unused ? drop_user(program->twin) : NULL;
+    if (unused)
+        *find(&programs, program->handle) = program->link.next;
+    pthread_mutex_unlock(&lock);
+
+    free_twin(pinned);
+    free_twin(own);
+    if (unused) {
+        program_release(program->handle);
+        buf_free(&program->source);
+        free(program);
+    }
+    *pin = (struct pin){0};
+}
+
+void count_reference(const struct pin *pin, int change)
+{
+    pthread_mutex_lock(&lock);
+    if (change > 0)
+        pin->program->references++;
+    else if (pin->program->references > 0)
+        pin->program->references--;
+    pthread_mutex_unlock(&lock);
+}
+
+bool track_kernel(cl_kernel handle, const struct pin *pin)
+{
+    struct kernel *kernel = malloc(sizeof *kernel);
+    if (!kernel)
+        return false;
+    *kernel = (struct kernel){.program = pin->program, .twin = pin->twin, .references = 1};
+    pthread_mutex_lock(&lock);
+    insert(&kernels, &kernel->link, handle);
+    pin->program->kernels++;
+    if (pin->twin)
+        pin->twin->users++;
+    pthread_mutex_unlock(&lock);
+    return true;
+}
+
+struct pin count_kernel_reference(cl_kernel handle, int change)
+{
+    pthread_mutex_lock(&lock);
+    struct link **place = find(&kernels, handle);
+    struct kernel *kernel = (struct kernel *)*place;
+    const struct pin pin = kernel ? take_pin(kernel->program, kernel->twin) : (struct pin){0};
+    const bool gone = kernel && (kernel->references += (unsigned)change) == 0;
+    if (gone) {
+        *place = kernel->link.next;
+        kernel->program->kernels--;
+        drop_user(kernel->twin); /* not the last: there is the pin */
+    }
+    pthread_mutex_unlock(&lock);
+    if (gone)
+        free(kernel);
+    return pin;
+}
+
+/* Under the lock: makes the pin show the program as it is now. */
+static struct twin *refresh(struct pin *pin)
+{
+    struct twin *before = pin->twin;
+    *pin = take_pin(pin->program, pin->program->twin);
+    pin->program->pins--;
+    return drop_user(before);
+}
+
+void begin_build(struct pin *pin)
+{
+    pthread_mutex_lock(&lock);
+    while (pin->program->building)
+        pthread_cond_wait(&build_ended, &lock);
+    pin->program->building = true;
+    struct twin *unused = refresh(pin);
+    pthread_mutex_unlock(&lock);
+    free_twin(unused);
+}
+
+void end_build(const struct pin *pin)
+{
+    pthread_mutex_lock(&lock);
+    pin->program->building = false;
+    pthread_cond_broadcast(&build_ended);
+    pthread_mutex_unlock(&lock);
+}
+
+void set_twin(struct pin *pin, struct twin *twin)
+{
+    pthread_mutex_lock(&lock);
+    drop_user(pin->program->twin); /* not the last: there is the pin */
+    if (twin)
+        twin->users = 1;
+    pin->program->twin = twin;
+
+    struct twin *unused = refresh(pin);
+    pthread_mutex_unlock(&lock);
+    free_twin(unused);
+}
+
+cl_uint twin_holds_on(cl_context context)
+{
+    cl_uint holds = 0;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < COUNT_OF(programs.buckets); i++) {
+        for (const struct link *link = programs.buckets[i]; link; link = link->next) {
+            const struct program *program = (const struct program *)link;
+            if (program->context == context && program->twin)
+                holds += program->twin->context_holds;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return holds;
+}

@@ -1,0 +1,90 @@
+/* What the layer knows about programs made from source, and about their kernels.
+ *
+ * One lock guards it all, and is never held across a call to the driver. A caller pins a record,
+ * gets a snapshot of it, works without the lock, and unpins. The layer holds a reference of its
+ * own to each program that it tracks, so a tracked address cannot be reused, and drops it when
+ * the application has released the program and all its kernels. Nothing is freed at exit, so
+ * releases from exit handlers are safe. */
+#ifndef CLCC_LAYER_TRACKING_H
+#define CLCC_LAYER_TRACKING_H
+
+#include "build/build.h"
+
+/* A binary-built program, and the hit that it came from. Unchanged once it is shared. */
+struct twin {
+    cl_program program;
+    struct build build;    /* its results keep their logs, kernels and binaries */
+    const char *options;   /* the application's; may be NULL */
+    cl_uint context_holds; /* what the twin adds to its context's reference count */
+    unsigned users;
+};
+
+static inline const struct target *twin_target(const struct twin *twin)
+{
+    return twin->build.results.at[0]->target;
+}
+
+/* What the source build said of the kernels, in its order: see driver/kernels.h. */
+static inline struct span twin_kernels(const struct twin *twin)
+{
+    return buf_span(&twin->build.results.at[0]->kernels);
+}
+
+struct link {
+    const void *handle;
+    struct link *next;
+};
+
+struct program {
+    struct link link;
+    cl_program handle;
+    cl_context context;
+    struct buf source;
+
+    /* Under the lock. */
+    unsigned references; /* the application's */
+    unsigned kernels;
+    unsigned pins;
+    bool building;
+    struct twin *twin;
+
+    /* Only between begin_build and end_build. */
+    uint64_t built_for; /* a bit for each of the context's devices that a build has named */
+    bool left_alone;
+};
+
+/* A pinned record, and its state at that moment. `program` is NULL for an unknown handle. */
+struct pin {
+    struct program *program;
+    struct twin *twin; /* for a kernel, the one that it came from */
+    bool has_kernels;
+};
+
+/* Takes over `source`, and a reference to the program. False without memory. */
+bool track_program(cl_program handle, cl_context context, struct buf *source);
+
+struct pin pin_program(cl_program handle);
+struct pin pin_kernel(cl_kernel handle);
+void unpin(struct pin *pin);
+
+/* The application's clRetainProgram (+1) and clReleaseProgram (-1). */
+void count_reference(const struct pin *pin, int change);
+
+/* A new kernel of the pinned program and twin. False without memory. */
+bool track_kernel(cl_kernel handle, const struct pin *pin);
+
+/* The same for kernels. A release is counted before the driver sees it and can reuse the address;
+ * the pin that comes back keeps the program alive until the driver is done. */
+struct pin count_kernel_reference(cl_kernel handle, int change);
+
+/* Builds of one program take turns. The pin is refreshed. */
+void begin_build(struct pin *pin);
+void end_build(const struct pin *pin);
+
+/* During a build: the program's new state. Takes over the twin, which may be NULL. */
+void set_twin(struct pin *pin, struct twin *twin);
+
+/* What the twins in a context add to its reference count. */
+cl_uint twin_holds_on(cl_context context);
+
+#endif

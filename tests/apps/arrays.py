@@ -1,0 +1,19 @@
+"""A PyOpenCL script that knows nothing of clcc: arrays, reductions and random numbers."""
+
+import hashlib
+
+import numpy
+import pyopencl
+import pyopencl.array
+import pyopencl.clrandom
+
+context = pyopencl.Context(pyopencl.get_platforms()[0].get_devices()[:1])
+queue = pyopencl.CommandQueue(context)
+generator = pyopencl.clrandom.PhiloxGenerator(context, seed=7)
+
+x = generator.uniform(queue, 4096, numpy.int32, a=0, b=1000)
+y = pyopencl.array.arange(queue, 4096, dtype=numpy.int32)
+z = 3 * x + y
+assert (z.get() == 3 * x.get() + y.get()).all()
+assert pyopencl.array.sum(z).get() == z.get().sum()
+print(hashlib.sha256(z.get().tobytes()).hexdigest(), pyopencl.array.max(z).get())
