@@ -11,7 +11,9 @@ noinst_PROGRAMS =
 CLEANFILES =
 EXTRA_DIST = bootstrap build-aux/install-packages .clang-format .clang-tidy
 
-dist_doc_DATA = README.md
+nobase_dist_doc_DATA = README.md \
+	docs/commands.md docs/development.md docs/drivers.md docs/format.md docs/key.md docs/layer.md \
+	docs/library.md docs/logs.md docs/performance.md docs/settings.md
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = clcc.pc

@@ -20,6 +20,8 @@
  * from source, it
  *   - has no CL_PROGRAM_SOURCE, and so cannot be built again with other options;
  *   - may have an empty build log, empty CL_PROGRAM_BUILD_OPTIONS and empty CL_KERNEL_ATTRIBUTES;
+ *   - may leave a kernel's own local variables out of CL_KERNEL_LOCAL_MEM_SIZE (PoCL 7.1), and
+ *     list its kernels in another order (Rusticl);
  *   - lists in CL_PROGRAM_DEVICES only the devices that it was built for.
  * The report has the source, the log and the attributes, for a hit as for a miss. Argument info
  * is there when the options hold -cl-kernel-arg-info: where a driver would lose it, the program

@@ -14,7 +14,7 @@ CLI_TESTS = \
 	tests/cli/release.test
 
 TESTS = $(CLI_TESTS)
-EXTRA_DIST += $(CLI_TESTS) tests/cli/harness.sh tests/cli/driver-leaks.supp \
+EXTRA_DIST += $(CLI_TESTS) tests/cli/harness.sh tests/cli/driver-leaks.supp tests/cli/driver-races.supp \
 	tests/apps/outside.c tests/unit/missing.test tests/data
 
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/autotools/tap-driver.sh
@@ -72,12 +72,13 @@ check-apps:
 	$(srcdir)/build-aux/install-packages piglit libclblast-dev ffmpeg python3-pyopencl python3-mako
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(APP_TESTS)'
 
-EXTRA_PROGRAMS = tests/bench/hit tests/bench/internals
+EXTRA_PROGRAMS = tests/bench/hit tests/bench/internals tests/bench/overhead
+tests_bench_overhead_LDFLAGS = $(IN_PLACE)
 tests_bench_hit_LDFLAGS = $(IN_PLACE)
 tests_bench_internals_LDADD = libapi.la
 EXTRA_DIST += tests/bench/bench.sh
 CLEANFILES += $(EXTRA_PROGRAMS)
 
 .PHONY: bench
-bench: all $(check_LTLIBRARIES) $(EXTRA_PROGRAMS)
+bench: all $(check_LTLIBRARIES) $(check_PROGRAMS) $(EXTRA_PROGRAMS)
 	@BUILD_DIR=. $(srcdir)/tests/bench/bench.sh

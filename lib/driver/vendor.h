@@ -43,6 +43,7 @@ struct vendor {
     bool ignores_line_marks;   /* its logs give the lines of the text, whatever #line says */
     bool one_build_state;   /* a device that was not built for has the status of those that were */
     bool vague_index_error; /* a bad argument index is CL_INVALID_VALUE */
+    bool failure_sticks;    /* after one failed build of a program, the next fails too */
     bool binary_has_arguments; /* a load with -cl-kernel-arg-info gives what the build refused */
 
     /* Whether, after a build for some of its devices, a program lists binaries for those alone. */

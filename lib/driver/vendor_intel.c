@@ -20,6 +20,7 @@ const struct vendor vendor_intel_cpu = {
     .companions = NAME_LIST("cl.cfg"),
     .notices_headers = true,
     .vague_index_error = true,
+    .failure_sticks = true,
 };
 
 const struct vendor vendor_intel_gpu = {

@@ -93,6 +93,7 @@ static bool run_flow(struct pin *pin, const struct call *call, struct device_lis
         const cl_uint references = context_references(program->context);
         twin->program = build_run(&twin->build, program->context, status);
         twin->context_holds = context_references(program->context) > references;
+        program->left_alone = *status != CL_SUCCESS && twin_target(twin)->vendor->failure_sticks;
         scan_free(&twin->build.scan);
     }
     cache_close(&cache);
@@ -151,8 +152,8 @@ static cl_int serve(struct pin *pin, const struct call *call, enum sequel *seque
     arena_free(&arena);
     program->built_for |= bits;
     /* After a build that does not start, as for bad options, drivers differ in whether they call
-     * back, and Intel's fails the builds that follow. */
-    program->left_alone = !started;
+     * back, and in what is left of the program. */
+    program->left_alone |= !started;
     if (!other_log && (started || (served && !call->notify)))
         *sequel = SEQUEL_NOTIFY;
     else

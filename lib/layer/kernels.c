@@ -27,11 +27,11 @@ static cl_kernel CL_API_CALL create_kernel(cl_program handle, const char *name, 
 }
 
 /* What the source build said of the kernel. */
-static struct span description_of(cl_kernel kernel, const struct twin *twin)
+static struct span description_in(struct span kernels, cl_kernel kernel)
 {
     struct arena arena = {0};
     const char *name = query_kernel_text(&arena, kernel, CL_KERNEL_FUNCTION_NAME);
-    const struct span description = kernels_find(twin_kernels(twin), name);
+    const struct span description = kernels_find(kernels, name);
     arena_free(&arena);
     return description;
 }
@@ -54,7 +54,7 @@ static cl_int put_in_source_order(const struct twin *twin, cl_kernel *kernels, c
     struct ranked *ranked = calloc(count, sizeof *ranked);
     bool all_described = ranked != NULL;
     for (cl_uint i = 0; all_described && i < count; i++) {
-        const struct span description = description_of(kernels[i], twin);
+        const struct span description = description_in(twin_kernels(twin), kernels[i]);
         ranked[i] = (struct ranked){kernels[i], (uintptr_t)description.data};
         all_described = description.size > 0;
     }
@@ -113,9 +113,10 @@ static cl_int CL_API_CALL get_kernel_info(cl_kernel kernel, cl_kernel_info what,
     const struct question question = {room, into, size_ret};
     struct pin pin = what == CL_KERNEL_PROGRAM || what == CL_KERNEL_ATTRIBUTES ? pin_kernel(kernel)
                                                                                : (struct pin){0};
-    const char *attributes = pin.twin && what == CL_KERNEL_ATTRIBUTES
-                                 ? record_text(description_of(kernel, pin.twin), "attributes")
-                                 : "";
+    const char *attributes =
+        pin.twin && what == CL_KERNEL_ATTRIBUTES
+            ? record_text(description_in(twin_kernels(pin.twin), kernel), "attributes")
+            : "";
     cl_int status = CL_SUCCESS;
     if (pin.twin && what == CL_KERNEL_PROGRAM)
         status = answer(question, &pin.program->handle, sizeof(cl_program));
@@ -163,7 +164,7 @@ static cl_int CL_API_CALL get_argument_info(cl_kernel kernel, cl_uint index,
     cl_int status = next->clGetKernelArgInfo(kernel, index, what, room, into, size_ret);
     /* Where the options of the load decide, the driver has answered as for the source. */
     if (pin.twin && !twin_target(pin.twin)->vendor->binary_has_arguments) {
-        const struct span description = description_of(kernel, pin.twin);
+        const struct span description = description_in(twin_kernels(pin.twin), kernel);
         const bool had_info = record_number(description, "argument-info") != 0;
         if (status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE && had_info)
             status =
@@ -177,6 +178,42 @@ static cl_int CL_API_CALL get_argument_info(cl_kernel kernel, cl_uint index,
     return status;
 }
 
+/* What a kernel's own local memory has lost in the binary: all of it, on PoCL 7.1. The
+ * application's kernel also counts the arguments that have been set, so a new one is asked. */
+static cl_ulong lost_local_memory(const struct twin *twin, cl_kernel kernel, cl_device_id device)
+{
+    const struct result *result =
+        device ? build_result(&twin->build, device) : twin->build.results.at[0];
+    const struct span description =
+        result ? description_in(buf_span(&result->kernels), kernel) : span_of("");
+    const cl_ulong recorded = record_number(description, "local-memory");
+    cl_ulong loaded = recorded;
+    cl_kernel fresh =
+        recorded ? next->clCreateKernel(twin->program, record_text(description, "name"), NULL)
+                 : NULL;
+    if (fresh) {
+        next->clGetKernelWorkGroupInfo(fresh, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof loaded,
+                                       &loaded, NULL);
+        next->clReleaseKernel(fresh);
+    }
+    return recorded > loaded ? recorded - loaded : 0;
+}
+
+static cl_int CL_API_CALL get_work_group_info(cl_kernel kernel, cl_device_id device,
+                                              cl_kernel_work_group_info what, size_t room,
+                                              void *into, size_t *size_ret)
+{
+    const cl_int status =
+        next->clGetKernelWorkGroupInfo(kernel, device, what, room, into, size_ret);
+    struct pin pin = status == CL_SUCCESS && into && what == CL_KERNEL_LOCAL_MEM_SIZE
+                         ? pin_kernel(kernel)
+                         : (struct pin){0};
+    if (pin.twin)
+        *(cl_ulong *)into += lost_local_memory(pin.twin, kernel, device);
+    unpin(&pin);
+    return status;
+}
+
 void install_kernels(cl_icd_dispatch *table)
 {
     table->clCreateKernel = create_kernel;
@@ -185,5 +222,6 @@ void install_kernels(cl_icd_dispatch *table)
     table->clRetainKernel = retain_kernel;
     table->clReleaseKernel = release_kernel;
     table->clGetKernelInfo = get_kernel_info;
+    table->clGetKernelWorkGroupInfo = get_work_group_info;
     table->clGetKernelArgInfo = get_argument_info;
 }

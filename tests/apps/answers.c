@@ -152,6 +152,9 @@ void print_kernel(const struct machine *machine, cl_kernel kernel, cl_program pr
         ASK(&last, clGetKernelWorkGroupInfo, kernel, machine->devices[i],
             CL_KERNEL_WORK_GROUP_SIZE);
         print_number("size");
+        ASK(&last, clGetKernelWorkGroupInfo, kernel, machine->devices[i],
+            CL_KERNEL_PRIVATE_MEM_SIZE);
+        print_number("private");
         ASK(&last, clGetKernelWorkGroupInfo, kernel, machine->devices[i], CL_KERNEL_LOCAL_MEM_SIZE);
         local = last.number > local ? last.number : local;
     }

@@ -48,6 +48,7 @@ END
     } >"$1"
 }
 
+# hit_cost DOOR WAY [COMMAND]: a hit that way, under that command.
 hit_cost() {
     local kernels raw clcc
     unset OPENCL_LAYERS
@@ -55,22 +56,46 @@ hit_cost() {
         program k.cl $kernels 1
         clcc build -q k.cl
         clcc extract -o raw k.cl
-        hit 301 raw clcc k.cl raw >steady
+        "${@:3}" hit 301 raw "$2" k.cl raw >steady
         raw=$(median 1 <steady) clcc=$(median 2 <steady)
-        row "hit, $kernels kernels" "raw $(calc "$raw" 3) ms, clcc $(calc "$clcc" 3) ms" 'x1.10 or +0.25 ms' "$clcc <= 1.1 * $raw || $clcc <= $raw + 0.25"
+        row "$1 hit, $kernels kernels" "raw $(calc "$raw" 3) ms, clcc $(calc "$clcc" 3) ms" 'x1.10 or +0.25 ms' \
+            "$clcc <= 1.1 * $raw || $clcc <= $raw + 0.25"
 
         for _ in $(seq 31); do
-            echo "$(hit 1 raw k.cl raw) $(hit 1 clcc k.cl raw)"
+            echo "$(hit 1 raw k.cl raw) $("${@:3}" hit 1 "$2" k.cl raw)"
         done >first
         raw=$(median 1 <first) clcc=$(median 2 <first)
-        row "first hit, $kernels kernels" "raw $(calc "$raw" 3) ms, clcc $(calc "$clcc" 3) ms" '+1 ms' "$clcc <= $raw + 1"
+        row "  first of a process" "raw $(calc "$raw" 3) ms, clcc $(calc "$clcc" 3) ms" '+1 ms' "$clcc <= $raw + 1"
     done
+    equal "$(clcc stats --json | jq .misses)" 2
+}
+library_hit() { hit_cost library clcc; }
+layer_hit() { hit_cost layer plain clcc run; }
+
+layer_overhead() {
+    local bare layer under=(env "OPENCL_LAYERS=$BUILD_DIR/.libs/libclcc-layer.so")
+    unset OPENCL_LAYERS
+    for _ in $(seq 101); do
+        echo "$(env overhead start) $("${under[@]}" overhead start)"
+    done >start
+    bare=$(median 1 <start) layer=$(median 2 <start)
+    row 'layer, loader start' "bare $bare ms, layer $layer ms" '+1 ms' "$layer <= $bare + 1"
+
+    for _ in $(seq 11); do
+        echo "$(overhead enqueue) $("${under[@]}" overhead enqueue)"
+    done >enqueue
+    bare=$(median 1 <enqueue) layer=$(median 2 <enqueue)
+    row 'layer, an enqueue' "bare $bare ns, layer $layer ns" '+50 ns' "$layer <= $bare + 50"
+
+    layer=$("${under[@]}" layer_cases rounds 100000)
+    row 'layer, 100,000 rounds' "$layer KiB of growth after the first 10,000" 'no leak' "$layer < 256"
 }
 
 many_files() {
-    local i one two
+    local i one two files=32
+    [[ $DRIVER == pocl* ]] || files=256 # for about as long a run
     unset OPENCL_LAYERS
-    for i in $(seq 32); do
+    for i in $(seq $files); do
         program "k$i.cl" 3 "$i"
     done
     for _ in 1 2 3; do
@@ -80,11 +105,11 @@ many_files() {
         done | paste -s
     done >parallel
     one=$(median 1 <parallel) two=$(median 2 <parallel)
-    row 'build, 32 files' "-j1 $(calc "$one / 1000") s, -j2 $(calc "$two / 1000") s: x$(calc "$one / $two")" 'x1.7' "$one / $two >= 1.7"
+    row "build, $files files" "-j1 $(calc "$one / 1000") s, -j2 $(calc "$two / 1000") s: x$(calc "$one / $two")" 'x1.7' "$one / $two >= 1.7"
 
     # Copies have their originals' keys, and each is read, scanned, looked up and checked.
-    for i in $(seq 33 500); do
-        cp "k$((i % 32 + 1)).cl" "k$i.cl"
+    for i in $(seq $((files + 1)) 500); do
+        cp "k$((i % files + 1)).cl" "k$i.cl"
     done
     for _ in $(seq 11); do
         echo "$(timed clcc build k1.cl) $(timed clcc build k*.cl)"
@@ -128,7 +153,9 @@ a_large_cache() {
 }
 
 {
-    on_all hit_cost
+    on_all library_hit
+    on_all layer_hit
+    on rusticl layer_overhead
     on pocl many_files
     on intel many_files
     on oclgrind scanning

@@ -1,5 +1,6 @@
 /* Times a hit beside the least that any cache must do: read a raw binary, create, build.
- * usage: hit ROUNDS WAY... SOURCE BINARY, where WAY is raw or clcc. The ways take turns, and each
+ * usage: hit ROUNDS WAY... SOURCE BINARY, where WAY is raw, clcc, or plain for a source
+ * build, which is a hit under the layer. The ways take turns, and each
  * round prints a line with their milliseconds. */
 #include <fcntl.h>
 #include <stdio.h>
@@ -10,19 +11,28 @@
 
 #include "../../examples/example.h"
 
-static cl_program load_raw(const struct machine *machine, const char *path)
+static char *read_whole(const char *path, size_t *size)
 {
     struct stat file = {0};
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     CHECK(fd < 0 || fstat(fd, &file) != 0);
-    const size_t size = (size_t)file.st_size;
-    unsigned char *bytes = malloc(size);
-    CHECK(!bytes || read(fd, bytes, size) != file.st_size);
+    *size = (size_t)file.st_size;
+    char *bytes = malloc(*size);
+    CHECK(!bytes || read(fd, bytes, *size) != file.st_size);
     close(fd);
+    return bytes;
+}
 
+static cl_program load(const struct machine *machine, const char *path, bool is_binary)
+{
+    size_t size = 0;
+    char *bytes = read_whole(path, &size);
     cl_int status = CL_SUCCESS;
-    cl_program program = clCreateProgramWithBinary(machine->context, 1, machine->devices, &size,
-                                                   (const unsigned char **)&bytes, NULL, &status);
+    cl_program program =
+        is_binary
+            ? clCreateProgramWithBinary(machine->context, 1, machine->devices, &size,
+                                        (const unsigned char **)&bytes, NULL, &status)
+            : clCreateProgramWithSource(machine->context, 1, (const char **)&bytes, &size, &status);
     CHECK(status);
     CHECK(clBuildProgram(program, 0, NULL, "-I.", NULL, NULL));
     free(bytes);
@@ -45,10 +55,11 @@ int main(int argc, char **argv)
     const struct machine machine = open_machine(1);
     for (long round = strtol(argv[1], NULL, 10); round > 0; round--) {
         for (int way = 2; way < argc - 2; way++) {
+            const bool raw = strcmp(argv[way], "raw") == 0;
             const double start = now_ms();
-            cl_program program = strcmp(argv[way], "raw") == 0
-                                     ? load_raw(&machine, argv[argc - 1])
-                                     : load_through_clcc(&machine, argv[argc - 2]);
+            cl_program program = strcmp(argv[way], "clcc") == 0
+                                     ? load_through_clcc(&machine, argv[argc - 2])
+                                     : load(&machine, argv[argc - (raw ? 1 : 2)], raw);
             printf("%.4f ", now_ms() - start);
             clReleaseProgram(program);
         }

@@ -51,6 +51,7 @@ enter_case() {
     # A worker's stderr is the tool's to keep, so sanitizers report to files.
     export ASAN_OPTIONS="log_path=$CASE/sanitizer:handle_abort=0:${ASAN_OPTIONS:-}"
     export UBSAN_OPTIONS="log_path=$CASE/sanitizer:print_stacktrace=1"
+    export TSAN_OPTIONS="log_path=$CASE/sanitizer:ignore_noninstrumented_modules=1:suppressions=$SOURCE_DIR/tests/cli/driver-races.supp"
     export LSAN_OPTIONS="suppressions=$SOURCE_DIR/tests/cli/driver-leaks.supp:print_suppressions=0"
 }
 
