@@ -256,6 +256,8 @@ gives() {
 # alike COMMAND...: the same output bare, cold and warm. The spy's log is then the warm run's.
 alike() {
     local run
+    # NVIDIA's own cache drops warnings, which would make the bare run differ from itself.
+    local -x CUDA_CACHE_DISABLE=1
     exits 0 "$@"
     cp "$OUT" bare
     [ -s bare ]
