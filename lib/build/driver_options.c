@@ -48,8 +48,9 @@ static bool needs_salt(const struct build *build)
     const struct target *target = build->results.at[0]->target;
     if (build->uncached.reason == REASON_DISABLED)
         return false;
+    /* Any include, found or not: the driver may remember a header that is gone. */
     return target->has_variables ||
-           (!target->vendor->notices_headers && build->scan.nodes.count > 1);
+           (!target->vendor->notices_headers && build->scan.source.lexed.directives.count > 0);
 }
 
 static void write_salt(struct buf *text, const struct build *build)

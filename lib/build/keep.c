@@ -58,10 +58,12 @@ static bool put(const struct build *build, const struct result *result, enum ite
 {
     const struct cache *cache = build->cache;
     struct buf bytes = {0};
+    const uint64_t limit = cache->settings.value[SETTING_MAX_SIZE].number;
     const bool done = encode(build, result, &bytes, error) &&
+                      trim_has_room(bytes.size, limit, error) &&
                       store_put(cache->dir, result->key, kind, buf_span(&bytes), how, error);
     if (done)
-        trim_after_store(cache->dir, bytes.size, cache->settings.value[SETTING_MAX_SIZE].number);
+        trim_after_store(cache->dir, bytes.size, limit);
     buf_free(&bytes);
     return done;
 }

@@ -10,6 +10,7 @@ static bool read_entry(const struct entry *entry, const struct meta *meta, struc
     bool done = entry_read(entry, SECTION_LOG, &logs, error) &&
                 entry_read(entry, SECTION_KERNELS, &result->kernels, error) &&
                 entry_read(entry, SECTION_BINARY, &result->binary, error) &&
+                entry_check_rest(entry, error) &&
                 (result->binary.size ||
                  fail(error, FAULT_CORRUPT, "%s is damaged: it holds no binary", entry->path));
     if (done) {

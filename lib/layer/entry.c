@@ -56,12 +56,12 @@ static void restore_layer_list(void)
 
 cl_int CL_API_CALL clGetLayerInfo(cl_uint what, size_t room, void *into, size_t *size_ret)
 {
-    const struct question question = {room, into, size_ret};
     const cl_uint version = LAYER_API_VERSION_100;
     if (what == LAYER_NAME)
-        return answer_text(question, "clcc " PACKAGE_VERSION);
-    return what == LAYER_API_VERSION ? answer(question, &version, sizeof version)
-                                     : CL_INVALID_VALUE;
+        return answer_text((struct question){room, into, size_ret}, "clcc " PACKAGE_VERSION);
+    return what == LAYER_API_VERSION
+               ? answer((struct question){room, into, size_ret}, &version, sizeof version)
+               : CL_INVALID_VALUE;
 }
 
 cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entries_ret,

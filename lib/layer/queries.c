@@ -82,7 +82,9 @@ static cl_int CL_API_CALL get_program_info(cl_program handle, cl_program_info wh
     const struct question question = {room, into, size_ret};
     struct pin pin = pin_program(handle);
     cl_int status = CL_SUCCESS;
-    if (pin.program && what == CL_PROGRAM_REFERENCE_COUNT)
+    if (!pin.program)
+        status = next->clGetProgramInfo(handle, what, room, into, size_ret);
+    else if (what == CL_PROGRAM_REFERENCE_COUNT)
         status = answer_references(&pin, question);
     else if (pin.twin && (what == CL_PROGRAM_BINARY_SIZES || what == CL_PROGRAM_BINARIES))
         status = answer_binaries(&pin, what, question);

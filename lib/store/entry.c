@@ -19,6 +19,7 @@ enum {
     ROW_SIZE = 4 + 4 + 8 + 8 + 8,
     MAX_SECTIONS = 64,
     WORTH_COMPRESSING = 512,
+    CHEAP_TO_CHECK = 16 * 1024,
     BEST_ZLIB_RATIO = 1032,
 };
 
@@ -245,6 +246,17 @@ bool entry_check(const struct entry *entry, struct error *error)
         valid = section < SECTION_COUNT ? entry_read(entry, section, &content, error)
                                         : read_stored(entry, &place, &content, error);
     buf_free(&content);
+    return valid;
+}
+
+bool entry_check_rest(const struct entry *entry, struct error *error)
+{
+    struct buf stored = {0};
+    bool valid = true;
+    for (enum section section = SECTION_BINARY + 1; valid && section < SECTION_COUNT; section++)
+        if (entry->section[section].offset && entry->section[section].stored_size <= CHEAP_TO_CHECK)
+            valid = read_stored(entry, &entry->section[section], &stored, error);
+    buf_free(&stored);
     return valid;
 }
 

@@ -76,6 +76,10 @@ bool entry_read(const struct entry *entry, enum section section, struct buf *out
 /* Reads and checks every section, unknown ones too. */
 bool entry_check(const struct entry *entry, struct error *error);
 
+/* Checks those sections after the binary that are small enough to cost a hit next to nothing.
+ * An entry whose source or includes are damaged then gets replaced, like any other. */
+bool entry_check_rest(const struct entry *entry, struct error *error);
+
 /* Marks the entry as just used. A failure is of no consequence. */
 void entry_touch(const struct entry *entry);
 

@@ -1,5 +1,6 @@
 #include "store/trim.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -93,6 +94,20 @@ bool trim_store(const char *dir, uint64_t limit, uint64_t goal, struct trim_resu
     return done;
 }
 
+/* A tenth below the limit, so that a full cache is not measured at every store. */
+static uint64_t goal_for(uint64_t limit)
+{
+    return limit - limit / 10;
+}
+
+bool trim_has_room(uint64_t bytes, uint64_t limit, struct error *error)
+{
+    return limit == 0 || bytes <= goal_for(limit) ||
+           fail(error, FAULT_TOO_LARGE,
+                "an entry of %" PRIu64 " bytes is too large for a max_size of %" PRIu64, bytes,
+                limit);
+}
+
 void trim_after_store(const char *dir, uint64_t bytes, uint64_t limit)
 {
     struct arena arena = {0};
@@ -111,9 +126,8 @@ void trim_after_store(const char *dir, uint64_t bytes, uint64_t limit)
 
     limit = limit ? limit : UINT64_MAX;
     struct trim_result result;
-    /* A tenth below the limit, so that a full cache is not measured at every store. */
     if (!known || total > limit)
-        trim_store(dir, limit, limit - limit / 10, &result, NULL);
+        trim_store(dir, limit, goal_for(limit), &result, NULL);
     buf_free(&sizes);
     arena_free(&arena);
 }

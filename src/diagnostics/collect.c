@@ -94,7 +94,7 @@ void collect_stored(struct collection *collection, const struct stored *stored, 
         TOOL_PUSH(&list, (struct diagnostic){.severity = SEVERITY_ERROR,
                                              .message = span_of(stored->meta.detail)});
     collection->program =
-        (struct location){.path = sources.files.at[0]->path, .is_virtual = sources.from_memory};
+        (struct location){.path = sources.source->path, .is_virtual = sources.from_memory};
     add_all(collection, &list, stored->meta.device);
 }
 

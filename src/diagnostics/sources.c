@@ -74,8 +74,8 @@ struct sources sources_of_stored(const struct stored *stored, const char *file)
     };
     if (!file)
         file = *meta->name ? path_from_here(meta->directory, meta->name) : stored_name(stored);
-    add_file(&sources,
-             (struct source_file){.path = file, .text = text.size ? text : (struct span){0}});
+    sources.source = add_file(
+        &sources, (struct source_file){.path = file, .text = text.size ? text : (struct span){0}});
     add_headers(&sources, stored_section(stored, SECTION_INCLUDES),
                 stored_section(stored, SECTION_HEADERS));
     return sources;
@@ -99,14 +99,14 @@ struct sources sources_of_build(const struct build *build, const struct result *
                               .physical_lines = result->target->vendor->ignores_line_marks};
     struct buf own = {0};
     struct stored stored;
-    const bool earlier =
-        result->outcome == OUTCOME_HIT && catalog_get(result->key, ITEM_ENTRY, &stored);
+    const bool earlier = result->outcome == OUTCOME_HIT &&
+                         catalog_get(result->key, ITEM_ENTRY, &stored) && stored_is_sound(&stored);
     if (earlier)
         sources.directory = stored.meta.directory;
     else
         describe_includes(&own, &build->scan);
-    add_file(&sources,
-             (struct source_file){.path = build->recipe.file, .text = build->recipe.source});
+    sources.source = add_file(
+        &sources, (struct source_file){.path = build->recipe.file, .text = build->recipe.source});
     add_headers(&sources, earlier ? stored_section(&stored, SECTION_INCLUDES) : tool_keep(&own),
                 span_of(""));
 
@@ -127,9 +127,9 @@ static struct source_file *file_logged_as(const struct sources *sources, const c
     uint64_t number = 0;
     for (size_t i = 0; i < COUNT_OF(source_names); i++)
         if (fnmatch(source_names[i], path, 0) == 0)
-            return sources->files.at[0];
+            return sources->source;
     if (parse_number(span_of(path), &number))
-        return sources->files.at[0];
+        return sources->source;
     return map_get(&sources->by_logged_path, span_of(absolute(sources, path)));
 }
 
@@ -168,14 +168,16 @@ static void resolve_physical(struct source_file *file, struct location *where)
 }
 
 /* Finds the text, if exactly one line of all those compiled answers to the place. */
-static void resolve_presumed(struct sources *sources, struct source_file *file,
+static void resolve_presumed(struct sources *sources, const struct source_file *file,
                              struct location *where)
 {
     const struct lines *home = NULL;
     uint64_t physical = 0;
     size_t found = 0;
-    for (size_t i = 0; i < (file ? 1 : sources->files.count); i++) {
-        const struct lines *lines = lines_of(file ? file : sources->files.at[i]);
+    VEC_EACH(each, &sources->files) {
+        if (file && *each != file)
+            continue;
+        const struct lines *lines = lines_of(*each);
         const size_t here = lines_find(lines, file ? NULL : where->path, where->line, &physical);
         found += here;
         home = here ? lines : home;

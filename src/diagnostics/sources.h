@@ -17,6 +17,7 @@ struct source_file {
 };
 
 struct sources {
+    struct source_file *source;
     VEC(struct source_file *) files; /* the source, then its headers */
     struct map by_logged_path;       /* absolute and tidy */
     const char *directory;           /* of the build that made the log */

@@ -1,5 +1,6 @@
 /* A user's program, for the installed tree. It is C99 and C++98 at once, has functions named like
  * libclcc's internal ones, and tries the calls' bad arguments before it builds k.cl. */
+#undef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 120
 #include <clcc.h>
 #include <stdio.h>

@@ -77,14 +77,14 @@ layer_overhead() {
     unset OPENCL_LAYERS
     for _ in $(seq 101); do
         echo "$(env overhead start) $("${under[@]}" overhead start)"
-    done >start
-    bare=$(median 1 <start) layer=$(median 2 <start)
+    done >figures
+    bare=$(median 1 <figures) layer=$(median 2 <figures)
     row 'layer, loader start' "bare $bare ms, layer $layer ms" '+1 ms' "$layer <= $bare + 1"
 
     for _ in $(seq 11); do
         echo "$(overhead enqueue) $("${under[@]}" overhead enqueue)"
-    done >enqueue
-    bare=$(median 1 <enqueue) layer=$(median 2 <enqueue)
+    done >figures
+    bare=$(median 1 <figures) layer=$(median 2 <figures)
     row 'layer, an enqueue' "bare $bare ns, layer $layer ns" '+50 ns' "$layer <= $bare + 50"
 
     layer=$("${under[@]}" layer_cases rounds 100000)

@@ -17,7 +17,7 @@ static char *read_whole(const char *path, size_t *size)
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     CHECK(fd < 0 || fstat(fd, &file) != 0);
     *size = (size_t)file.st_size;
-    char *bytes = malloc(*size);
+    char *bytes = malloc(*size + 1);
     CHECK(!bytes || read(fd, bytes, *size) != file.st_size);
     close(fd);
     return bytes;

@@ -189,8 +189,10 @@ TEST(the_caret_stands_under_its_character)
 
 TEST(any_bytes_make_valid_text)
 {
+    // NOLINTBEGIN(misc-misleading-bidirectional): it is what must be escaped
     static const char bytes[] =
         "a\0\x7F\xC2\x9B\xC0\x80\xED\xA0\x80\xE2\x80\xAE\xF0\x9F\x98\x80\xE2";
+    // NOLINTEND(misc-misleading-bidirectional)
     const struct span text = {bytes, sizeof bytes - 1};
     struct buf shown = {0};
     add_escaped(&shown, text, ESCAPE_BLOCK);

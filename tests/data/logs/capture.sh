@@ -9,7 +9,7 @@ probe=$1
 capture() {
     rm -rf "$XDG_CACHE_HOME"
     echo "--- $1"
-    "$probe" --bare --build-only --options "$3" "$2" 2>&1 >/dev/null
+    { "$probe" --bare --build-only --options "$3" "$2" >/dev/null; } 2>&1
     echo
 }
 
