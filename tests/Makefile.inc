@@ -1,11 +1,12 @@
+# The longest first, for make -j.
 CLI_TESTS = \
+	tests/cli/layer.test \
 	tests/cli/stale.test \
 	tests/cli/targets.test \
 	tests/cli/damage.test \
 	tests/cli/encodings.test \
 	tests/cli/library.test \
 	tests/cli/places.test \
-	tests/cli/layer.test \
 	tests/cli/run.test \
 	tests/cli/logs.test \
 	tests/cli/why.test \

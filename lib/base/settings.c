@@ -217,6 +217,7 @@ static void read_file(struct settings *settings, struct arena *arena, const char
     if (file_read(path, MAX_CONFIG_SIZE, &text, &error) && encoding_clean(&text, path, &error)) {
         buf_replace(&text, "\r\n", "\n");
         buf_replace(&text, "\r", "\n");
+        buf_replace(&text, "\xC2\xA0", " "); /* a no-break space, as pasted from a web page */
         arena->failed |= text.failed;
         struct span rest = buf_span(&text);
         struct span line;

@@ -112,6 +112,14 @@ all_doors() {
     on "${2:-}" "$1" layer
 }
 
+# every_door FUNCTION: for a long case in which driver and door do not interact. Every driver gets
+# the library, and the quickest one the other doors.
+every_door() {
+    on_all "$1" library
+    on oclgrind "$1" tool
+    on oclgrind "$1" layer
+}
+
 done_testing() { echo "1..$CASE_NUMBER"; }
 
 # A line of the script's output, for a figure worth seeing.
@@ -247,9 +255,9 @@ served() {
 }
 
 # gives VALUE OUTCOME FILE [OPTIONS]: the bare driver and clcc agree. The oracle does not depend
-# on the door, so it is asked at one of them.
+# on the door, so it is asked at one of them. Nor has it anything to show a sanitizer.
 gives() {
-    [ "$DOOR" != library ] || bare "$1" "$3" "${4:-}"
+    [[ $DOOR != library || ${CFLAGS:-} == *-fsanitize* ]] || bare "$1" "$3" "${4:-}"
     served "$@"
 }
 

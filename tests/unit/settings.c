@@ -55,6 +55,7 @@ TEST(files_as_people_save_them)
         BYTES("\xEF\xBB\xBF"
               "dir = /a b\r\n\r\ncompress = 1"),
         BYTES("dir = /a b\rcompress = 1\r"),
+        BYTES("dir\xC2\xA0=\xC2\xA0/a b\ncompress = 1"),
         BYTES("# caf\xE9\n  DIR\t=\t\"/a b\"  # why\n; note\nCLCC_COMPRESS = Yes # so\n"),
         BYTES("\xFF\xFE"
               "d\0i\0r\0=\0/\0a\0 \0b\0\n\0c\0o\0m\0p\0r\0e\0s\0s\0=\0o\0n\0"),
