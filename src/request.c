@@ -1,30 +1,50 @@
 #include "request.h"
 
 #include "build/source.h"
+#include "key/lexer.h"
+
+static size_t count_spaces(const char *text)
+{
+    return strspn(text, " \t\n\v\f\r");
+}
 
 /* No quoting works on every driver, so white space goes in as a comment or, inside a literal,
  * as an octal escape. To the compiler they mean the same. */
+static void write_value(struct buf *text, const char *value)
+{
+    for (const char *at = value, *end = strchr(value, '\0'); at < end;) {
+        const char *literal_end = *at == '"' || *at == '\'' ? lex_literal_end(at, end) : NULL;
+        const size_t spaces = count_spaces(at);
+        if (literal_end) {
+            for (; at < literal_end; at++)
+                buf_printf(text, is_space(*at) ? "\\%03o" : "%c", *at);
+        } else if (spaces == 0) {
+            buf_add_char(text, *at++);
+        } else if (at[-1] != '/') {
+            buf_add_text(text, "/**/");
+        } else if (at[spaces] == '*' || at[spaces] == '/') {
+            /* After a slash no comment can stand, and here the two must not touch. */
+            die_usage("no driver can be given the macro value '%s': use parentheses after the '/'",
+                      value + 1);
+        }
+        at += spaces;
+    }
+}
+
 static void write_macro(struct buf *text, char letter, const char *definition)
 {
     const char *value = strchrnul(definition, '=');
     if (!is_letter(definition[0]) && definition[0] != '_')
         die_usage("-%c needs a macro's name, not '%s'", letter, definition);
     buf_printf(text, "-%c", letter);
-    char quote = '\0';
-    for (const char *at = definition; *at; at++) {
-        if (is_space(*at) && at > value)
-            buf_add_text(text, quote ? tool_printf("\\%03o", (unsigned)*at) : "/**/");
-        else if (!is_space(*at))
+    for (const char *at = definition; at < value; at++) {
+        if (!is_space(*at))
             buf_add_char(text, *at);
-        if (at[0] == '/' && is_space(at[1]) && !quote)
-            at += strspn(at + 1, " \t\n\v\f\r"); /* "/" and a comment would make "//" */
-        else if (quote && *at == '\\' && at[1] && !is_space(at[1]))
-            buf_add_char(text, *++at);
-        else if (*at == quote)
-            quote = '\0';
-        else if (!quote && (*at == '"' || *at == '\''))
-            quote = *at;
+        else if (!memchr(definition, '(', (size_t)(at - definition)) &&
+                 at + count_spaces(at) < value)
+            die_usage("-%c needs a macro's name, not '%s'", letter, definition);
     }
+    write_value(text, value);
 }
 
 bool request_take(struct request *request, int option, char **argv)

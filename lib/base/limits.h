@@ -1,5 +1,4 @@
-/* How much clcc takes on. Past a limit a build goes to the driver uncached. docs/key.md lists them.
- */
+/* How much clcc takes on. Past a limit, a build is uncached. docs/key.md lists them. */
 #ifndef CLCC_BASE_LIMITS_H
 #define CLCC_BASE_LIMITS_H
 

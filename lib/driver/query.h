@@ -36,8 +36,7 @@ cl_int query_program_devices(struct arena *arena, cl_program program, struct dev
 /* The position of the device, else of its root, else `count`. */
 cl_uint device_list_find(struct device_list devices, cl_device_id device);
 
-/* Those of `all` that the arguments of clBuildProgram name: in the order of `all`, and each once.
- */
+/* Those of `all` that the arguments of clBuildProgram name, in its order and each once. */
 cl_int device_list_choose(struct arena *arena, struct device_list all, cl_uint count,
                           const cl_device_id *devices, struct device_list *chosen);
 

@@ -112,8 +112,7 @@ static bool run_flow(struct pin *pin, const struct call *call, struct device_lis
     return planned;
 }
 
-/* The call's devices, and a bit for each. False for a call that is wrong, or out of the ordinary.
- */
+/* The call's devices, and a bit for each. False for a call that is wrong or unusual. */
 static bool understand(const struct call *call, cl_context context, struct arena *arena,
                        struct device_list *devices, uint64_t *bits)
 {

@@ -11,8 +11,7 @@ static cl_uint reference_count(cl_program program)
     return count;
 }
 
-/* Less the layer's own references, and with those of the twin's kernels, if the driver counts them.
- */
+/* Less the layer's own references, and with any that the driver counts for the twin's kernels. */
 static cl_int answer_references(const struct pin *pin, struct question question)
 {
     const cl_uint count = reference_count(pin->program->handle) - 1 +

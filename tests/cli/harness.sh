@@ -49,9 +49,10 @@ enter_case() {
     export OCL_ICD_VENDORS=$SCRATCH/icd/$DRIVER RUSTICL_ENABLE=llvmpipe
     export OPENCL_LAYERS=$BUILD_DIR/tests/.libs/spy.so SPY_LOG=$CASE/spy
     # A worker's stderr is the tool's to keep, so sanitizers report to files.
-    export ASAN_OPTIONS="log_path=$CASE/sanitizer:handle_abort=0:${ASAN_OPTIONS:-}"
+    # GCC 12's leak check can crash on the thread-local storage of a library that was dlopened.
+    export ASAN_OPTIONS="log_path=$CASE/sanitizer:handle_abort=0:intercept_tls_get_addr=0:${ASAN_OPTIONS:-}"
     export UBSAN_OPTIONS="log_path=$CASE/sanitizer:print_stacktrace=1"
-    export TSAN_OPTIONS="log_path=$CASE/sanitizer:ignore_noninstrumented_modules=1:suppressions=$SOURCE_DIR/tests/cli/driver-races.supp"
+    export TSAN_OPTIONS="log_path=$CASE/sanitizer:ignore_noninstrumented_modules=1"
     export LSAN_OPTIONS="suppressions=$SOURCE_DIR/tests/cli/driver-leaks.supp:print_suppressions=0"
 }
 
