@@ -15,7 +15,7 @@ CLI_TESTS = \
 	tests/cli/release.test
 
 TESTS = $(CLI_TESTS)
-EXTRA_DIST += $(CLI_TESTS) tests/cli/harness.sh tests/cli/driver-leaks.supp  \
+EXTRA_DIST += $(CLI_TESTS) tests/cli/harness.sh tests/cli/driver-leaks.supp \
 	tests/apps/outside.c tests/unit/missing.test tests/data
 
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/autotools/tap-driver.sh

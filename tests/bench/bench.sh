@@ -61,7 +61,7 @@ hit_cost() {
         row "$1 hit, $kernels kernels" "raw $(calc "$raw" 3) ms, clcc $(calc "$clcc" 3) ms" 'x1.10 or +0.25 ms' \
             "$clcc <= 1.1 * $raw || $clcc <= $raw + 0.25"
 
-        for _ in $(seq 31); do
+        for _ in $(seq 101); do
             echo "$(hit 1 raw k.cl raw) $("${@:3}" hit 1 "$2" k.cl raw)"
         done >first
         raw=$(median 1 <first) clcc=$(median 2 <first)
