@@ -119,8 +119,12 @@ cl_program build_compile(struct build *build, cl_context context, struct device_
         struct result *result = own_result(build, devices.at[i]);
         if (!result)
             continue;
-        const struct built_program built = {context, program, result->device,
-                                            result->target->vendor, buf_span(&result->binary)};
+        const struct built_program built = {context,
+                                            program,
+                                            result->device,
+                                            devices.at[0],
+                                            result->target->vendor,
+                                            buf_span(&result->binary)};
         kernels_describe(&result->kernels, &built);
         kernels_summarize(buf_span(&result->kernels), &result->local_sizes);
     }

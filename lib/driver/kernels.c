@@ -80,8 +80,12 @@ static void describe_arguments(struct describer *describer, struct buf *record, 
     release_kernel(reloaded);
 }
 
-static void describe_work_group(struct buf *record, cl_kernel kernel, cl_device_id device)
+static void describe_work_group(struct buf *record, cl_kernel kernel,
+                                const struct built_program *built)
 {
+    cl_device_id device = built->device;
+    /* PoCL 7.1 works out the local memory for the first device, and gives 0 for the others. */
+    cl_device_id knows_local = built->vendor->one_build_state ? built->first_device : device;
     size_t size[3] = {0};
     cl_ulong bytes = 0;
     if (opencl.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof size[0],
@@ -91,7 +95,7 @@ static void describe_work_group(struct buf *record, cl_kernel kernel, cl_device_
                                         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
                                         sizeof size[0], size, NULL) == CL_SUCCESS)
         record_add_number(record, "size-multiple", size[0]);
-    if (opencl.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes,
+    if (opencl.clGetKernelWorkGroupInfo(kernel, knows_local, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes,
                                         &bytes, NULL) == CL_SUCCESS)
         record_add_number(record, "local-memory", bytes);
     if (opencl.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_PRIVATE_MEM_SIZE, sizeof bytes,
@@ -116,7 +120,7 @@ static void describe(struct describer *describer, struct buf *record, cl_kernel 
         record_add_text(record, "attributes",
                         query_kernel_text(&describer->arena, kernel, CL_KERNEL_ATTRIBUTES));
     describe_arguments(describer, record, kernel, name);
-    describe_work_group(record, kernel, built->device);
+    describe_work_group(record, kernel, built);
     if (built->vendor->variants) {
         struct buf sizes = {0};
         built->vendor->variants->finished_sizes(built->binary, name, &sizes);

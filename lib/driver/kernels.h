@@ -9,6 +9,7 @@ struct built_program {
     cl_context context;
     cl_program program; /* built from source */
     cl_device_id device;
+    cl_device_id first_device; /* of those that the program was built for */
     const struct vendor *vendor;
     struct span binary; /* empty if it was not taken */
 };
