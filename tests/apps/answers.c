@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     ROOM = 1 << 16
@@ -178,8 +179,29 @@ void print_kernel(const struct machine *machine, cl_kernel kernel, cl_program pr
     putchar('\n');
 }
 
+static cl_uint references_to(cl_context context, cl_kernel kernel)
+{
+    cl_uint count[2] = {0};
+    clGetContextInfo(context, CL_CONTEXT_REFERENCE_COUNT, sizeof count[0], &count[0], NULL);
+    clGetKernelInfo(kernel, CL_KERNEL_REFERENCE_COUNT, sizeof count[1], &count[1], NULL);
+    return count[0] + count[1];
+}
+
+/* Drivers let go of a finished command's objects in their own time, and some never do. */
+static void await_references(cl_context context, cl_kernel kernel, cl_uint before)
+{
+    static int patience_ms = 1000;
+    int waited = 0;
+    for (; waited < patience_ms && references_to(context, kernel) > before; waited++)
+        usleep(1000);
+    if (waited == patience_ms)
+        patience_ms = 0;
+    usleep(20000);
+}
+
 cl_int value_of(const struct machine *machine, cl_uint device, cl_kernel kernel)
 {
+    const cl_uint references = references_to(machine->context, kernel);
     const size_t one = 1;
     cl_int value = 0;
     cl_mem buffer = buffer_argument(machine->context, kernel, 0, sizeof value, &value);
@@ -190,5 +212,6 @@ cl_int value_of(const struct machine *machine, cl_uint device, cl_kernel kernel)
                                      &value, 0, NULL, NULL);
     clFinish(machine->queues[device]);
     clReleaseMemObject(buffer);
+    await_references(machine->context, kernel, references);
     return status == CL_SUCCESS ? value : status;
 }

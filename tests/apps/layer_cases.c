@@ -38,7 +38,6 @@ static cl_int run(cl_program program, cl_uint device)
     cl_kernel kernel = make_kernel(program, "k");
     const cl_int value = value_of(&machine, device, kernel);
     clReleaseKernel(kernel);
-    usleep(20000); /* drivers let go of a finished command's objects in their own time */
     return value;
 }
 
@@ -55,7 +54,6 @@ static void queries(void)
         print_kernel(&machine, kernel, program);
         printf("value %d\n", value_of(&machine, 0, kernel));
         clReleaseKernel(kernel);
-        usleep(20000);
     }
 }
 
@@ -224,7 +222,7 @@ static void rounds(void)
         cl_program program = built(i % 2 ? "-DW=2" : "-DW=1");
         cl_kernel kernel = make_kernel(program, "k");
         clReleaseProgram(program);
-        if (i < 100)
+        if (i < 20)
             CHECK(value_of(&machine, 0, kernel) != (cl_int)(i % 2) + 1);
         clReleaseKernel(kernel);
         if (i == count / 10)

@@ -181,7 +181,6 @@ static void step_kernel(struct kernel_slot *slot)
         const cl_uint device =
             slot->program->built_for & 1 ? pick(machine.count) : machine.count - 1;
         printf("value: %d\n", value_of(&machine, device, slot->handle));
-        usleep(20000); /* drivers let go of a finished command's objects in their own time */
     } else if (action == 2 && checks_kernels && lists_anew && strcmp(name, "k") != 0) {
         keep_kernel(clCloneKernel(slot->handle, &status), slot->program);
         printf("clone: %d\n", status);
