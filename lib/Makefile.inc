@@ -15,11 +15,13 @@ libcore_la_SOURCES = \
 	lib/base/file_digest.c lib/base/file_digest.h \
 	lib/base/hash.c lib/base/hash.h \
 	lib/base/limits.h \
+	lib/base/lock.c lib/base/lock.h \
 	lib/base/map.c lib/base/map.h \
 	lib/base/path.c lib/base/path.h \
 	lib/base/record.c lib/base/record.h \
 	lib/base/settings.c lib/base/settings.h \
 	lib/base/span.c lib/base/span.h \
+	lib/base/words.c lib/base/words.h \
 	lib/build/account.c \
 	lib/build/build.h \
 	lib/build/cache.c lib/build/cache.h \
@@ -29,17 +31,20 @@ libcore_la_SOURCES = \
 	lib/build/keep.c \
 	lib/build/look_up.c \
 	lib/build/plan.c \
+	lib/build/queue.c lib/build/queue.h \
 	lib/build/run.c \
 	lib/build/source.c lib/build/source.h \
+	lib/build/worker.c lib/build/worker.h \
 	lib/driver/cpu.c lib/driver/cpu.h \
 	lib/driver/identity.c lib/driver/identity.h \
 	lib/driver/kernels.c lib/driver/kernels.h \
 	lib/driver/loaded.c lib/driver/loaded.h \
-	lib/driver/local_size.c lib/driver/local_size.h \
 	lib/driver/opencl.c lib/driver/opencl.h \
+	lib/driver/pocl_cache.c lib/driver/pocl_cache.h \
 	lib/driver/program.c lib/driver/program.h \
 	lib/driver/query.c lib/driver/query.h \
 	lib/driver/target.c lib/driver/target.h \
+	lib/driver/variants.c lib/driver/variants.h \
 	lib/driver/vendor.c lib/driver/vendor.h \
 	lib/driver/vendor_amd.c \
 	lib/driver/vendor_intel.c \
@@ -57,6 +62,7 @@ libcore_la_SOURCES = \
 	lib/key/splice.c lib/key/splice.h \
 	lib/key/tokens.c lib/key/tokens.h \
 	lib/store/entry.c lib/store/entry.h \
+	lib/store/jobs.c lib/store/jobs.h \
 	lib/store/journal.c lib/store/journal.h \
 	lib/store/meta.c lib/store/meta.h \
 	lib/store/store.c lib/store/store.h \
@@ -90,6 +96,7 @@ libclcc_layer_la_SOURCES = \
 	lib/layer/entry.c \
 	lib/layer/extensions.c \
 	lib/layer/kernels.c \
+	lib/layer/launches.c \
 	lib/layer/layer.h \
 	lib/layer/programs.c \
 	lib/layer/queries.c \

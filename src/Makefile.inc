@@ -18,7 +18,9 @@ libcommands_la_SOURCES = \
 	src/commands/show.c \
 	src/commands/stats.c \
 	src/commands/verify.c \
+	src/commands/warm.c \
 	src/commands/why.c \
+	src/commands/work.c \
 	src/devices.c src/devices.h \
 	src/diagnostics/collect.c src/diagnostics/collect.h \
 	src/diagnostics/diagnostic.h \
@@ -38,19 +40,36 @@ libcommands_la_SOURCES = \
 	src/explain/compare_includes.c \
 	src/explain/inputs.c src/explain/inputs.h \
 	src/explain/nearest.c \
+	src/finish/cubin.c \
+	src/finish/cuda.c src/finish/cuda.h \
+	src/finish/draft.c src/finish/draft.h \
+	src/finish/gather.c \
+	src/finish/graft.c src/finish/graft.h \
+	src/finish/pocl_archive.c src/finish/pocl_archive.h \
+	src/finish/specialize.c \
+	src/finish/wishes.c src/finish/wishes.h \
 	src/json.c src/json.h \
+	src/launch.c src/launch.h \
 	src/layer_setup.c src/layer_setup.h \
 	src/loader.c src/loader.h \
 	src/print.c src/print.h \
 	src/progress.c src/progress.h \
+	src/queue/job.c src/queue/job.h \
+	src/queue/queue.h \
+	src/queue/rebuild.c \
+	src/queue/run.c \
 	src/request.c src/request.h \
 	src/scratch.c src/scratch.h \
 	src/signature.c src/signature.h \
 	src/tool.c src/tool.h \
+	src/values.c src/values.h \
 	src/worker/channel.c src/worker/channel.h \
 	src/worker/child.c \
+	src/worker/compile.c \
 	src/worker/message.c src/worker/message.h \
-	src/worker/pool.c src/worker/pool.h
+	src/worker/pool.c src/worker/pool.h \
+	src/worker/step.h \
+	src/worker/task.c src/worker/task.h
 libcommands_la_LIBADD = libapi.la $(JANSSON_LIBS)
 
 bin_PROGRAMS = clcc

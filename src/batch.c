@@ -1,11 +1,11 @@
 #include "batch.h"
 
 #include "base/record.h"
-#include "driver/local_size.h"
+#include "base/words.h"
+#include "environment.h"
+#include "finish/wishes.h"
 #include "progress.h"
-#include "scratch.h"
-#include "worker/message.h"
-#include "worker/pool.h"
+#include "worker/task.h"
 
 struct input {
     struct planned_file file;
@@ -13,13 +13,11 @@ struct input {
 };
 
 /* One file on one target. */
-struct task {
+struct part {
     struct input *input;
     struct build *build;
     struct result *result;
-    const char *local_sizes; /* to finish the binary for; "" for a plain build */
-    unsigned pass;
-    struct job job;
+    struct task task;
 };
 
 struct batch {
@@ -27,7 +25,7 @@ struct batch {
     struct pool pool;
     struct header_table headers;
     struct map started;          /* the keys that have gone to a worker */
-    VEC(struct task *) deferred; /* same key as one of those: probably a hit, afterwards */
+    VEC(struct part *) deferred; /* same key as one of those: probably a hit, afterwards */
     size_t done;
 };
 
@@ -51,81 +49,73 @@ static void settle(struct batch *batch, struct input *input)
     batch->done++;
 }
 
-static bool is_last_pass(const struct task *task)
+/* Readies the task from what the look-up finds. False when there is nothing to do. */
+static bool plan_task(const struct batch_options *options, struct part *part)
 {
-    return !*task->local_sizes || task->pass + 1 == task->result->target->vendor->variants->passes;
-}
-
-static void submit(struct batch *batch, struct task *task)
-{
-    const struct recipe *recipe = &task->build->recipe;
-    struct buf *message = &task->job.message;
-    buf_resize(message, 0);
-    record_add_text(message, "file", recipe->file);
-    record_add_text(message, "options", recipe->options);
-    record_add_text(message, "device", device_label(batch, task->result->device));
-    record_add_text(message, "target", digest_hex(task->result->target->digest).text);
-    record_add_number(message, "time-ns", task->build->time_ns);
-    record_add_number(message, "last-pass", is_last_pass(task));
-    message_write_result(message, task->result);
-    record_add(message, "source", recipe->source);
-    need_memory(!message->failed);
-
-    struct buf environment = {0};
-    if (*task->local_sizes)
-        task->result->target->vendor->variants->environment(task->pass, task->local_sizes,
-                                                            scratch_folder, &environment);
-    task->job.environment = tool_keep(&environment);
-    task->job.owner = task;
-    pool_submit(&batch->pool, &task->job);
-}
-
-/* Whether the look-up's result will do. If not, prepares it and `local_sizes` for a compile. */
-static bool is_satisfied(const struct batch_options *options, const struct build *build,
-                         struct result *result, struct buf *local_sizes)
-{
-    const bool found = build_look_up(build, result);
-    const struct span wanted =
-        span_of(result->target->vendor->variants && result->outcome != OUTCOME_UNCACHED
-                    ? options->local_sizes
-                    : "");
-    const bool finished = found && (local_sizes_cover(buf_span(&result->local_sizes), wanted) ||
-                                    result->kernels.size == 0);
+    struct result *result = part->result;
+    struct task *task = &part->task;
+    const bool found = build_look_up(part->build, result);
+    /* What nobody asked for must not spoil a hit in a cache that cannot be written. */
+    struct cause cause;
+    const bool finishes = result->target->vendor->finishing != FINISHING_NONE;
+    *task = (struct task){.environment = environment_saved(),
+                          .result = result,
+                          .finishing = result->target->vendor->finishing,
+                          .compile = !found || options->force,
+                          .specialize = true,
+                          .lacks_cubin = build_lacks_cubin(part->build, result),
+                          .required_sizes = true,
+                          .local_sizes = options->local_sizes,
+                          .owner = part};
     buf_free(&result->binary);
-    if (finished && !options->force)
-        return true;
+    buf_free(&result->cubin);
+    if (!task->compile && !(finishes && task_has_work(task)))
+        return false;
+    if (!task->compile && !cache_can_store(part->build->cache, &cause)) {
+        const bool asked =
+            task->finishing == FINISHING_VARIANTS &&
+            !words_cover(buf_span(&result->local_sizes), span_of(options->local_sizes));
+        if (asked) {
+            result->outcome = OUTCOME_UNCACHED;
+            result->cause = cause;
+        }
+        return false;
+    }
 
     if (found) {
         result->outcome = OUTCOME_MISS;
         result->replace = true;
-        local_sizes_add(local_sizes, buf_span(&result->local_sizes));
-        because(&result->cause, REASON_UPGRADE, "the entry lacked a local size");
+        because(&result->cause, REASON_UPGRADE, "the entry lacked %s",
+                task->lacks_cubin ? "a cubin" : "a local size");
     }
     if (found && options->force) {
         result->compile_ns = 0;
+        wishes_add_present(&task->wishes, buf_span(&result->kernels));
         because(&result->cause, REASON_FORCED, "--force was given");
     }
-    local_sizes_add(local_sizes, wanted);
-    return false;
+    return true;
 }
 
-static void begin(struct batch *batch, struct input *input, struct build *build,
-                  struct result *result, bool may_defer)
+static void begin(struct batch *batch, struct part *part, bool may_defer)
 {
-    struct buf local_sizes = {0};
-    if (is_satisfied(batch->options, build, result, &local_sizes)) {
-        settle(batch, input);
+    struct task *task = &part->task;
+    const struct span key = digest_span(&part->result->key);
+    if (!plan_task(batch->options, part)) {
+        task_free(task);
+        settle(batch, part->input);
         return;
     }
-
-    struct task *task = tool_alloc(sizeof *task);
-    *task = (struct task){input, build, result, .local_sizes = tool_keep(&local_sizes).data};
-    if (may_defer && map_get(&batch->started, digest_span(&result->key))) {
-        TOOL_PUSH(&batch->deferred, task);
+    if (may_defer && map_get(&batch->started, key)) {
+        task_free(task);
+        TOOL_PUSH(&batch->deferred, part);
         return;
     }
-    need_memory(map_put(&batch->started, &tool.arena, digest_span(&result->key), task));
-    submit(batch, task);
+    need_memory(map_put(&batch->started, &tool.arena, key, part));
+    record_add_text(&task->request, "device", device_label(batch, part->result->device));
+    record_add_text(&task->request, "target", digest_hex(part->result->target->digest).text);
+    record_add_number(&task->request, "time-ns", part->build->time_ns);
+    task_write_recipe(task, &part->build->recipe);
+    task_start(&batch->pool, task);
 }
 
 static void add_file(struct batch *batch, const char *path)
@@ -144,48 +134,50 @@ static void add_file(struct batch *batch, const char *path)
     VEC_EACH(build, &input->file.builds) {
         VEC_EACH(result, &(*build)->results) {
             input->pending++;
-            begin(batch, input, *build, *result, true);
+            struct part *part = tool_alloc(sizeof *part);
+            *part = (struct part){input, *build, .result = *result};
+            begin(batch, part, true);
         }
     }
     settle(batch, input);
 }
 
-static void take_reply(struct batch *batch, struct task *task)
+static void end(struct batch *batch, struct part *part)
 {
-    struct result *result = task->result;
-    struct job *job = &task->job;
-    if (job->accident.reason == REASON_NONE) {
-        message_read_result(buf_span(&job->message), result);
-    } else {
+    struct result *result = part->result;
+    struct task *task = &part->task;
+    if (task->step == STEP_COMPILE && task->accident.reason != REASON_NONE) {
         /* The worker cannot record its own death. */
         result->outcome = OUTCOME_FAILED;
-        result->cause = job->accident;
-        result->compile_ns = job->elapsed_ns;
+        result->cause = task->accident;
+        result->compile_ns = task->elapsed_ns;
         buf_free(&result->log);
-        buf_set(&result->output, buf_span(&job->message));
-        build_keep(task->build, result);
+        buf_set(&result->output, buf_span(&task->order.message));
+        build_keep(part->build, result);
+    } else if (task->step == STEP_COMPILE && task->fault) {
+        die(EXIT_ENVIRONMENT, "%s", task->fault);
+    } else if (task->step != STEP_COMPILE && task_failure(task)) {
+        complain("warning: %s on %s: the entry is not finished: %s", part->input->file.path,
+                 result->target->device_name, task_failure(task));
     }
-
-    if (result->outcome == OUTCOME_MISS && !is_last_pass(task)) {
-        task->pass++;
-        submit(batch, task);
-        return;
-    }
-    buf_free(&job->message);
-    settle(batch, task->input);
+    task_free(task);
+    settle(batch, part->input);
 }
 
 static void drain(struct batch *batch, size_t total)
 {
     for (;;) {
-        const struct job *running = pool_dispatch(&batch->pool);
-        if (running)
-            progress_show(batch->done, total,
-                          ((const struct task *)running->owner)->input->file.path);
-        const struct job *job = pool_wait(&batch->pool);
-        if (!job)
+        const struct order *running = pool_dispatch(&batch->pool);
+        if (running) {
+            const struct part *part = ((const struct task *)running->owner)->owner;
+            progress_show(batch->done, total, part->input->file.path);
+        }
+        struct order *order = pool_wait(&batch->pool);
+        if (!order)
             return;
-        take_reply(batch, job->owner);
+        const struct task *task = task_continue(&batch->pool, order);
+        if (task)
+            end(batch, task->owner);
     }
 }
 
@@ -196,9 +188,9 @@ void batch_run(const struct batch_options *options, char *const *paths, size_t c
     for (size_t i = 0; i < count; i++)
         add_file(&batch, paths[i]);
     drain(&batch, count);
-    VEC_EACH(task, &batch.deferred) {
-        (*task)->result->next_place = 0;
-        begin(&batch, (*task)->input, (*task)->build, (*task)->result, false);
+    VEC_EACH(part, &batch.deferred) {
+        (*part)->result->next_place = 0;
+        begin(&batch, *part, false);
     }
     drain(&batch, count);
     header_table_free(&batch.headers);

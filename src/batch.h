@@ -7,7 +7,7 @@
 struct batch_options {
     const struct request *request;
     const device_choice *devices;
-    const char *local_sizes; /* see driver/local_size.h */
+    const char *local_sizes; /* see driver/variants.h */
     bool force;
     size_t jobs;
     uint64_t timeout_ns;

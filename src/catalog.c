@@ -21,7 +21,10 @@ static bool read_item(const struct item *item, void *data)
     struct stored stored = {.key = item->key, .kind = item->kind, .place = reader->place};
     struct entry entry;
     struct error error;
-    if (item->kind == ITEM_TEMPORARY)
+    /* A job that only finishes an entry is no build of its own. */
+    if (!item_is_record(item->kind) ||
+        (item->kind >= ITEM_JOB &&
+         access(store_path(&tool.arena, reader->place, item->key, ITEM_ENTRY), F_OK) == 0))
         return true;
     if (!store_open(&entry, item->path, item->key, &reader->record, &stored.meta, &error)) {
         reader->damaged += error.fault != FAULT_ABSENT;
@@ -29,6 +32,8 @@ static bool read_item(const struct item *item, void *data)
     }
     stored.size = (uint64_t)entry.status.st_size;
     stored.binary_size = entry.section[SECTION_BINARY].size;
+    stored.has_source = entry.section[SECTION_SOURCE].size > 0;
+    stored.has_cubin = entry.section[SECTION_CUBIN].size > 0;
     stored.used_ns = timespec_ns(entry.status.st_mtim);
     entry_close(&entry);
     meta_decode(
@@ -87,7 +92,8 @@ bool catalog_get(struct digest key, enum item_kind kind, struct stored *stored)
     }
     if (found.count)
         *stored = found.at[0];
-    return found.count > 0;
+    return found.count > 0 || (kind == ITEM_ENTRY && (catalog_get(key, ITEM_JOB, stored) ||
+                                                      catalog_get(key, ITEM_DROPPED, stored)));
 }
 
 bool stored_is_for(const struct stored *stored, const text_list *devices)
@@ -108,10 +114,18 @@ bool stored_is_for(const struct stored *stored, const text_list *devices)
     return devices->count == 0;
 }
 
+static bool open_as(struct entry *entry, const struct stored *stored, enum item_kind kind,
+                    struct error *error)
+{
+    return entry_open(entry, store_path(&tool.arena, stored->place, stored->key, kind), stored->key,
+                      error);
+}
+
+/* A worker may have done a job since it was listed. */
 static bool open_stored(struct entry *entry, const struct stored *stored, struct error *error)
 {
-    return entry_open(entry, store_path(&tool.arena, stored->place, stored->key, stored->kind),
-                      stored->key, error);
+    return open_as(entry, stored, stored->kind, error) ||
+           (stored->kind == ITEM_JOB && open_as(entry, stored, ITEM_ENTRY, NULL));
 }
 
 bool stored_is_sound(const struct stored *stored)
@@ -159,6 +173,8 @@ const char *stored_name(const struct stored *stored)
 
 const char *stored_status(const struct stored *stored)
 {
+    if (stored->kind == ITEM_JOB)
+        return "pending";
     return stored->kind == ITEM_ENTRY ? "cached" : item_kind_name(stored->kind);
 }
 

@@ -16,6 +16,8 @@ struct stored {
     uint64_t size;
     uint64_t binary_size;
     uint64_t used_ns;
+    bool has_source;
+    bool has_cubin;
 };
 
 typedef VEC(struct stored) stored_list;
@@ -49,7 +51,8 @@ bool is_key_operand(const char *operand);
 /* The journal's events, the latest first. */
 event_list catalog_events(void);
 
-/* One record, from the first directory that has it. */
+/* One record, from the first directory that has it. A miss that waits for a worker, or whose job
+ * was dropped, stands in for its entry. */
 bool catalog_get(struct digest key, enum item_kind kind, struct stored *stored);
 
 /* Whether one of the -d values, if there are any, names the device that it was built for. */
@@ -70,7 +73,7 @@ const char *path_from_here(const char *directory, const char *path);
 /* The file as it was named or, for source from memory, "<APPLICATION>". */
 const char *stored_name(const struct stored *stored);
 
-/* "cached", "failed" or "uncached". */
+/* "cached", "failed", "uncached", "pending" or "dropped". */
 const char *stored_status(const struct stored *stored);
 
 /* The fields that `ls`, `show` and `log` have in common. */

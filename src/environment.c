@@ -4,30 +4,51 @@
 
 #include "tool.h"
 
-static VEC(const char *) saved;
+static struct span saved;
 
 void environment_save(void)
 {
+    struct buf copy = {0};
     for (char **variable = environ; *variable; variable++)
-        TOOL_PUSH(&saved, arena_copy(&tool.arena, span_of(*variable)));
+        buf_add(&copy, (struct span){*variable, strlen(*variable) + 1});
+    saved = tool_keep(&copy);
 }
 
-static bool is_overridden(const char *variable, struct span overrides)
+struct span environment_saved(void)
 {
-    const size_t name_size = strcspn(variable, "=") + 1;
-    for (struct span item; span_split(&overrides, '\0', &item);)
-        if (strncmp(item.data, variable, name_size) == 0)
-            return true;
-    return false;
+    return saved;
 }
 
-char **environment_with(struct span overrides)
+void environment_add(struct buf *environment, const char *name, const char *value)
+{
+    buf_printf(environment, "%s=%s%c", name, value, '\0');
+}
+
+/* `name` ends at a NUL or at '='. */
+const char *environment_get(struct span environment, const char *name)
+{
+    const size_t size = strcspn(name, "=");
+    for (struct span item; span_split(&environment, '\0', &item);)
+        if (strncmp(item.data, name, size) == 0 && item.data[size] == '=')
+            return item.data + size + 1;
+    return NULL;
+}
+
+struct span environment_merge(struct span base, struct buf *overrides)
+{
+    struct buf merged = {.failed = overrides->failed};
+    for (struct span item; span_split(&base, '\0', &item);)
+        if (!environment_get(buf_span(overrides), item.data))
+            buf_add(&merged, (struct span){item.data, item.size + 1});
+    buf_add(&merged, buf_span(overrides));
+    buf_free(overrides);
+    return tool_keep(&merged);
+}
+
+char **environment_array(struct span environment)
 {
     VEC(char *) variables = {0};
-    VEC_EACH(variable, &saved)
-        if (!is_overridden(*variable, overrides))
-            TOOL_PUSH(&variables, (char *)*variable);
-    for (struct span item; span_split(&overrides, '\0', &item);)
+    for (struct span item; span_split(&environment, '\0', &item);)
         TOOL_PUSH(&variables, (char *)item.data);
     TOOL_PUSH(&variables, NULL);
     return variables.at;

@@ -18,26 +18,13 @@ static const char *real_path(const char *path)
     return kept;
 }
 
-/* LIBDIR as seen from BINDIR. */
-static const char *way_to_libraries(void)
-{
-    const char *from = tool_printf("%s/", path_tidy(&tool.arena, BINDIR));
-    const char *to = tool_printf("%s/", path_tidy(&tool.arena, LIBDIR));
-    size_t shared = 0;
-    for (size_t i = 0; from[i] && from[i] == to[i]; i++)
-        shared = from[i] == '/' ? i + 1 : shared;
-    const char *way = to + shared;
-    for (from += shared; *from; from++)
-        way = *from == '/' ? tool_printf("../%s", way) : way;
-    return way;
-}
-
 const char *find_layer(void)
 {
     const char *program = real_path("/proc/self/exe");
     const char *here = program ? path_folder(&tool.arena, program) : BINDIR;
-    const char *const folders[] = {tool_printf("%s/.libs", here),
-                                   tool_printf("%s/%s", here, way_to_libraries()), LIBDIR};
+    const char *const folders[] = {
+        tool_printf("%s/.libs", here),
+        tool_printf("%s/%s", here, path_between(&tool.arena, BINDIR, LIBDIR)), LIBDIR};
     const char *layer = NULL;
     for (size_t i = 0; !layer && i < COUNT_OF(folders); i++)
         layer = real_path(path_join(&tool.arena, folders[i], span_of(LAYER_NAME)));
@@ -97,7 +84,7 @@ void set_up_layer(void)
     see_to_the_loader();
 
     /* Absolute, since the command may change its working directory. */
-    const enum setting paths[] = {SETTING_DIR, SETTING_PATH, SETTING_TRACE};
+    const enum setting paths[] = {SETTING_DIR, SETTING_PATH, SETTING_TRACE, SETTING_TOOL};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         if (getenv(setting_variable(paths[i])) || (paths[i] == SETTING_DIR && tool.cache_dir))
             set(setting_variable(paths[i]), cache->settings.value[paths[i]].text);

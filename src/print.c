@@ -126,3 +126,13 @@ const char *plural(uint64_t count, const char *one, const char *many)
 {
     return tool_printf("%" PRIu64 " %s", count, count == 1 ? one : many);
 }
+
+const char *format_counts(const uint64_t *counts, const char *const *words, size_t size)
+{
+    const char *text = "";
+    for (size_t i = 0; i < size; i++)
+        if (counts[i])
+            text = tool_printf("%s%s%s", text, *text ? ", " : "",
+                               plural(counts[i], words[i], words[i]));
+    return text;
+}

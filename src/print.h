@@ -31,4 +31,7 @@ const char *format_time(uint64_t ns);      /* "2026-01-31T09:30:00Z" */
 const char *format_key(struct digest key); /* the first 12 digits */
 const char *plural(uint64_t count, const char *one, const char *many); /* "1 entry" */
 
+/* "1 cached, 2 compiled": those that are not 0. */
+const char *format_counts(const uint64_t *counts, const char *const *words, size_t size);
+
 #endif

@@ -94,7 +94,8 @@ bool plan_file(struct planned_file *file, const char *path, const struct request
     if (!source_read(path, &file->source, error))
         return false;
 
-    const struct recipe recipe = {buf_span(&file->source), path, request->options, "tool", NULL};
+    const struct recipe recipe = {buf_span(&file->source), path, request->options,
+                                  .door = DOOR_TOOL};
     for (size_t first = 0; first < devices->count;) {
         const struct device_list list = devices_of_platform(devices, first);
         struct build *build = tool_alloc(sizeof *build);

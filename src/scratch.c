@@ -17,10 +17,15 @@ static int remove_one(const char *path, const struct stat *status, int type, str
     return 0;
 }
 
+void scratch_remove_folder(const char *path)
+{
+    nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+}
+
 void scratch_remove(void)
 {
     if (folder.size)
-        nftw(folder.data, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+        scratch_remove_folder(folder.data);
 }
 
 const char *scratch_folder(void)
@@ -35,4 +40,14 @@ const char *scratch_folder(void)
         die(EXIT_ENVIRONMENT, "cannot create a folder in %s: %s", parent, strerror(errno));
     atexit(scratch_remove);
     return folder.data;
+}
+
+const char *scratch_new_folder(void)
+{
+    static unsigned count;
+    const char *path = tool_printf("%s/%u", scratch_folder(), ++count);
+    struct error error;
+    if (!folder_create(path, 0700, &error))
+        die(EXIT_ENVIRONMENT, "%s", error.text);
+    return path;
 }

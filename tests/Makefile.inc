@@ -1,12 +1,15 @@
 # The longest first, for make -j.
 CLI_TESTS = \
 	tests/cli/layer.test \
+	tests/cli/finish.test \
+	tests/cli/worker.test \
 	tests/cli/stale.test \
 	tests/cli/targets.test \
 	tests/cli/damage.test \
 	tests/cli/encodings.test \
 	tests/cli/library.test \
 	tests/cli/places.test \
+	tests/cli/cubin.test \
 	tests/cli/run.test \
 	tests/cli/logs.test \
 	tests/cli/why.test \
@@ -31,6 +34,10 @@ check_LTLIBRARIES = tests/spy.la
 tests_spy_la_SOURCES = tests/icd/spy.c
 tests_spy_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 
+check_LTLIBRARIES += tests/impostor.la
+tests_impostor_la_SOURCES = tests/icd/impostor.c tests/icd/impostor.h tests/icd/impostor_cuda.c
+tests_impostor_la_LDFLAGS = -module -avoid-version -rpath /nowhere
+
 check_PROGRAMS = tests/probe
 tests_probe_SOURCES = tests/apps/probe.c
 tests_probe_LDFLAGS = $(IN_PLACE) -pthread
@@ -42,6 +49,13 @@ tests_layer_cases_SOURCES = tests/apps/layer_cases.c tests/apps/answers.c tests/
 tests_layer_cases_LDFLAGS = $(IN_PLACE) -pthread
 tests_late_loader_SOURCES = tests/apps/late_loader.c
 tests_late_loader_LDADD =
+
+WHOLE_FILE = tests/apps/whole_file.c tests/apps/whole_file.h
+check_PROGRAMS += tests/launcher tests/features
+tests_launcher_SOURCES = tests/apps/launcher.c $(WHOLE_FILE)
+tests_launcher_LDFLAGS = $(IN_PLACE)
+tests_features_SOURCES = tests/apps/features.c
+tests_features_LDFLAGS = $(IN_PLACE)
 
 if HAVE_CMOCKA
 UNIT_TESTS = \
@@ -75,6 +89,7 @@ check-apps:
 
 EXTRA_PROGRAMS = tests/bench/hit tests/bench/internals tests/bench/overhead
 tests_bench_overhead_LDFLAGS = $(IN_PLACE)
+tests_bench_hit_SOURCES = tests/bench/hit.c $(WHOLE_FILE)
 tests_bench_hit_LDFLAGS = $(IN_PLACE)
 tests_bench_internals_LDADD = libapi.la
 EXTRA_DIST += tests/bench/bench.sh

@@ -64,8 +64,8 @@ static cl_program build(const struct call *call, const struct cache *cache, clcc
     if (*status != CL_SUCCESS)
         return NULL;
 
-    const struct recipe recipe = {buf_span(&report->source), call->path, call->options, "library",
-                                  NULL};
+    const struct recipe recipe = {buf_span(&report->source), call->path, call->options,
+                                  .door = DOOR_LIBRARY};
     *status = build_plan(&report->build, cache, &recipe, devices, NULL);
     if (*status == CL_SUCCESS)
         return build_run(&report->build, call->context, status);

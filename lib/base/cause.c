@@ -27,6 +27,8 @@ const char *reason_name(enum reason reason)
         [REASON_REFUSED] = "refused",
         [REASON_FORCED] = "forced",
         [REASON_UPGRADE] = "upgrade",
+        [REASON_PENDING] = "pending",
+        [REASON_REBUILD] = "rebuild",
         [REASON_TIME_MACRO] = "time-macro",
         [REASON_COMPUTED_INCLUDE] = "computed-include",
         [REASON_UNREADABLE_INCLUDE] = "unreadable-include",
@@ -46,6 +48,15 @@ const char *reason_name(enum reason reason)
         [REASON_CRASH] = "crash",
         [REASON_TIMEOUT] = "timeout",
         [REASON_CACHE_ONLY] = "cache-only",
+        [REASON_JOB_DROPPED] = "job-dropped",
     };
     return names[reason];
+}
+
+enum reason reason_named(const char *name)
+{
+    for (enum reason reason = 0; reason < REASON_COUNT; reason++)
+        if (strcmp(reason_name(reason), name) == 0)
+            return reason;
+    return REASON_NONE;
 }

@@ -13,6 +13,8 @@ enum reason {
     REASON_REFUSED,
     REASON_FORCED,
     REASON_UPGRADE,
+    REASON_PENDING,
+    REASON_REBUILD,
     /* Builds that cannot be given a key. */
     REASON_TIME_MACRO,
     REASON_COMPUTED_INCLUDE,
@@ -35,6 +37,7 @@ enum reason {
     REASON_CRASH,
     REASON_TIMEOUT,
     REASON_CACHE_ONLY,
+    REASON_JOB_DROPPED,
     REASON_COUNT
 };
 
@@ -49,5 +52,6 @@ bool because_memory(struct cause *cause);
 
 /* "time-macro" and the like; "" for REASON_NONE. */
 const char *reason_name(enum reason reason);
+enum reason reason_named(const char *name);
 
 #endif

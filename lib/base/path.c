@@ -64,3 +64,16 @@ const char *path_absolute(struct arena *arena, const char *path)
         path = path_join(arena, path_current(arena), span_of(path));
     return path_tidy(arena, path);
 }
+
+const char *path_between(struct arena *arena, const char *from, const char *to)
+{
+    from = arena_printf(arena, "%s/", path_tidy(arena, from));
+    to = arena_printf(arena, "%s/", path_tidy(arena, to));
+    size_t shared = 0;
+    for (size_t i = 0; from[i] && from[i] == to[i]; i++)
+        shared = from[i] == '/' ? i + 1 : shared;
+    const char *way = to + shared;
+    for (from += shared; *from; from++)
+        way = *from == '/' ? arena_printf(arena, "../%s", way) : way;
+    return way;
+}

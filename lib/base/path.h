@@ -22,4 +22,7 @@ const char *path_current(struct arena *arena);
 /* `path`, tidy, as seen from the working directory. */
 const char *path_absolute(struct arena *arena, const char *path);
 
+/* The way from one absolute folder to another: "/usr/bin" and "/usr/lib" give "../lib". */
+const char *path_between(struct arena *arena, const char *from, const char *to);
+
 #endif

@@ -85,3 +85,17 @@ bool parse_number(struct span text, uint64_t *number)
     *number = value;
     return text.size > 0;
 }
+
+void record_set(struct buf *record, const char *name, struct span value)
+{
+    struct buf changed = {.failed = record->failed};
+    struct cursor cursor = {.rest = buf_span(record)};
+    const char *start = cursor.rest.data;
+    for (struct field field; record_next(&cursor, &field) && !span_is(field.name, name);)
+        start = cursor.rest.data;
+    buf_add(&changed, span_between(buf_text(record), start));
+    record_add(&changed, name, value);
+    buf_add(&changed, cursor.rest);
+    buf_free(record);
+    *record = changed;
+}

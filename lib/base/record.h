@@ -23,6 +23,9 @@ void record_add_number(struct buf *record, const char *name, uint64_t number);
 /* Adds what was written to `value`, passes its failure on, and empties it for the next use. */
 void record_add_buf(struct buf *record, const char *name, struct buf *value);
 
+/* Gives the first field called `name` this value, or adds one. `value` lies elsewhere. */
+void record_set(struct buf *record, const char *name, struct span value);
+
 /* False at the end, and at a malformed field, which sets the cursor's `failed`. */
 bool record_next(struct cursor *cursor, struct field *field);
 

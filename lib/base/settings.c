@@ -16,6 +16,7 @@ static const struct {
     const char *variable;
     enum setting_type type;
     uint64_t fallback;
+    const char *choices[4];
 } table[SETTING_COUNT] = {
     [SETTING_DIR] = {"dir", "CLCC_DIR", SETTING_TEXT, 0},
     [SETTING_PATH] = {"path", "CLCC_PATH", SETTING_TEXT, 0},
@@ -26,6 +27,13 @@ static const struct {
     [SETTING_KEEP_SOURCE] = {"keep_source", "CLCC_KEEP_SOURCE", SETTING_SWITCH, 1},
     [SETTING_SHARED] = {"shared", "CLCC_SHARED", SETTING_SWITCH, 0},
     [SETTING_TRACE] = {"trace", "CLCC_TRACE", SETTING_TEXT, 0},
+    [SETTING_FINISH] = {"finish",
+                        "CLCC_FINISH",
+                        SETTING_CHOICE,
+                        FINISH_BACKGROUND,
+                        {"background", "manual", "inline"}},
+    [SETTING_CUBIN] = {"cubin", "CLCC_CUBIN", SETTING_SWITCH, 1},
+    [SETTING_TOOL] = {"tool", "CLCC_TOOL", SETTING_TEXT, 0},
 };
 
 const char *setting_name(enum setting setting)
@@ -148,6 +156,26 @@ static const char *parse_text(struct arena *arena, enum setting setting, struct 
     return list;
 }
 
+/* Gives NULL, or the choices as a phrase. */
+static const char *parse_choice(struct arena *arena, const char *const *choices, struct span text,
+                                struct setting_value *value)
+{
+    const char *phrase = "";
+    for (size_t i = 0; choices[i]; i++) {
+        if (same_word(text, choices[i])) {
+            value->text = choices[i];
+            value->number = i;
+            return NULL;
+        }
+        phrase = arena_printf(arena, "%s%s%s", phrase,
+                              i == 0           ? ""
+                              : choices[i + 1] ? ", "
+                                               : " or ",
+                              choices[i]);
+    }
+    return phrase;
+}
+
 void settings_set(struct settings *settings, struct arena *arena, enum setting setting,
                   struct span value, const char *origin)
 {
@@ -164,6 +192,9 @@ void settings_set(struct settings *settings, struct arena *arena, enum setting s
     case SETTING_SWITCH:
         if (!parse_switch(span_trim(value), &parsed.number))
             expected = "1 or 0 (also true, false, yes, no, on, off)";
+        break;
+    case SETTING_CHOICE:
+        expected = parse_choice(arena, table[setting].choices, span_trim(value), &parsed);
         break;
     }
     if (expected)
@@ -247,8 +278,12 @@ static const char *xdg_path(struct arena *arena, const char *name, const char *i
 void settings_reset(struct settings *settings)
 {
     *settings = (struct settings){0};
-    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
-        settings->value[setting] = (struct setting_value){"", table[setting].fallback, "default"};
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const uint64_t number = table[setting].fallback;
+        settings->value[setting] = (struct setting_value){
+            table[setting].type == SETTING_CHOICE ? table[setting].choices[number] : "", number,
+            "default"};
+    }
 }
 
 void settings_load(struct settings *settings, struct arena *arena)

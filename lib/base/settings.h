@@ -24,6 +24,9 @@ enum setting {
     SETTING_KEEP_SOURCE,
     SETTING_SHARED,
     SETTING_TRACE,
+    SETTING_FINISH,
+    SETTING_CUBIN,
+    SETTING_TOOL,
     SETTING_COUNT
 };
 
@@ -31,6 +34,14 @@ enum setting_type {
     SETTING_TEXT,
     SETTING_SIZE,
     SETTING_SWITCH,
+    SETTING_CHOICE, /* a word: `text` holds it, and `number` its position */
+};
+
+/* The choices of SETTING_FINISH: who does what is too slow for an application's own time. */
+enum finish_mode {
+    FINISH_BACKGROUND,
+    FINISH_MANUAL,
+    FINISH_INLINE,
 };
 
 struct setting_value {

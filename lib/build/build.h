@@ -14,15 +14,26 @@
 #include "key/scan.h"
 #include "store/journal.h"
 
+enum door {
+    DOOR_TOOL,
+    DOOR_LIBRARY,
+    DOOR_LAYER, /* the options reach the driver as they are */
+};
+
+/* "tool", "library", "layer", and back. */
+const char *door_name(enum door door);
+enum door door_named(const char *name);
+
 /* What was asked for. The texts are borrowed until build_free. */
 struct recipe {
     struct span source;  /* followed by a NUL */
     const char *file;    /* where it came from, or NULL. Its folder is the first -I. */
     const char *options; /* may be NULL */
-    const char *door;
-    /* The layer's: the application's own program, which is then the one that gets compiled, with
-     * its options as they are. NULL: clcc makes one. */
+    enum door door;
+    /* The layer's: the application's own program, which is then the one that gets compiled.
+     * NULL: clcc makes one. */
     cl_program program;
+    const char *application; /* NULL: this one */
 };
 
 /* What the layer shares with `clcc run`: a copy of OPENCL_LAYERS, and a second folder for a
@@ -46,10 +57,12 @@ struct result {
     struct buf output;      /* what the driver printed meanwhile, where that was caught */
     struct buf kernels;     /* see driver/kernels.h */
     struct buf binary;      /* from the cache, or just taken */
+    struct buf cubin;       /* from the cache: `binary`, finished */
     struct buf local_sizes; /* that `binary` is finished for */
 
     size_t next_place; /* where the look-up goes on */
     bool was_refused;  /* the entry found had itself replaced one that the driver refused */
+    bool has_no_cubin; /* a worker has tried to make one */
     bool replace;      /* the local entry, if any, is to make way */
 };
 
@@ -85,10 +98,18 @@ bool build_look_up(const struct build *build, struct result *result);
 /* Whether every result has an entry. The look-ups start anew afterwards. */
 bool build_is_cached(const struct build *build);
 
+/* Whether the entry, found or just stored, is one for which a cubin should be made. */
+bool build_lacks_cubin(const struct build *build, const struct result *result);
+
 /* Builds from source for `devices`, which are among the plan's. Each of their results gets its
- * log and its outcome, and its binary if that is OUTCOME_MISS. NULL when the build fails. */
+ * log and its outcome. NULL when the build fails. */
 cl_program build_compile(struct build *build, cl_context context, struct device_list devices,
                          cl_int *status);
+
+/* After that, each result gets its kernels' descriptions and, `with_binaries`, each miss its
+ * binary. A miss that cannot be stored becomes uncached. */
+void build_take(struct build *build, cl_context context, cl_program program,
+                struct device_list devices, bool with_binaries);
 
 /* Stores a miss as an entry, and a failed or uncached build as a record of its log. A miss that
  * cannot be stored becomes uncached. */
@@ -105,6 +126,9 @@ struct result *build_result(const struct build *build, cl_device_id device);
 
 /* Frees what only building needs. The results' outcomes, logs and kernels stay. */
 void build_slim(struct build *build);
+
+/* For a result that is not a build's. */
+void result_free(struct result *result);
 
 void build_free(struct build *build);
 

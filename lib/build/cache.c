@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "store/store.h"
+#include "store/trim.h"
 
 /* Entries are native code. One that another user can plant is that user's code in this process. */
 static bool is_trusted(struct cache *cache, const char *dir)
@@ -76,4 +76,17 @@ bool cache_can_store(const struct cache *cache, struct cause *cause)
     }
     return store_prepare(cache->dir, &error) ||
            because(cause, REASON_CANNOT_STORE, "%s", error.text);
+}
+
+bool cache_put(const struct cache *cache, const struct entry_content *content, enum item_kind kind,
+               enum publish how, struct error *error)
+{
+    const struct settings *settings = &cache->settings;
+    struct buf bytes = {0};
+    const bool done =
+        entry_encode(content, settings_on(settings, SETTING_COMPRESS), &bytes, error) &&
+        trim_put(cache->dir, settings->value[SETTING_MAX_SIZE].number, content->key, kind,
+                 buf_span(&bytes), how, error);
+    buf_free(&bytes);
+    return done;
 }

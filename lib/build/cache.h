@@ -8,6 +8,7 @@
 #include "base/cause.h"
 #include "base/file_digest.h"
 #include "base/settings.h"
+#include "store/store.h"
 
 struct cache_request {
     const char *dir;    /* NULL: from the settings */
@@ -34,5 +35,9 @@ void cache_close(struct cache *cache);
 
 /* Creates the directory if need be. False, with the cause, when nothing can be stored. */
 bool cache_can_store(const struct cache *cache, struct cause *cause);
+
+/* After that: writes one file, as the settings for compression and size say. */
+bool cache_put(const struct cache *cache, const struct entry_content *content, enum item_kind kind,
+               enum publish how, struct error *error);
 
 #endif

@@ -88,6 +88,8 @@ static cl_program run_compiler(struct build *build, cl_context context, struct d
         if (!result)
             continue;
         buf_free(&result->binary);
+        buf_free(&result->cubin);
+        result->has_no_cubin = false;
         buf_free(&result->kernels);
         buf_free(&result->output);
         buf_free(&result->local_sizes);
@@ -109,11 +111,16 @@ cl_program build_compile(struct build *build, cl_context context, struct device_
                          cl_int *status)
 {
     cl_program program = run_compiler(build, context, devices, status);
-    if (*status != CL_SUCCESS) {
-        program_release(program);
-        return NULL;
-    }
-    if (any_binary_wanted(build, devices))
+    if (*status == CL_SUCCESS)
+        return program;
+    program_release(program);
+    return NULL;
+}
+
+void build_take(struct build *build, cl_context context, cl_program program,
+                struct device_list devices, bool with_binaries)
+{
+    if (any_binary_wanted(build, devices) && with_binaries)
         take_binaries(build, program, devices);
     for (cl_uint i = 0; i < devices.count; i++) {
         struct result *result = own_result(build, devices.at[i]);
@@ -125,8 +132,8 @@ cl_program build_compile(struct build *build, cl_context context, struct device_
                                             devices.at[0],
                                             result->target->vendor,
                                             buf_span(&result->binary)};
+        buf_free(&result->kernels);
         kernels_describe(&result->kernels, &built);
         kernels_summarize(buf_span(&result->kernels), &result->local_sizes);
     }
-    return program;
 }

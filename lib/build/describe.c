@@ -5,6 +5,21 @@
 #include "base/record.h"
 #include "driver/kernels.h"
 
+static const char *const doors[] = {"tool", "library", "layer"};
+
+const char *door_name(enum door door)
+{
+    return doors[door];
+}
+
+enum door door_named(const char *name)
+{
+    for (enum door door = 0; door < COUNT_OF(doors); door++)
+        if (strcmp(doors[door], name) == 0)
+            return door;
+    return DOOR_TOOL;
+}
+
 struct meta describe_meta(const struct build *build, const struct result *result,
                           struct arena *arena)
 {
@@ -14,8 +29,9 @@ struct meta describe_meta(const struct build *build, const struct result *result
         .name = build->recipe.file ? build->recipe.file : "",
         .directory = build->directory,
         .options = build->recipe.options ? build->recipe.options : "",
-        .application = program_invocation_short_name,
-        .door = build->recipe.door,
+        .application =
+            build->recipe.application ? build->recipe.application : program_invocation_short_name,
+        .door = door_name(build->recipe.door),
         .source = arena_copy(arena, span_of(digest_hex(build->scan.source.digest).text)),
         .target = arena_copy(arena, span_of(digest_hex(target->digest).text)),
         .vendor = target->vendor->name,
@@ -70,4 +86,45 @@ void describe_headers(struct buf *record, const struct scan *scan)
         record_add(record, digest_hex(header->digest).text, header->text);
     }
     arena_free(&arena);
+}
+
+/* Moves the record into the arena. */
+static struct span settle(struct arena *arena, struct buf *record)
+{
+    const char *copy = arena_copy(arena, buf_span(record));
+    arena->failed |= record->failed;
+    const struct span settled = {copy, arena->failed ? 0 : record->size};
+    buf_free(record);
+    return settled;
+}
+
+struct entry_content describe_entry(const struct build *build, const struct result *result,
+                                    struct arena *arena)
+{
+    struct entry_content content = {
+        result->key,
+        {
+            [SECTION_KERNELS] = buf_span(&result->kernels),
+            [SECTION_BINARY] =
+                result->outcome == OUTCOME_MISS ? buf_span(&result->binary) : span_of(""),
+            [SECTION_KEY] = buf_span(&result->key_fields),
+            [SECTION_TARGET] = buf_span(&result->target->fields),
+        },
+    };
+    struct buf record = {0};
+    const struct meta meta = describe_meta(build, result, arena);
+    meta_encode(&meta, &record);
+    content.section[SECTION_META] = settle(arena, &record);
+    record_add(&record, "log", buf_span(&result->log));
+    record_add(&record, "output", buf_span(&result->output));
+    content.section[SECTION_LOG] = settle(arena, &record);
+    describe_includes(&record, &build->scan);
+    content.section[SECTION_INCLUDES] = settle(arena, &record);
+    if (settings_on(&build->cache->settings, SETTING_KEEP_SOURCE)) {
+        content.section[SECTION_SOURCE] = build->recipe.source;
+        describe_headers(&record, &build->scan);
+        content.section[SECTION_HEADERS] = settle(arena, &record);
+    }
+    arena->failed |= result->log.failed || result->kernels.failed || result->local_sizes.failed;
+    return content;
 }

@@ -16,4 +16,8 @@ void describe_includes(struct buf *record, const struct scan *scan);
 /* The text of each distinct header, in a field named by its digest. */
 void describe_headers(struct buf *record, const struct scan *scan);
 
+/* All sections. It borrows likewise, and is whole unless the arena has failed. */
+struct entry_content describe_entry(const struct build *build, const struct result *result,
+                                    struct arena *arena);
+
 #endif

@@ -3,27 +3,29 @@
 #include "base/record.h"
 #include "store/store.h"
 
-static bool read_entry(const struct entry *entry, const struct meta *meta, struct result *result,
-                       struct error *error)
+static bool read_entry(const struct cache *cache, const struct entry *entry,
+                       const struct meta *meta, struct result *result, struct error *error)
 {
     struct buf logs = {0};
     bool done = entry_read(entry, SECTION_LOG, &logs, error) &&
                 entry_read(entry, SECTION_KERNELS, &result->kernels, error) &&
                 entry_read(entry, SECTION_BINARY, &result->binary, error) &&
-                entry_check_rest(entry, error) &&
-                (result->binary.size ||
-                 fail(error, FAULT_CORRUPT, "%s is damaged: it holds no binary", entry->path));
+                (!settings_on(&cache->settings, SETTING_CUBIN) ||
+                 entry_read(entry, SECTION_CUBIN, &result->cubin, error)) &&
+                entry_check_rest(entry, error) && entry_has_binary(entry, error);
     if (done) {
         buf_set(&result->log, record_get(buf_span(&logs), "log"));
         buf_set(&result->output, record_get(buf_span(&logs), "output"));
         buf_set(&result->local_sizes, span_of(meta->local_sizes));
         result->compile_ns = meta->compile_ns;
         result->finish_ns = meta->finish_ns;
+        result->has_no_cubin = *meta->finish_note != '\0';
         result->was_refused = strcmp(meta->reason, reason_name(REASON_REFUSED)) == 0;
         done = !(result->log.failed || result->output.failed) || fail_memory(error);
     }
     if (!done) {
         buf_free(&result->binary);
+        buf_free(&result->cubin);
         buf_free(&result->kernels);
     }
     buf_free(&logs);
@@ -39,7 +41,7 @@ static bool look_in(const struct cache *cache, const char *place, struct result 
     struct meta meta;
     const char *path = store_path(&arena, place, result->key, ITEM_ENTRY);
     const bool found = store_open(&entry, path, result->key, &record, &meta, error) &&
-                       read_entry(&entry, &meta, result, error);
+                       read_entry(cache, &entry, &meta, result, error);
     if (found && place == cache->dir && cache->no_writing.reason == REASON_NONE)
         entry_touch(&entry);
     entry_close(&entry);
@@ -85,4 +87,10 @@ bool build_is_cached(const struct build *build)
         (*result)->next_place = 0;
     }
     return cached;
+}
+
+bool build_lacks_cubin(const struct build *build, const struct result *result)
+{
+    return result->target->vendor->finishing == FINISHING_CUBIN && result->cubin.size == 0 &&
+           !result->has_no_cubin && settings_on(&build->cache->settings, SETTING_CUBIN);
 }

@@ -44,7 +44,7 @@ static void parse_options(struct build *build, const struct vendor *vendor)
         buf_free(&text);
     }
     options_parse(&build->options, &build->arena, build->option_text, false);
-    if (!recipe->program)
+    if (recipe->door != DOOR_LAYER)
         driver_options_claim_folders(&build->options);
 
     for (const char *const *name = vendor->option_variables; name && *name; name++) {
@@ -126,18 +126,26 @@ void build_slim(struct build *build)
     VEC_EACH(result, &build->results) {
         buf_free(&(*result)->key_fields);
         buf_free(&(*result)->binary);
+        buf_free(&(*result)->cubin);
     }
+}
+
+void result_free(struct result *result)
+{
+    buf_free(&result->key_fields);
+    buf_free(&result->binary);
+    buf_free(&result->cubin);
+    buf_free(&result->log);
+    buf_free(&result->output);
+    buf_free(&result->kernels);
+    buf_free(&result->local_sizes);
 }
 
 void build_free(struct build *build)
 {
-    build_slim(build);
-    VEC_EACH(result, &build->results) {
-        buf_free(&(*result)->log);
-        buf_free(&(*result)->output);
-        buf_free(&(*result)->kernels);
-        buf_free(&(*result)->local_sizes);
-    }
+    scan_free(&build->scan);
+    VEC_EACH(result, &build->results)
+        result_free(*result);
     arena_free(&build->arena);
     *build = (struct build){0};
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "build/driver_options.h"
+#include "build/queue.h"
 #include "driver/kernels.h"
 #include "driver/program.h"
 
@@ -42,14 +43,28 @@ static cl_program load(struct run *run, struct device_list devices)
     struct span *binaries = arena_alloc(&build->arena, devices.count * sizeof *binaries);
     run->status = CL_OUT_OF_HOST_MEMORY;
     if (ready && binaries) {
-        for (cl_uint i = 0; i < devices.count; i++)
-            binaries[i] = buf_span(&build_result(build, devices.at[i])->binary);
+        for (cl_uint i = 0; i < devices.count; i++) {
+            const struct result *result = build_result(build, devices.at[i]);
+            binaries[i] = buf_span(result->cubin.size ? &result->cubin : &result->binary);
+        }
         program = program_load(run->context, build->results.at[0]->target->vendor, devices,
                                binaries, options.text, &run->status);
     }
     driver_options_close(&options);
     build->load_ns += clock_ns() - start;
     return program;
+}
+
+/* After a failed load: falls back on the driver's own binaries. False if those were tried. */
+static bool forgo_cubins(struct build *build)
+{
+    bool found = false;
+    VEC_EACH(result, &build->results) {
+        found |= (*result)->cubin.size > 0;
+        (*result)->has_no_cubin |= (*result)->cubin.size > 0;
+        buf_free(&(*result)->cubin);
+    }
+    return found;
 }
 
 /* A refused entry is compiled and stored anew, once. If the driver refuses that one too, it
@@ -97,7 +112,7 @@ static cl_program load_all(struct run *run)
             because(&cause, REASON_ARGUMENT_INFO,
                     "-cl-kernel-arg-info was asked for, and this driver drops it from binaries");
             forgo_binaries(build, &cause);
-        } else if (!pass_over_refused(run)) {
+        } else if (!forgo_cubins(build) && !pass_over_refused(run)) {
             because(&cause, REASON_REFUSED,
                     "the driver refused to load the binaries for these devices");
             forgo_binaries(build, &cause);
@@ -106,13 +121,30 @@ static cl_program load_all(struct run *run)
     return NULL;
 }
 
+/* Whether all that must be stored has been left to a worker. */
+static bool queue_misses(struct build *build)
+{
+    bool all = true;
+    VEC_EACH(result, &build->results)
+        all = all && ((*result)->outcome != OUTCOME_MISS || queue_miss(build, *result));
+    return all;
+}
+
 static cl_program compile_and_keep(struct run *run, struct device_list devices)
 {
-    cl_program program = build_compile(run->build, run->context, devices, &run->status);
-    VEC_EACH(result, &run->build->results)
-        if ((*result)->outcome != OUTCOME_HIT &&
+    struct build *build = run->build;
+    cl_program program = build_compile(build, run->context, devices, &run->status);
+    bool queued = false;
+    if (program && queue_is_open(build)) {
+        build_take(build, run->context, program, devices, false);
+        queued = queue_misses(build);
+    }
+    if (program && !queued)
+        build_take(build, run->context, program, devices, true);
+    VEC_EACH(result, &build->results)
+        if ((*result)->outcome > (queued ? OUTCOME_MISS : OUTCOME_HIT) &&
             device_list_find(devices, (*result)->device) < devices.count)
-            build_keep(run->build, *result);
+            build_keep(build, *result);
     return program;
 }
 
@@ -132,11 +164,12 @@ static struct device_list plan_partial(struct run *run, struct cause *why_not)
         if (missing.at && (*result)->outcome == OUTCOME_MISS)
             missing.at[missing.count++] = (*result)->device;
     }
-    /* The application's own program must be the one that fails, and is built for all or none. */
-    if (build->recipe.program)
+    /* The application's own program must be the one that fails, and is built for all or none. And
+     * a miss that is left to a worker has no binary to load. */
+    const bool all_or_none = build->recipe.program || queue_is_open(build);
+    if (all_or_none)
         because(why_not, REASON_OTHER_DEVICE, "another device of this build was not cached");
-    if (build->recipe.program || missing.count == run->all.count ||
-        !cache_can_store(build->cache, why_not))
+    if (all_or_none || missing.count == run->all.count || !cache_can_store(build->cache, why_not))
         missing.count = 0;
     return missing;
 }
@@ -199,6 +232,8 @@ cl_program build_run(struct build *build, cl_context context, cl_int *status)
         run.all.at[run.all.count++] = device->id;
 
     cl_program program = serve(&run);
+    VEC_EACH(result, &build->results)
+        queue_unfinished(build, *result);
     build_account(build);
     *status = run.status;
     return program;

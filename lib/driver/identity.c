@@ -74,12 +74,24 @@ static bool write_companion(struct writer *writer, const char *name, const char 
     return true;
 }
 
-static bool write_all(struct writer *writer, cl_platform_id platform, const struct vendor *vendor)
+static loaded_libraries driver_libraries(struct arena *arena, cl_platform_id platform)
 {
     /* Every ICD object starts with its driver's own table of functions. */
     const cl_icd_dispatch *table = *(const cl_icd_dispatch *const *)platform;
     loaded_libraries libraries = {0};
-    loaded_closure((uintptr_t)table->clBuildProgram, &writer->arena, &libraries);
+    loaded_closure((uintptr_t)table->clBuildProgram, arena, &libraries);
+    return libraries;
+}
+
+const char *identity_driver_path(struct arena *arena, cl_platform_id platform)
+{
+    const loaded_libraries libraries = driver_libraries(arena, platform);
+    return libraries.count ? libraries.at[0].path : "";
+}
+
+static bool write_all(struct writer *writer, cl_platform_id platform, const struct vendor *vendor)
+{
+    const loaded_libraries libraries = driver_libraries(&writer->arena, platform);
     if (libraries.count == 0 || span_starts(span_of(libraries.at[0].name), "libOpenCL."))
         return fail(writer->error, FAULT_ABSENT,
                     "the driver's library was not found in this process");

@@ -11,4 +11,7 @@
 bool identity_write(struct buf *record, cl_platform_id platform, const struct vendor *vendor,
                     const struct digest_memory *memory, struct error *error);
 
+/* The path of the driver's own library; "" when it is not found. */
+const char *identity_driver_path(struct arena *arena, cl_platform_id platform);
+
 #endif

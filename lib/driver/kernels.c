@@ -2,8 +2,9 @@
 
 #include "base/map.h"
 #include "base/record.h"
-#include "driver/local_size.h"
+#include "base/words.h"
 #include "driver/program.h"
+#include "driver/variants.h"
 
 struct describer {
     const struct built_program *built;
@@ -121,12 +122,8 @@ static void describe(struct describer *describer, struct buf *record, cl_kernel 
                         query_kernel_text(&describer->arena, kernel, CL_KERNEL_ATTRIBUTES));
     describe_arguments(describer, record, kernel, name);
     describe_work_group(record, kernel, built);
-    if (built->vendor->variants) {
-        struct buf sizes = {0};
-        built->vendor->variants->finished_sizes(built->binary, name, &sizes);
-        record_add_buf(record, "local-sizes", &sizes);
-        buf_free(&sizes);
-    }
+    if (built->vendor->finishing == FINISHING_VARIANTS)
+        variants_describe(record, built->binary);
 }
 
 void kernels_describe(struct buf *record, const struct built_program *built)
@@ -165,7 +162,7 @@ uint64_t kernels_summarize(struct span record, struct buf *local_sizes)
         if (local_sizes && count == 0)
             buf_set(local_sizes, record_get(kernel, "local-sizes"));
         else if (local_sizes)
-            local_sizes_intersect(local_sizes, record_get(kernel, "local-sizes"));
+            words_intersect(local_sizes, record_get(kernel, "local-sizes"));
     }
     return count;
 }

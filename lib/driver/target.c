@@ -101,6 +101,7 @@ static cl_int describe(struct target *target, const struct digest_memory *memory
         .version = query_platform_text(arena, platform, CL_PLATFORM_VERSION),
         .device_type = query_device_number(target->root, CL_DEVICE_TYPE),
     };
+    target->platform = platform;
     target->vendor = vendor_for(&facts);
     target->platform_name = facts.name;
     target->device_name = query_device_text(arena, target->root, CL_DEVICE_NAME);

@@ -11,6 +11,7 @@
 #include "driver/vendor.h"
 
 struct target {
+    cl_platform_id platform;
     cl_device_id root;
     const struct vendor *vendor;
     const char *platform_name;

@@ -14,17 +14,11 @@ struct platform_facts {
     cl_device_type device_type;
 };
 
-/* For drivers whose binary holds code per work-group size. */
-struct launch_variants {
-    /* The tool builds the source this many times, in new processes over one driver cache, and
-     * stores the last binary. */
-    unsigned passes;
-    /* Appends the NAME=VALUE strings, each with its NUL, for one pass. `local_sizes` is a list as
-     * in local_size.h; `scratch` gives a private folder that lasts through all passes. */
-    void (*environment)(unsigned pass, const char *local_sizes, const char *(*scratch)(void),
-                        struct buf *out);
-    /* Adds to the list the sizes at which the binary runs the kernel without a compiler. */
-    void (*finished_sizes)(struct span binary, const char *kernel, struct buf *local_sizes);
+/* What makes a driver's binary one that needs no compiler. */
+enum finishing {
+    FINISHING_NONE,
+    FINISHING_VARIANTS, /* code for each launch shape: see variants.h */
+    FINISHING_CUBIN,    /* machine code, made from PTX */
 };
 
 /* The lists end in NULL, and those of variables are patterns for span_matches. */
@@ -50,7 +44,10 @@ struct vendor {
     bool (*lists_built_binaries_only)(const char *driver_version);
     /* The binary, or a copy of it that is safe to load in this process; empty if there is none. */
     struct span (*prepare_binary)(struct span binary, struct arena *arena);
-    const struct launch_variants *variants;
+
+    enum finishing finishing;
+    bool slow_binary; /* taking the binary compiles, so an application leaves it to a worker */
+    const char *const *worker_variables; /* those that a worker must share with the application */
 };
 
 const struct vendor *vendor_for(const struct platform_facts *facts);

@@ -11,4 +11,6 @@ const struct vendor vendor_nvidia = {
     .name = "nvidia",
     .claims = claims,
     .ignores_line_marks = true,
+    .finishing = FINISHING_CUBIN,
+    .worker_variables = NAME_LIST("CUDA_*", "NVIDIA_*"),
 };

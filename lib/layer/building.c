@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "build/queue.h"
 #include "driver/program.h"
 
 typedef void(CL_CALLBACK *callback)(cl_program program, void *data);
@@ -39,9 +40,8 @@ static void build_as_twin_was(cl_program handle, const struct twin *twin)
  * gives the original that past. */
 static void hand_over(struct pin *pin)
 {
-    if (!pin->twin)
-        return;
-    build_as_twin_was(pin->program->handle, pin->twin);
+    if (pin->twin)
+        build_as_twin_was(pin->program->handle, pin->twin);
     set_twin(pin, NULL);
 }
 
@@ -78,38 +78,39 @@ static bool run_flow(struct pin *pin, const struct call *call, struct device_lis
                      cl_int *status)
 {
     struct program *program = pin->program;
-    const struct recipe recipe = {buf_span(&program->source), NULL, call->options, "layer",
-                                  program->handle};
     struct twin *twin = calloc(1, sizeof *twin);
-    struct cache cache;
-    const bool planned = cache_open(&cache, &(struct cache_request){0}) && twin &&
-                         build_plan(&twin->build, &cache, &recipe, devices, NULL) == CL_SUCCESS;
-    if (planned) {
-        /* What a failure leaves of the earlier build is the driver's business. */
-        if (pin->twin && !build_is_cached(&twin->build))
-            hand_over(pin);
-        twin->options =
-            call->options ? arena_copy(&twin->build.arena, span_of(call->options)) : NULL;
-        const cl_uint references = context_references(program->context);
-        twin->program = build_run(&twin->build, program->context, status);
-        twin->context_holds = context_references(program->context) > references;
-        program->left_alone = *status != CL_SUCCESS && twin_target(twin)->vendor->failure_sticks;
-        scan_free(&twin->build.scan);
+    if (!twin)
+        return false;
+    struct build *build = &twin->build;
+    twin->options = call->options ? arena_copy(&build->arena, span_of(call->options)) : NULL;
+    const struct recipe recipe = {buf_span(&program->source), .options = twin->options,
+                                  .door = DOOR_LAYER, .program = program->handle};
+    if (!cache_open(&twin->cache, &(struct cache_request){0}) ||
+        build_plan(build, &twin->cache, &recipe, devices, NULL) != CL_SUCCESS) {
+        free_twin(twin);
+        return false;
     }
-    cache_close(&cache);
 
-    if (planned && twin->program && twin->program != program->handle) {
-        set_twin(pin, twin);
-        return true;
-    }
-    if (planned)
-        set_twin(pin, NULL);
-    if (twin) {
+    /* What a failure leaves of the earlier build is the driver's business. */
+    if (pin->twin && !build_is_cached(build))
+        hand_over(pin);
+    const cl_uint references = context_references(program->context);
+    twin->program = build_run(build, program->context, status);
+    twin->watched = twin->program && queue_wants_launches(build);
+    program->left_alone = *status != CL_SUCCESS && twin_target(twin)->vendor->failure_sticks;
+    scan_free(&build->scan);
+    if (twin->program == program->handle) {
         program_release(twin->program);
-        build_free(&twin->build);
+        twin->program = NULL;
+        build_slim(build);
     }
-    free(twin);
-    return planned;
+    twin->context_holds = twin->program && context_references(program->context) > references;
+    if (!twin->program && !twin->watched) {
+        free_twin(twin);
+        twin = NULL;
+    }
+    set_twin(pin, twin);
+    return true;
 }
 
 /* The call's devices, and a bit for each. False for a call that is wrong or unusual. */

@@ -67,7 +67,7 @@ cl_int CL_API_CALL clGetLayerInfo(cl_uint what, size_t room, void *into, size_t 
 cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entries_ret,
                                const cl_icd_dispatch **table_ret)
 {
-    /* Calls that stay NULL, enqueues among them, go from the loader straight to the next. */
+    /* Calls that stay NULL go from the loader straight to the next. */
     static cl_icd_dispatch table;
     const cl_uint own_entries = sizeof table / sizeof(void *);
     if (!target || !entries_ret || !table_ret ||
@@ -84,6 +84,7 @@ cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch *target, c
     install_building(&table);
     install_queries(&table);
     install_kernels(&table);
+    install_launches(&table);
     install_extensions(&table);
     restore_layer_list();
     *entries_ret = entries < own_entries ? entries : own_entries;

@@ -22,6 +22,7 @@ void install_building(cl_icd_dispatch *table);   /* building.c */
 void install_programs(cl_icd_dispatch *table);   /* programs.c */
 void install_queries(cl_icd_dispatch *table);    /* queries.c */
 void install_kernels(cl_icd_dispatch *table);    /* kernels.c */
+void install_launches(cl_icd_dispatch *table);   /* launches.c */
 void install_extensions(cl_icd_dispatch *table); /* extensions.c */
 
 /* The three last parameters of every clGet*Info. */

@@ -1,12 +1,14 @@
 #include "layer/tracking.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "driver/program.h"
 
 enum {
-    BUCKET_BITS = 12
+    BUCKET_BITS = 12,
+    RECENT_LAUNCHES = 4
 };
 
 struct table {
@@ -18,12 +20,15 @@ struct kernel {
     struct program *program;
     struct twin *twin;
     unsigned references;
+    unsigned launches;
+    struct launch recent[RECENT_LAUNCHES];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t build_ended = PTHREAD_COND_INITIALIZER;
 static struct table programs;
 static struct table kernels;
+static atomic_bool any_watched;
 
 /* Where the handle is linked, or where it would be. */
 static struct link **find(struct table *table, const void *handle)
@@ -59,12 +64,14 @@ static struct twin *drop_user(struct twin *twin)
     return twin && --twin->users == 0 ? twin : NULL;
 }
 
-static void free_twin(struct twin *twin)
+void free_twin(struct twin *twin)
 {
     if (!twin)
         return;
     program_release(twin->program);
     build_free(&twin->build);
+    cache_close(&twin->cache);
+    arena_free(&twin->noted_arena);
     free(twin);
 }
 
@@ -82,11 +89,17 @@ bool track_program(cl_program handle, cl_context context, struct buf *source)
     return true;
 }
 
+/* Under the lock. */
+static struct twin *serving_twin(const struct program *program)
+{
+    return program && program->twin && program->twin->program ? program->twin : NULL;
+}
+
 struct pin pin_program(cl_program handle)
 {
     pthread_mutex_lock(&lock);
     struct program *program = (struct program *)*find(&programs, handle);
-    const struct pin pin = take_pin(program, program ? program->twin : NULL);
+    const struct pin pin = take_pin(program, serving_twin(program));
     pthread_mutex_unlock(&lock);
     return pin;
 }
@@ -162,11 +175,34 @@ struct pin count_kernel_reference(cl_kernel handle, int change)
     return pin;
 }
 
+bool launches_are_watched(void)
+{
+    return atomic_load_explicit(&any_watched, memory_order_relaxed);
+}
+
+struct pin pin_new_launch(cl_kernel handle, const struct launch *launch)
+{
+    struct pin pin = {0};
+    pthread_mutex_lock(&lock);
+    struct kernel *kernel = (struct kernel *)*find(&kernels, handle);
+    struct twin *twin = kernel ? kernel->program->twin : NULL;
+    bool is_new = twin && twin->watched;
+    for (size_t i = 0; is_new && i < RECENT_LAUNCHES; i++)
+        is_new = kernel->recent[i].queue != launch->queue ||
+                 memcmp(&kernel->recent[i].shape, &launch->shape, sizeof launch->shape) != 0;
+    if (is_new) {
+        kernel->recent[kernel->launches++ % RECENT_LAUNCHES] = *launch;
+        pin = take_pin(kernel->program, twin);
+    }
+    pthread_mutex_unlock(&lock);
+    return pin;
+}
+
 /* Under the lock: makes the pin show the program as it is now. */
 static struct twin *refresh(struct pin *pin)
 {
     struct twin *before = pin->twin;
-    *pin = take_pin(pin->program, pin->program->twin);
+    *pin = take_pin(pin->program, serving_twin(pin->program));
     pin->program->pins--;
     return drop_user(before);
 }
@@ -193,13 +229,16 @@ void end_build(const struct pin *pin)
 void set_twin(struct pin *pin, struct twin *twin)
 {
     pthread_mutex_lock(&lock);
-    drop_user(pin->program->twin); /* not the last: there is the pin */
+    struct twin *replaced = drop_user(pin->program->twin);
     if (twin)
         twin->users = 1;
+    if (twin && twin->watched)
+        atomic_store(&any_watched, true);
     pin->program->twin = twin;
 
     struct twin *unused = refresh(pin);
     pthread_mutex_unlock(&lock);
+    free_twin(replaced);
     free_twin(unused);
 }
 

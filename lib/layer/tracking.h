@@ -9,15 +9,26 @@
 #define CLCC_LAYER_TRACKING_H
 
 #include "build/build.h"
+#include "driver/variants.h"
 
-/* A binary-built program, and the hit that it came from. Unchanged once it is shared. */
+/* A binary-built program, and the hit that it came from. A miss has one without a program, where
+ * its launches are of interest; only pin_new_launch shows that. */
 struct twin {
     cl_program program;
+    struct cache cache;
     struct build build;    /* its results keep their logs, kernels and binaries */
     const char *options;   /* the application's; may be NULL */
     cl_uint context_holds; /* what the twin adds to its context's reference count */
+    bool watched;          /* its launches are of interest */
+
+    /* All else is unchanged once the twin is shared. */
     unsigned users;
+    struct map noted; /* launches.c's */
+    struct arena noted_arena;
 };
+
+/* Accepts NULL. For one that has not been given to set_twin. */
+void free_twin(struct twin *twin);
 
 static inline const struct target *twin_target(const struct twin *twin)
 {
@@ -76,6 +87,17 @@ bool track_kernel(cl_kernel handle, const struct pin *pin);
 /* The same for kernels. A release is counted before the driver sees it and can reuse the address;
  * the pin that comes back keeps the program alive until the driver is done. */
 struct pin count_kernel_reference(cl_kernel handle, int change);
+
+struct launch {
+    struct shape shape;
+    cl_command_queue queue;
+};
+
+/* Whether any program of this process has been watched. It takes no lock. */
+bool launches_are_watched(void);
+
+/* Empty, unless the kernel's program is watched and this is none of its last few launches. */
+struct pin pin_new_launch(cl_kernel handle, const struct launch *launch);
 
 /* Builds of one program take turns. The pin is refreshed. */
 void begin_build(struct pin *pin);

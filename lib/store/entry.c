@@ -27,6 +27,7 @@ static const char tags[SECTION_COUNT][5] = {
     [SECTION_META] = "META",     [SECTION_LOG] = "LOGS",    [SECTION_KERNELS] = "KERN",
     [SECTION_BINARY] = "BINA",   [SECTION_KEY] = "KEYS",    [SECTION_TARGET] = "TARG",
     [SECTION_INCLUDES] = "INCL", [SECTION_SOURCE] = "SRCE", [SECTION_HEADERS] = "HDRS",
+    [SECTION_CUBIN] = "CUBN",    [SECTION_JOB] = "JOBS",
 };
 
 /* Appends the payload and returns its codec. */
@@ -258,6 +259,11 @@ bool entry_check_rest(const struct entry *entry, struct error *error)
             valid = read_stored(entry, &entry->section[section], &stored, error);
     buf_free(&stored);
     return valid;
+}
+
+bool entry_has_binary(const struct entry *entry, struct error *error)
+{
+    return entry->section[SECTION_BINARY].size || damaged(entry, error, "it holds no binary");
 }
 
 void entry_touch(const struct entry *entry)

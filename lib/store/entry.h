@@ -30,12 +30,14 @@ enum section {
     SECTION_META,
     SECTION_LOG,
     SECTION_KERNELS,
+    SECTION_CUBIN,
     SECTION_BINARY,
     SECTION_KEY,
     SECTION_TARGET,
     SECTION_INCLUDES,
     SECTION_SOURCE,
     SECTION_HEADERS,
+    SECTION_JOB,
     SECTION_COUNT
 };
 
@@ -79,6 +81,9 @@ bool entry_check(const struct entry *entry, struct error *error);
 /* Checks those sections after the binary that are small enough to cost a hit next to nothing.
  * An entry whose source or includes are damaged then gets replaced, like any other. */
 bool entry_check_rest(const struct entry *entry, struct error *error);
+
+/* What sets an entry apart from the records that share its format. */
+bool entry_has_binary(const struct entry *entry, struct error *error);
 
 /* Marks the entry as just used. A failure is of no consequence. */
 void entry_touch(const struct entry *entry);

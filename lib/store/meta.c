@@ -13,13 +13,21 @@ struct member {
 };
 
 static const struct member texts[] = {
-    MEMBER("name", name),         MEMBER("directory", directory),
-    MEMBER("options", options),   MEMBER("application", application),
-    MEMBER("door", door),         MEMBER("source", source),
-    MEMBER("target", target),     MEMBER("vendor", vendor),
-    MEMBER("platform", platform), MEMBER("device", device),
-    MEMBER("driver", driver),     MEMBER("local-sizes", local_sizes),
-    MEMBER("reason", reason),     MEMBER("detail", detail),
+    MEMBER("name", name),
+    MEMBER("directory", directory),
+    MEMBER("options", options),
+    MEMBER("application", application),
+    MEMBER("door", door),
+    MEMBER("source", source),
+    MEMBER("target", target),
+    MEMBER("vendor", vendor),
+    MEMBER("platform", platform),
+    MEMBER("device", device),
+    MEMBER("driver", driver),
+    MEMBER("local-sizes", local_sizes),
+    MEMBER("reason", reason),
+    MEMBER("detail", detail),
+    MEMBER("finish-note", finish_note),
 };
 
 static const struct member numbers[] = {

@@ -17,9 +17,10 @@ struct meta {
     const char *platform;
     const char *device;
     const char *driver;
-    const char *local_sizes; /* those that need no compiler; see driver/local_size.h */
+    const char *local_sizes; /* those that need no compiler; see driver/variants.h */
     const char *reason;      /* why it was compiled, or was not cached, or failed */
     const char *detail;      /* the same, as a sentence */
+    const char *finish_note; /* why the binary could not be finished */
     uint64_t created_ns;
     uint64_t compile_ns; /* the source build */
     uint64_t finish_ns;  /* taking and finishing the binary */

@@ -9,19 +9,19 @@
 
 #include "base/path.h"
 
-enum {
-    NAME_DIGITS = DIGEST_DIGITS - 2
-};
-
 const char *item_kind_name(enum item_kind kind)
 {
-    static const char *const names[] = {"entry", "failed", "uncached", "temporary"};
+    static const char *const names[] = {"entry",   "failed", "uncached", "job",
+                                        "dropped", "notes",  "temporary"};
     return names[kind];
 }
 
 const char *store_path(struct arena *arena, const char *dir, struct digest key, enum item_kind kind)
 {
     const struct digest_text hex = digest_hex(key);
+    if (kind >= ITEM_JOB)
+        return arena_printf(arena, "%s/" STORE_FOLDER "/" STORE_JOBS "/%s.%s", dir, hex.text,
+                            item_kind_name(kind));
     return arena_printf(arena, "%s/" STORE_FOLDER "/%.2s/%s.%s", dir, hex.text, hex.text + 2,
                         item_kind_name(kind));
 }
@@ -110,17 +110,20 @@ bool store_open(struct entry *entry, const char *path, struct digest key, struct
 static bool recognize(const char *bucket, const char *name, struct item *item)
 {
     struct span rest = span_of(name);
+    const bool in_jobs = strcmp(bucket, STORE_JOBS) == 0;
+    const size_t digits = in_jobs ? DIGEST_DIGITS : DIGEST_DIGITS - 2;
     char hex[DIGEST_DIGITS] = {bucket[0], bucket[1]};
-    if (rest.size <= NAME_DIGITS || name[NAME_DIGITS] != '.')
+    if (rest.size <= digits || name[digits] != '.')
         return false;
-    memcpy(hex + 2, name, NAME_DIGITS);
+    memcpy(hex + DIGEST_DIGITS - digits, name, digits);
     if (!digest_parse((struct span){hex, sizeof hex}, &item->key))
         return false;
 
     struct span suffix = span_of("");
-    rest = span_after(rest, NAME_DIGITS + 1);
+    rest = span_after(rest, digits + 1);
     span_split(&rest, '.', &suffix);
-    for (item->kind = 0; item->kind < ITEM_TEMPORARY; item->kind++) {
+    for (item->kind = in_jobs ? ITEM_JOB : ITEM_ENTRY;
+         item->kind < (in_jobs ? ITEM_TEMPORARY : ITEM_JOB); item->kind++) {
         if (!span_is(suffix, item_kind_name(item->kind)))
             continue;
         if (*span_end(suffix) == '\0')
@@ -140,9 +143,12 @@ struct walk {
     bool stopped;
 };
 
-/* `path` holds the bucket's. */
-static bool walk_bucket(struct walk *walk, const char *bucket, struct error *error)
+static bool walk_bucket(struct walk *walk, const char *dir, const char *bucket, struct error *error)
 {
+    buf_resize(&walk->path, 0);
+    buf_printf(&walk->path, "%s/" STORE_FOLDER "/%s", dir, bucket);
+    if (walk->path.failed)
+        return fail_memory(error);
     const int fd = open(buf_text(&walk->path), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *folder = fd >= 0 ? fdopendir(fd) : NULL;
     if (!folder) {
@@ -165,7 +171,7 @@ static bool walk_bucket(struct walk *walk, const char *bucket, struct error *err
         walk->stopped = walk->path.failed || !walk->visit(&item, walk->data);
     }
     closedir(folder);
-    return true;
+    return !walk->path.failed || fail_memory(error);
 }
 
 bool store_walk(const char *dir, const char *prefix,
@@ -176,14 +182,19 @@ bool store_walk(const char *dir, const char *prefix,
     for (unsigned number = 0; done && !walk.stopped && number < 256; number++) {
         char bucket[3];
         snprintf(bucket, sizeof bucket, "%02x", number);
-        if (strncmp(bucket, prefix, strnlen(prefix, 2)) != 0)
-            continue;
-        buf_resize(&walk.path, 0);
-        buf_printf(&walk.path, "%s/" STORE_FOLDER "/%s", dir, bucket);
-        done = walk.path.failed || walk_bucket(&walk, bucket, error);
+        if (strncmp(bucket, prefix, strnlen(prefix, 2)) == 0)
+            done = walk_bucket(&walk, dir, bucket, error);
     }
-    if (walk.path.failed)
-        done = fail_memory(error);
+    done = done && (walk.stopped || walk_bucket(&walk, dir, STORE_JOBS, error));
+    buf_free(&walk.path);
+    return done;
+}
+
+bool store_walk_jobs(const char *dir, bool (*visit)(const struct item *item, void *data),
+                     void *data, struct error *error)
+{
+    struct walk walk = {.prefix = "", .visit = visit, .data = data};
+    const bool done = walk_bucket(&walk, dir, STORE_JOBS, error);
     buf_free(&walk.path);
     return done;
 }

@@ -3,7 +3,8 @@
  *     <2 hex>/<30 hex>.entry      a build that can be loaded
  *     <2 hex>/<30 hex>.failed     a build that failed, kept for its log
  *     <2 hex>/<30 hex>.uncached   a build that could not be cached, kept for its log
- *     journal*                    look-ups, for the counters (journal.h)
+ *     jobs/<32 hex>.*             what waits for a worker (jobs.h)
+ *     journal*                      look-ups, for the counters (journal.h)
  *     usage                       bytes stored, for the size limit (trim.h)
  *     libraries/                  remembered digests of drivers (base/file_digest.h)
  *
@@ -17,16 +18,26 @@
 #include "store/meta.h"
 
 #define STORE_FOLDER "v1"
+#define STORE_JOBS "jobs"
 #define STORE_LIBRARIES STORE_FOLDER "/libraries"
 
 enum item_kind {
     ITEM_ENTRY,
     ITEM_FAILED,
     ITEM_UNCACHED,
+    ITEM_JOB,
+    ITEM_DROPPED,
+    ITEM_NOTES,
     ITEM_TEMPORARY, /* being written, or left by a writer that was killed */
 };
 
-/* "entry", "failed", "uncached". */
+/* Whether files of this kind have the format of entry.h. */
+static inline bool item_is_record(enum item_kind kind)
+{
+    return kind < ITEM_NOTES;
+}
+
+/* "entry", "failed" and so on: the end of the file's name. */
 const char *item_kind_name(enum item_kind kind);
 
 const char *store_path(struct arena *arena, const char *dir, struct digest key,
@@ -54,6 +65,10 @@ struct item {
 bool store_walk(const char *dir, const char *prefix,
                 bool (*visit)(const struct item *item, void *data), void *data,
                 struct error *error);
+
+/* The same for the folder of jobs alone. */
+bool store_walk_jobs(const char *dir, bool (*visit)(const struct item *item, void *data),
+                     void *data, struct error *error);
 
 /* Deletes a file; a folder in its place is moved aside unless it is empty. */
 bool store_remove(const char *path, struct error *error);

@@ -100,7 +100,7 @@ static uint64_t goal_for(uint64_t limit)
     return limit - limit / 10;
 }
 
-bool trim_has_room(uint64_t bytes, uint64_t limit, struct error *error)
+static bool has_room(uint64_t bytes, uint64_t limit, struct error *error)
 {
     return limit == 0 || bytes <= goal_for(limit) ||
            fail(error, FAULT_TOO_LARGE,
@@ -108,7 +108,7 @@ bool trim_has_room(uint64_t bytes, uint64_t limit, struct error *error)
                 limit);
 }
 
-void trim_after_store(const char *dir, uint64_t bytes, uint64_t limit)
+static void account(const char *dir, uint64_t bytes, uint64_t limit)
 {
     struct arena arena = {0};
     struct buf sizes = {0};
@@ -130,4 +130,13 @@ void trim_after_store(const char *dir, uint64_t bytes, uint64_t limit)
         trim_store(dir, limit, goal_for(limit), &result, NULL);
     buf_free(&sizes);
     arena_free(&arena);
+}
+
+bool trim_put(const char *dir, uint64_t limit, struct digest key, enum item_kind kind,
+              struct span bytes, enum publish how, struct error *error)
+{
+    if (!has_room(bytes.size, limit, error) || !store_put(dir, key, kind, bytes, how, error))
+        return false;
+    account(dir, bytes.size, limit);
+    return true;
 }

@@ -21,12 +21,9 @@ struct trim_result {
 bool trim_store(const char *dir, uint64_t limit, uint64_t goal, struct trim_result *result,
                 struct error *error);
 
-/* For these two, a limit of 0 is none. */
-
-/* False for a file that would drive out all others, and then be deleted itself. */
-bool trim_has_room(uint64_t bytes, uint64_t limit, struct error *error);
-
-/* Accounts for a file just stored. */
-void trim_after_store(const char *dir, uint64_t bytes, uint64_t limit);
+/* store_put, within `limit`, where 0 is none. It refuses a file that would drive out all others
+ * and then be deleted itself. */
+bool trim_put(const char *dir, uint64_t limit, struct digest key, enum item_kind kind,
+              struct span bytes, enum publish how, struct error *error);
 
 #endif

@@ -1,16 +1,16 @@
 #include <limits.h>
-#include <sched.h>
-#include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/record.h"
+#include "base/words.h"
 #include "batch.h"
 #include "commands/commands.h"
 #include "diagnostics/export.h"
 #include "diagnostics/render.h"
-#include "driver/local_size.h"
 #include "json.h"
 #include "print.h"
+#include "values.h"
+#include "worker/pool.h"
 
 static const char help[] =
     "usage: clcc build [OPTION]... FILE...\n"
@@ -28,7 +28,7 @@ static const char help[] =
     "Example: clcc build -d gpu -I include -D TILE=16 kernels/*.cl\n";
 
 enum {
-    MAX_JOBS = 1024,
+
     MAX_LOCAL_SIZE = 1 << 20
 };
 
@@ -80,9 +80,9 @@ static void judge(struct session *session, const char *path, const struct result
         complain("%s: not cached: %s", where, result->cause.text);
         if (reason == REASON_CANNOT_STORE || reason == REASON_NO_BINARY || reason == REASON_MEMORY)
             worsen(session, EXIT_ENVIRONMENT);
-    } else if (result->outcome == OUTCOME_MISS && result->target->vendor->variants &&
-               !local_sizes_cover(buf_span(&result->local_sizes),
-                                  span_of(session->batch.local_sizes))) {
+    } else if (result->outcome == OUTCOME_MISS &&
+               result->target->vendor->finishing == FINISHING_VARIANTS && result->kernels.size &&
+               !words_cover(buf_span(&result->local_sizes), span_of(session->batch.local_sizes))) {
         complain("warning: %s: the driver did not make code for every local size", where);
     }
 }
@@ -145,15 +145,8 @@ static void report_totals(const struct session *session, uint64_t elapsed_ns)
         put_seconds(document, "seconds", elapsed_ns);
         print_json(document);
     } else if (!session->quiet) {
-        const char *separator = "";
-        for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
-            if (session->counts[outcome] == 0)
-                continue;
-            printf("%s%s", separator,
-                   plural(session->counts[outcome], words[outcome], words[outcome]));
-            separator = ", ";
-        }
-        printf(" in %s\n", format_duration(elapsed_ns));
+        printf("%s in %s\n", format_counts(session->counts, words, OUTCOME_COUNT),
+               format_duration(elapsed_ns));
     }
 }
 
@@ -171,8 +164,8 @@ static void add_local_size(struct session *session, const char *text)
 
     struct buf list = {0};
     buf_add_text(&list, session->batch.local_sizes);
-    local_sizes_add(&list, span_of(tool_printf("%u,%u,%u", (unsigned)size[0], (unsigned)size[1],
-                                               (unsigned)size[2])));
+    words_add(&list, span_of(tool_printf("%u,%u,%u", (unsigned)size[0], (unsigned)size[1],
+                                         (unsigned)size[2])));
     session->batch.local_sizes = tool_keep(&list).data;
     if (size[0] * size[1] * size[2] > session->largest_group)
         session->largest_group = size[0] * size[1] * size[2];
@@ -182,34 +175,12 @@ static void check_local_sizes(const struct session *session)
 {
     VEC_EACH(device, session->batch.devices) {
         const uint64_t most = query_device_number((*device)->id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
-        if (session->largest_group > most && device_target(*device)->vendor->variants)
+        if (session->largest_group > most &&
+            device_target(*device)->vendor->finishing == FINISHING_VARIANTS)
             die_usage("a local size of %s is too large for device %s, which allows %u",
                       plural(session->largest_group, "item", "items"), (*device)->label,
                       (unsigned)most);
     }
-}
-
-static size_t parse_jobs(const char *text)
-{
-    uint64_t jobs = 0;
-    if (!parse_number(span_of(text), &jobs) || jobs < 1 || jobs > MAX_JOBS)
-        die_usage("-j needs a number from 1 to %d, not '%s'", MAX_JOBS, text);
-    return (size_t)jobs;
-}
-
-static uint64_t parse_timeout(const char *text)
-{
-    char *end = NULL;
-    const double seconds = strtod(text, &end);
-    if (*end || !(seconds >= 0.001 && seconds < 1e9))
-        die_usage("--timeout needs a positive number of seconds, not '%s'", text);
-    return (uint64_t)(seconds * (double)NS_PER_SECOND);
-}
-
-static size_t processor_count(void)
-{
-    cpu_set_t set;
-    return sched_getaffinity(0, sizeof set, &set) == 0 ? (size_t)CPU_COUNT(&set) : 1;
 }
 
 static void parse_options(int argc, char **argv, struct session *session, struct request *request)
@@ -255,7 +226,7 @@ static enum exit_status run(int argc, char **argv)
     struct session session = {
         .batch = {.request = &request,
                   .local_sizes = "",
-                  .jobs = processor_count(),
+                  .jobs = pool_processor_count(),
                   .finished = report_file,
                   .data = &session},
     };

@@ -19,9 +19,14 @@ static const char *size_text(uint64_t bytes)
     return tool_printf("%llu%.*s", (unsigned long long)bytes, *unit != ' ', unit);
 }
 
+static bool is_text(enum setting setting)
+{
+    return setting_type(setting) == SETTING_TEXT || setting_type(setting) == SETTING_CHOICE;
+}
+
 static const char *value_text(enum setting setting, const struct setting_value *value)
 {
-    if (setting_type(setting) == SETTING_TEXT)
+    if (is_text(setting))
         return value->text;
     return size_text(value->number);
 }
@@ -29,7 +34,7 @@ static const char *value_text(enum setting setting, const struct setting_value *
 static json_t *setting_json(enum setting setting, const struct setting_value *value)
 {
     json_t *object = json_object();
-    if (setting_type(setting) == SETTING_TEXT)
+    if (is_text(setting))
         put_text(object, "value", value->text);
     else if (setting_type(setting) == SETTING_SIZE)
         put_number(object, "value", value->number);

@@ -54,7 +54,9 @@ static struct span binary_of_key(const char *key, const struct request *request)
     const struct stored *stored =
         catalog_find(&(struct catalog_query){key, &request->devices, FIND_ANY}).at;
     if (stored->kind != ITEM_ENTRY)
-        die(EXIT_FAILED, "%s has no binary: %s", key, stored->meta.detail);
+        die(EXIT_FAILED, "%s has no binary: %s", key,
+            stored->kind == ITEM_JOB ? "it is waiting for a worker (see 'clcc warm')"
+                                     : stored->meta.detail);
     return stored_section(stored, SECTION_BINARY);
 }
 

@@ -31,7 +31,9 @@ static void introduce(const struct stored *stored)
     complain("%s on %s, built %s by %s, key %s: %s%s", stored_name(stored), meta->device,
              format_time(meta->created_ns), meta->application, format_key(stored->key),
              stored_status(stored),
-             stored->kind == ITEM_ENTRY ? "" : tool_printf(": %s", meta->detail));
+             stored->kind == ITEM_ENTRY || stored->kind == ITEM_JOB
+                 ? ""
+                 : tool_printf(": %s", meta->detail));
 }
 
 static void print_raw(const stored_list *found)

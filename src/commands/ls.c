@@ -5,6 +5,7 @@
 #include "catalog.h"
 #include "commands/commands.h"
 #include "print.h"
+#include "values.h"
 
 static const char help[] =
     "usage: clcc ls [OPTION]...\n"
@@ -13,7 +14,7 @@ static const char help[] =
     "\n"
     "  -d, --device DEVICE   only for this device; may be repeated\n"
     "  --application NAME    only those built by an application with this in its name\n"
-    "  --status STATUS       only cached, failed or uncached\n"
+    "  --status STATUS       only cached, failed, uncached, pending or dropped\n"
     "  --newer AGE, --older AGE       by last use: 90s, 15m, 12h, 30d\n"
     "  --larger SIZE, --smaller SIZE  by size on disk: 100K, 2M\n"
     "  --slower TIME, --faster TIME   by build time: 250ms, 2s\n"
@@ -107,22 +108,6 @@ static int compare(const void *a, const void *b, void *data)
     return result ? result : compare_by(listing, ORDER_KEY, first, second);
 }
 
-static uint64_t parse_duration(const char *text)
-{
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"ms", 0.001}, {"", 1},     {"s", 1},     {"m", 60},
-                 {"min", 60},   {"h", 3600}, {"d", 86400}, {"w", 604800}};
-    char *unit = NULL;
-    const double amount = strtod(text, &unit);
-    for (size_t i = 0; unit != text && i < COUNT_OF(units); i++)
-        if (strcasecmp(unit + strspn(unit, " "), units[i].name) == 0 && amount >= 0 &&
-            amount * units[i].seconds < 1e10)
-            return (uint64_t)(amount * units[i].seconds * (double)NS_PER_SECOND);
-    die_usage("'%s' is not a time such as 250ms, 90s, 15m, 12h or 30d", text);
-}
-
 static uint64_t parse_measure(size_t measure, const char *text)
 {
     uint64_t bytes = 0;
@@ -182,9 +167,11 @@ static void parse_options(int argc, char **argv, struct listing *listing)
     }
     expect_operands(argc, argv, 0, 0, "");
     const char *status = listing->status;
-    if (status && strcasecmp(status, "cached") != 0 && strcasecmp(status, "failed") != 0 &&
-        strcasecmp(status, "uncached") != 0)
-        die_usage("--status is cached, failed or uncached, not '%s'", status);
+    bool known = !status;
+    for (enum item_kind kind = 0; status && item_is_record(kind); kind++)
+        known |= strcasecmp(status, stored_status(&(struct stored){.kind = kind})) == 0;
+    if (!known)
+        die_usage("--status is cached, failed, uncached, pending or dropped, not '%s'", status);
 }
 
 typedef VEC(const struct stored *) row_list;

@@ -9,16 +9,19 @@
 #include "commands/commands.h"
 #include "layer_setup.h"
 #include "print.h"
+#include "queue/queue.h"
 #include "scratch.h"
 
 static const char help[] =
-    "usage: clcc run [--summary] [--] COMMAND [ARGUMENT]...\n"
+    "usage: clcc run [--wait] [--summary] [--] COMMAND [ARGUMENT]...\n"
     "\n"
     "Runs a command, and its children, with their OpenCL source builds served from the cache.\n"
     "The status is the command's own; 125 if clcc fails, 126 if the command cannot be run, and\n"
     "127 if it is not found.\n"
     "\n"
-    "  --summary   at the end, print hits, misses and the time saved to stderr\n"
+    "  --wait      at the end, do the pending jobs, as 'clcc warm' does: for container builds and\n"
+    "              batch jobs, where a worker left behind would be killed\n"
+    "  --summary    at the end, print hits, misses and the time saved to stderr\n"
     "\n"
     "Example: clcc run --summary -- ffmpeg -init_hw_device opencl -i in.mkv out.mkv\n";
 
@@ -72,7 +75,12 @@ static int run_as_child(char **command)
         sigprocmask(SIG_SETMASK, &before, NULL);
         become(command);
     }
-    return wait_for(child, &signals);
+    const int status = wait_for(child, &signals);
+    /* What the terminal sent to both was the child's to act on. */
+    while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
+        continue;
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return status;
 }
 
 static void print_summary(const char *dir)
@@ -98,6 +106,36 @@ static void print_summary(const char *dir)
                  format_duration(totals.saved_ns));
 }
 
+static bool was_told_to_stop(int status)
+{
+    return WIFSIGNALED(status) && (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM ||
+                                   WTERMSIG(status) == SIGHUP);
+}
+
+static void report_job(const struct work_report *work, void *data)
+{
+    (void)data;
+    if (work->outcome == WORK_DROPPED)
+        complain("warning: the job %s was dropped: %s", format_key(work->key), work->detail);
+}
+
+/* Trouble with the cache does not change the command's status. */
+static void do_jobs(void)
+{
+    const struct cache *cache = tool_cache();
+    if (cache->no_writing.reason != REASON_NONE ||
+        access(tool_printf("%s/" STORE_FOLDER "/" STORE_JOBS, cache->dir), R_OK | W_OK) != 0)
+        return;
+    struct work_options options = work_defaults();
+    struct cause cause;
+    options.report = report_job;
+    if (cache_can_store(cache, &cause))
+        queue_run(&options);
+    else
+        complain("warning: %s", cause.text);
+    queue_await_worker();
+}
+
 /* Ends as the child did, so that a shell sees the same. */
 static _Noreturn void end_like(int status)
 {
@@ -116,25 +154,35 @@ static _Noreturn void end_like(int status)
 
 static enum exit_status run(int argc, char **argv)
 {
-    static const struct option names[] = {{"summary", no_argument, NULL, OPTION_OWN},
-                                          COMMON_OPTIONS};
+    enum {
+        SUMMARY = OPTION_OWN,
+        WAIT
+    };
+    static const struct option names[] = {
+        {"summary", no_argument, NULL, SUMMARY}, {"wait", no_argument, NULL, WAIT}, COMMON_OPTIONS};
     bool summary = false;
+    bool wait = false;
     tool.failure_status = STATUS_OWN_FAILURE;
-    while (next_option(argc, argv, "+", names) != -1)
-        summary = true;
+    for (int option; (option = next_option(argc, argv, "+", names)) != -1;) {
+        summary |= option == SUMMARY;
+        wait |= option == WAIT;
+    }
     expect_operands(argc, argv, 1, argc, "the command to run");
 
     set_up_layer();
-    if (!summary)
+    if (!summary && !wait)
         become(argv + optind);
 
     /* The run's own journal: the cache's also counts other applications. */
     struct error error;
-    if (!store_prepare(scratch_folder(), &error))
+    if (summary && !store_prepare(scratch_folder(), &error))
         die(EXIT_ENVIRONMENT, "%s", error.text);
-    need_memory(setenv(SUMMARY_VARIABLE, scratch_folder(), 1) == 0);
+    need_memory(!summary || setenv(SUMMARY_VARIABLE, scratch_folder(), 1) == 0);
     const int status = run_as_child(argv + optind);
-    print_summary(scratch_folder());
+    if (summary)
+        print_summary(scratch_folder());
+    if (wait && !was_told_to_stop(status))
+        do_jobs();
     end_like(status);
 }
 

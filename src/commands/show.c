@@ -1,16 +1,19 @@
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/record.h"
+#include "base/words.h"
 #include "catalog.h"
 #include "commands/commands.h"
+#include "driver/variants.h"
 #include "print.h"
 #include "signature.h"
 
 static const char help[] =
     "usage: clcc show [-d DEVICE]... [--source] FILE|KEY\n"
     "\n"
-    "Describes an entry: its kernels, includes, target and build time. For a file, its latest\n"
-    "build on each device. A key may be abbreviated.\n"
+    "Describes an entry: its kernels, includes, target, build time and how finished it is. For a\n"
+    "file, its latest build on each device. A key may be abbreviated.\n"
     "\n"
     "  --source   print the text that was compiled instead\n"
     "\n"
@@ -28,6 +31,50 @@ static const struct {
     {"local-memory", "local_memory", "local memory", true},
     {"private-memory", "private_memory", "private memory", true},
 };
+
+/* How much compiling a hit still needs: the word for JSON, and a sentence. */
+struct finish_level {
+    const char *word;
+    const char *text;
+};
+
+static struct finish_level finish_level(const struct stored *stored, struct span kernels)
+{
+    const enum finishing finishing = vendor_named(stored->meta.vendor)->finishing;
+    if (stored->kind != ITEM_ENTRY)
+        return (struct finish_level){"none", ""};
+    if (finishing == FINISHING_NONE)
+        return (struct finish_level){"binary",
+                                     "the driver's binary, which cannot be taken further"};
+    if (finishing == FINISHING_CUBIN && stored->has_cubin)
+        return (struct finish_level){"cubin",
+                                     "a cubin, which needs no compiler; the PTX is kept too"};
+    if (finishing == FINISHING_CUBIN)
+        return (struct finish_level){
+            "ptx", tool_printf("no: PTX, which the driver assembles at load%s%s",
+                               *stored->meta.finish_note ? "; " : "", stored->meta.finish_note)};
+    uint64_t shapes = 0;
+    struct cursor cursor = {.rest = kernels};
+    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);)
+        shapes += words_count(record_get(kernel, "variants"));
+    if (shapes == 0 && !*stored->meta.local_sizes)
+        return (struct finish_level){"generic",
+                                     "no: the driver compiles at each kernel's first launch"};
+    return (struct finish_level){
+        "shapes", shapes ? tool_printf("for %s, listed below",
+                                       plural(shapes, "launch shape", "launch shapes"))
+                         : "for its local sizes"};
+}
+
+static const char *describe_shape(struct span name)
+{
+    struct shape shape;
+    if (!shape_parse(name, &shape))
+        return arena_copy(&tool.arena, name);
+    return tool_printf("local size %" PRIu64 ",%" PRIu64 ",%" PRIu64 ", %s grid, %s offset",
+                       shape.size[0], shape.size[1], shape.size[2],
+                       shape.small_grid ? "small" : "large", shape.has_offset ? "with an" : "no");
+}
 
 static void print_row(const char *label, const char *value)
 {
@@ -54,6 +101,9 @@ static void print_kernel(struct span kernel)
                                            ? format_size(record_number(kernel, figures[i].field))
                                            : text);
     }
+    struct span variants = record_get(kernel, "variants");
+    for (struct span name; span_split(&variants, ' ', &name);)
+        print_detail("finished for", describe_shape(name));
 }
 
 static void print_includes(struct span includes)
@@ -76,9 +126,11 @@ static void print_stored(const struct stored *stored)
 {
     const struct meta *meta = &stored->meta;
     print_row("key", digest_hex(stored->key).text);
-    print_row("status", stored->kind == ITEM_ENTRY
-                            ? "cached"
-                            : tool_printf("%s: %s", stored_status(stored), meta->detail));
+    print_row("status",
+              stored->kind == ITEM_ENTRY
+                  ? "cached"
+                  : tool_printf("%s: %s", stored_status(stored),
+                                stored->kind == ITEM_JOB ? "waiting for a worker" : meta->detail));
     print_row("source", *meta->name ? stored_file(stored) : "from the application's memory");
     print_row("options", meta->options);
     print_row("device", meta->device);
@@ -87,10 +139,12 @@ static void print_stored(const struct stored *stored)
     if (stored->kind == ITEM_ENTRY)
         print_row("binary", tool_printf("%s, taken in %s", format_size(stored->binary_size),
                                         format_duration(meta->finish_ns)));
+    const struct span kernels = stored_section(stored, SECTION_KERNELS);
+    print_row("finished", finish_level(stored, kernels).text);
     print_row("local sizes", meta->local_sizes);
     print_row("stored", tool_printf("%s in %s", format_size(stored->size), stored->place));
 
-    struct cursor cursor = {.rest = stored_section(stored, SECTION_KERNELS)};
+    struct cursor cursor = {.rest = kernels};
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);)
         print_kernel(kernel);
     print_includes(stored_section(stored, SECTION_INCLUDES));
@@ -125,6 +179,7 @@ static void add_kernel(json_t *array, struct span kernel)
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         if (*record_text(kernel, figures[i].field))
             put_number(object, figures[i].json, record_number(kernel, figures[i].field));
+    put(object, "shapes", json_list(record_text(kernel, "variants"), ' '));
     put_number(object, "argument_count", record_number(kernel, "arguments"));
     json_t *arguments = put_array(object, "arguments");
     struct cursor cursor = {.rest = kernel};
@@ -148,6 +203,8 @@ static json_t *describe(const struct stored *stored)
 
     json_t *kernels = put_array(object, "kernels");
     struct cursor cursor = {.rest = stored_section(stored, SECTION_KERNELS)};
+    put_text(object, "finish", finish_level(stored, cursor.rest).word);
+    put_text(object, "finish_note", stored->meta.finish_note);
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);)
         add_kernel(kernels, kernel);
 

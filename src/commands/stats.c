@@ -3,16 +3,22 @@
 #include "catalog.h"
 #include "commands/commands.h"
 #include "print.h"
+#include "store/jobs.h"
 
 static const char help[] =
     "usage: clcc stats [--zero]\n"
     "\n"
     "Shows the look-ups of all applications by outcome and reason, the compile time that hits\n"
-    "have saved, and the cache's size.\n"
+    "have saved, the cache's size, and the jobs that wait for a worker or were dropped.\n"
     "\n"
     "  -z, --zero   then start counting anew\n"
     "\n"
     "Example: clcc stats --json\n";
+
+struct dropped {
+    struct digest key;
+    const char *why;
+};
 
 struct totals {
     event_list sums;
@@ -20,6 +26,8 @@ struct totals {
     uint64_t entries;
     uint64_t logs; /* records of failed and uncached builds */
     uint64_t bytes;
+    uint64_t jobs;
+    VEC(struct dropped) dropped;
 };
 
 static const char *const headings[OUTCOME_COUNT] = {"hits", "misses", "uncached", "failed"};
@@ -32,7 +40,11 @@ static bool count_item(const struct item *item, void *data)
         totals->bytes += (uint64_t)status.st_size;
         totals->entries += item->kind == ITEM_ENTRY;
         totals->logs += item->kind == ITEM_FAILED || item->kind == ITEM_UNCACHED;
+        totals->jobs += item->kind == ITEM_JOB;
     }
+    struct error why;
+    if (item->kind == ITEM_DROPPED && jobs_were_dropped(tool_cache_dir(), item->key, &why))
+        TOOL_PUSH(&totals->dropped, (struct dropped){item->key, tool_printf("%s", why.text)});
     return true;
 }
 
@@ -56,6 +68,11 @@ static void print_totals(const struct totals *totals, uint64_t limit)
     printf("%-24s %s\n", "compile time spent", format_duration(totals->all.spent_ns));
     printf("%-24s %" PRIu64 "\n", "entries", totals->entries);
     printf("%-24s %" PRIu64 "\n", "logs without a binary", totals->logs);
+    printf("%-24s %" PRIu64 "\n", "pending jobs", totals->jobs);
+    if (totals->dropped.count)
+        printf("%-24s %zu\n", "dropped jobs", totals->dropped.count);
+    VEC_EACH(job, &totals->dropped)
+        printf("  %-22s %s\n", format_key(job->key), escaped(job->why));
     printf("%-24s %s%s\n", "size", format_size(totals->bytes),
            limit ? tool_printf(" of %s", format_size(limit)) : "");
 }
@@ -77,6 +94,13 @@ static json_t *totals_json(const struct totals *totals, uint64_t limit)
     put_seconds(document, "spent_seconds", totals->all.spent_ns);
     put_number(document, "entries", totals->entries);
     put_number(document, "logs", totals->logs);
+    put_number(document, "pending_jobs", totals->jobs);
+    json_t *dropped = put_array(document, "dropped_jobs");
+    VEC_EACH(job, &totals->dropped) {
+        json_t *object = append_object(dropped);
+        put_text(object, "key", digest_hex(job->key).text);
+        put_text(object, "reason", job->why);
+    }
     put_number(document, "size", totals->bytes);
     put_number(document, "max_size", limit);
     return document;

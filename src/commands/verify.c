@@ -27,13 +27,11 @@ static bool check_item(const struct item *item, void *data)
     struct buf record = {0};
     struct meta meta;
     struct error error;
-    if (item->kind == ITEM_TEMPORARY)
+    if (!item_is_record(item->kind))
         return true;
-    const bool sound =
-        store_open(&entry, item->path, item->key, &record, &meta, &error) &&
-        entry_check(&entry, &error) &&
-        (item->kind != ITEM_ENTRY || entry.section[SECTION_BINARY].size ||
-         fail(&error, FAULT_CORRUPT, "%s is damaged: it holds no binary", item->path));
+    const bool sound = store_open(&entry, item->path, item->key, &record, &meta, &error) &&
+                       entry_check(&entry, &error) &&
+                       (item->kind != ITEM_ENTRY || entry_has_binary(&entry, &error));
     entry_close(&entry);
     buf_free(&record);
     if (!sound && error.fault == FAULT_ABSENT)

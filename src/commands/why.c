@@ -67,11 +67,25 @@ static void explain(explanation_list *list, struct explanation explanation)
     TOOL_PUSH(list, explanation);
 }
 
+static text_list state_of_job(enum item_kind kind, const struct meta *meta)
+{
+    text_list causes = {0};
+    if (kind == ITEM_JOB)
+        TOOL_PUSH(&causes,
+                  tool_printf("its entry has been waiting for a worker since %s (see 'clcc warm')",
+                              ago(meta->created_ns)));
+    if (kind == ITEM_DROPPED)
+        TOOL_PUSH(&causes, "its job was dropped, so the next build stores the entry by itself");
+    return causes;
+}
+
 static void explain_stored(explanation_list *list, const struct stored *stored)
 {
     static const enum outcome outcomes[] = {[ITEM_ENTRY] = OUTCOME_MISS,
                                             [ITEM_FAILED] = OUTCOME_FAILED,
-                                            [ITEM_UNCACHED] = OUTCOME_UNCACHED};
+                                            [ITEM_UNCACHED] = OUTCOME_UNCACHED,
+                                            [ITEM_JOB] = OUTCOME_MISS,
+                                            [ITEM_DROPPED] = OUTCOME_UNCACHED};
     const struct meta *meta = &stored->meta;
     explain(list, (struct explanation){
                       .inputs = inputs_of_stored(stored),
@@ -80,6 +94,7 @@ static void explain_stored(explanation_list *list, const struct stored *stored)
                       .when = tool_printf(", %s in %s", ago(meta->created_ns), meta->application),
                       .outcome = meta->error ? OUTCOME_FAILED : outcomes[stored->kind],
                       .reason = meta->reason,
+                      .causes = state_of_job(stored->kind, meta),
                   });
 }
 
@@ -92,7 +107,9 @@ static void explain_file(explanation_list *list, const char *path, const struct 
             struct result *result = *each;
             struct stored record;
             struct explanation explanation = {.name = path, .when = ""};
-            if (!build_look_up(*build, result) && catalog_get(result->key, ITEM_FAILED, &record))
+            if (!build_look_up(*build, result) && catalog_get(result->key, ITEM_ENTRY, &record))
+                explanation.causes = state_of_job(record.kind, &record.meta);
+            if (result->outcome != OUTCOME_HIT && catalog_get(result->key, ITEM_FAILED, &record))
                 TOOL_PUSH(
                     &explanation.causes,
                     tool_printf(

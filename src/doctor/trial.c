@@ -6,10 +6,13 @@
 #include "build/build.h"
 #include "devices.h"
 #include "driver/program.h"
+#include "environment.h"
+#include "launch.h"
 #include "print.h"
 #include "scratch.h"
 #include "tool.h"
 #include "worker/pool.h"
+#include "worker/step.h"
 
 enum {
     TRIAL_SECONDS = 120,
@@ -22,29 +25,9 @@ static const char source[] =
 /* NULL when the kernel gives the right values. */
 static const char *launch(cl_context context, cl_device_id device, cl_program program)
 {
-    const size_t items = ITEMS;
     cl_int values[ITEMS] = {0};
-    cl_int status = CL_SUCCESS;
-    cl_kernel kernel = opencl.clCreateKernel(program, "trial", &status);
-    cl_command_queue queue =
-        kernel ? opencl.clCreateCommandQueue(context, device, 0, &status) : NULL;
-    cl_mem buffer =
-        queue ? opencl.clCreateBuffer(context, CL_MEM_WRITE_ONLY, sizeof values, NULL, &status)
-              : NULL;
-    if (buffer)
-        status = opencl.clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer);
-    if (status == CL_SUCCESS)
-        status = opencl.clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL);
-    if (status == CL_SUCCESS)
-        status = opencl.clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof values, values, 0,
-                                            NULL, NULL);
-    if (buffer)
-        opencl.clReleaseMemObject(buffer);
-    if (queue)
-        opencl.clReleaseCommandQueue(queue);
-    if (kernel)
-        opencl.clReleaseKernel(kernel);
-
+    const cl_int status = launch_kernel(context, device, program, "trial",
+                                        (const size_t[]){ITEMS, 1, 1}, values, sizeof values);
     if (status != CL_SUCCESS)
         return tool_printf("the launch failed with %s (%d)", opencl_error_name(status), status);
     for (cl_int i = 0; i < ITEMS; i++)
@@ -58,7 +41,7 @@ static const char *build_once(const struct cache *cache, cl_context context, cl_
                               enum outcome expected, struct buf *reply)
 {
     struct build build = {0};
-    const struct recipe recipe = {.source = span_of(source), .door = "tool"};
+    const struct recipe recipe = {.source = span_of(source), .door = DOOR_TOOL};
     cl_int status = build_plan(&build, cache, &recipe, (struct device_list){&device, 1}, NULL);
     const char *fault = opencl_error_name(status);
     if (status == CL_SUCCESS) {
@@ -93,15 +76,15 @@ void run_trial(struct span request, cl_context context, cl_device_id device, str
     cache_close(&cache);
 }
 
-static void report_trial(const struct job *job)
+static void report_trial(const struct order *order)
 {
-    const struct device *device = job->owner;
-    const struct span reply = buf_span(&job->message);
+    const struct device *device = order->owner;
+    const struct span reply = buf_span(&order->message);
     const char *name = tool_printf("%s %s", device->label, device->name);
-    if (job->accident.reason != REASON_NONE)
+    if (order->accident.reason != REASON_NONE)
         report_check(
             VERDICT_FAILED, "device",
-            tool_printf("%s: %s: %.*s", name, job->accident.text, SPAN_ARG(span_trim(reply))),
+            tool_printf("%s: %s: %.*s", name, order->accident.text, SPAN_ARG(span_trim(reply))),
             "update or reinstall the driver; meanwhile choose other devices with -d");
     else if (*record_text(reply, "fault"))
         report_check(VERDICT_FAILED, "device",
@@ -121,17 +104,19 @@ void check_devices(void)
     struct pool pool = {.size = 1, .timeout_ns = TRIAL_SECONDS * NS_PER_SECOND};
     VEC_EACH(platform, all_platforms()) {
         VEC_EACH(device, &platform->devices) {
-            struct job *job = tool_alloc(sizeof *job);
-            job->owner = device;
-            record_add_text(&job->message, "device", device->label);
-            record_add_text(&job->message, "cache",
+            struct order *order = tool_alloc(sizeof *order);
+            order->owner = device;
+            order->environment = environment_saved();
+            record_add_number(&order->message, "step", STEP_TRIAL);
+            record_add_text(&order->message, "device", device->label);
+            record_add_text(&order->message, "cache",
                             tool_printf("%s/%s", scratch_folder(), device->label));
-            need_memory(!job->message.failed);
-            pool_submit(&pool, job);
+            need_memory(!order->message.failed);
+            pool_submit(&pool, order);
         }
     }
-    for (struct job *job; (job = pool_wait(&pool));) {
-        report_trial(job);
-        buf_free(&job->message);
+    for (struct order *order; (order = pool_wait(&pool));) {
+        report_trial(order);
+        buf_free(&order->message);
     }
 }

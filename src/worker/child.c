@@ -1,115 +1,117 @@
-/* The worker's side: compile one file for one device, store the entry, and report. A request is
- * a result (message.h) with these fields beside it:
- *
- *     file, source, options   the recipe
- *     device, target          PLATFORM.DEVICE, and the digest that it must have
- *     time-ns                 when the build began
- *     last-pass               0 while more passes for launch variants are to come
- *
- * A request with a "cache" field is for the doctor's trial instead. */
+/* A child process: reads requests, finds their device, and runs their step. */
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/record.h"
 #include "commands/commands.h"
-#include "devices.h"
 #include "doctor/doctor.h"
-#include "driver/program.h"
+#include "finish/cuda.h"
 #include "worker/channel.h"
 #include "worker/message.h"
+#include "worker/step.h"
 
 enum {
     SECONDS_TO_EXIT = 5
 };
 
-/* Contexts are kept, since making one can take longer than a build. */
-struct open_device {
-    const struct device *device;
-    cl_context context;
-};
-
-static struct open_device open_device(const char *label)
+cl_context step_context(struct step *step)
 {
-    static VEC(struct open_device) open;
-    VEC_EACH(known, &open)
-        if (strcmp(known->device->label, label) == 0)
-            return *known;
-
+    static struct map contexts;
+    const struct device *device = step->device;
+    cl_context context = map_get(&contexts, span_of(device->label));
     cl_int status = CL_SUCCESS;
-    const struct device *device = choose_devices(&(text_list){&label, 1, 1}).at[0];
-    const struct open_device opened = {
-        device, opencl.clCreateContext(NULL, 1, &device->id, NULL, NULL, &status)};
-    if (!opened.context)
-        die(EXIT_ENVIRONMENT, "cannot open device %s: %s (%d)", label, opencl_error_name(status),
-            status);
-    TOOL_PUSH(&open, opened);
-    return opened;
+    if (!context)
+        context = opencl.clCreateContext(NULL, 1, &device->id, NULL, NULL, &status);
+    if (!context)
+        die(EXIT_ENVIRONMENT, "cannot open device %s: %s (%d)", device->label,
+            opencl_error_name(status), status);
+    need_memory(map_put(&contexts, &tool.arena, span_of(device->label), context));
+    return context;
 }
 
-/* Only the first build of a source is cold. Later passes and upgrades find it in the driver's
- * cache, and their time and log say less. */
-static void carry_over(struct result *result, struct span request)
+bool step_is_wanted(struct step *step)
 {
-    const uint64_t compile_ns = record_number(request, "compile-ns");
-    if (result->outcome != OUTCOME_MISS || compile_ns == 0)
-        return;
-    result->finish_ns += result->compile_ns + record_number(request, "finish-ns");
-    result->compile_ns = compile_ns;
-    buf_set(&result->log, record_get(request, "log"));
-    buf_set(&result->output, record_get(request, "output"));
+    const char *job = record_text(step->request, "job");
+    return !*job || access(job, F_OK) == 0 || fail(&step->fault, FAULT_ABSENT, "the job is gone");
 }
 
-static void compile(struct span request, struct open_device open, struct buf *reply)
+static bool has_target(const struct device *device, struct span target)
 {
-    const struct recipe recipe = {record_get(request, "source"), record_text(request, "file"),
-                                  record_text(request, "options"), "tool", NULL};
-    cl_device_id id = open.device->id;
-    const struct device_list devices = {&id, 1};
-    struct build build = {0};
-    cl_int status = build_plan(&build, tool_cache(), &recipe, devices, NULL);
-    if (status != CL_SUCCESS)
-        die(EXIT_ENVIRONMENT, "device %s cannot be examined: %s", open.device->label,
-            opencl_error_name(status));
-    if (!span_is(record_get(request, "target"),
-                 digest_hex(build.results.at[0]->target->digest).text))
-        die(EXIT_ENVIRONMENT, "device %s has changed since clcc started", open.device->label);
-    build.time_ns = record_number(request, "time-ns");
+    return span_is(target, digest_hex(device_target(device)->digest).text);
+}
 
-    /* A header may have changed since the look-up: the key and its standing are this plan's. */
-    struct result *result = build.results.at[0];
-    const struct digest key = result->key;
-    message_read_result(request, result);
-    const bool same_key = digest_equal(key, result->key);
-    result->key = key;
-    if (build.uncached.reason != REASON_NONE) {
-        result->outcome = OUTCOME_UNCACHED;
-        result->cause = build.uncached;
+/* False with a fault, or without one for a job that is held. */
+static bool find_device(struct step *step)
+{
+    const char *label = record_text(step->request, "device");
+    const struct span target = record_get(step->request, "target");
+    if (*label) {
+        step->device = choose_devices(&(text_list){&label, 1, 1}).at[0];
+        if (target.size && !has_target(step->device, target))
+            die(EXIT_ENVIRONMENT, "device %s has changed since clcc started", label);
+        return true;
     }
 
-    channel_take_output(STDERR_FILENO, &result->output); /* start-up noise */
-    program_release(build_compile(&build, open.context, devices, &status));
-    fflush(stdout);
-    channel_take_output(STDERR_FILENO, &result->output);
-    if (same_key)
-        carry_over(result, request);
-    if (result->outcome != OUTCOME_MISS || record_number(request, "last-pass"))
-        build_keep(&build, result);
+    bool held = false;
+    VEC_EACH(platform, all_platforms()) {
+        VEC_EACH(device, &platform->devices) {
+            if (!has_target(device, target))
+                continue;
+            held = record_number(step->request, "polite") &&
+                   device_target(device)->vendor->finishing == FINISHING_CUBIN &&
+                   cuda_is_exclusive(device->id);
+            step->device = device;
+            if (!held)
+                return true;
+        }
+    }
+    record_add_number(step->reply, "held", held);
+    return !held && fail(&step->fault, FAULT_ABSENT,
+                         "the worker found no device with the application's driver and settings");
+}
 
-    message_write_result(reply, result);
-    build_free(&build);
+static bool enter_directory(struct step *step)
+{
+    const char *directory = record_text(step->request, "directory");
+    /* Where it is gone, the key will tell whether that matters. */
+    return !*directory || chdir(directory) == 0 || chdir("/") == 0 ||
+           fail_errno(&step->fault, "enter", directory);
+}
+
+static void run_step(struct step *step)
+{
+    if (!step_is_wanted(step) || !enter_directory(step) || !find_device(step))
+        return;
+    switch ((enum step_kind)record_number(step->request, "step")) {
+    case STEP_TRIAL:
+        run_trial(step->request, step_context(step), step->device->id, step->reply);
+        break;
+    case STEP_COMPILE:
+        step_compile(step);
+        break;
+    case STEP_FINISH:
+        if (device_target(step->device)->vendor->finishing == FINISHING_CUBIN)
+            step_add_cubin(step);
+        else
+            step_gather_variants(step);
+        break;
+    case STEP_SPECIALIZE:
+        step_specialize(step);
+        break;
+    }
 }
 
 static void serve(struct span request, struct buf *reply)
 {
-    const struct open_device open = open_device(record_text(request, "device"));
+    struct step step = {.request = request, .reply = reply};
     buf_resize(reply, 0);
-    if (*record_text(request, "cache"))
-        run_trial(request, open.context, open.device->id, reply);
-    else
-        compile(request, open, reply);
+    message_read_result(request, &step.result);
+    run_step(&step);
+    message_write_result(reply, &step.result);
+    record_add_text(reply, "fault", step.fault.text);
+    result_free(&step.result);
     need_memory(!reply->failed);
 }
 

@@ -13,6 +13,7 @@ void message_write_result(struct buf *message, const struct result *result)
     record_add_number(message, "finish-ns", result->finish_ns);
     record_add(message, "log", buf_span(&result->log));
     record_add(message, "output", buf_span(&result->output));
+    record_add(message, "kernels", buf_span(&result->kernels));
     record_add(message, "local-sizes", buf_span(&result->local_sizes));
 }
 
@@ -27,5 +28,6 @@ void message_read_result(struct span message, struct result *result)
     result->finish_ns = record_number(message, "finish-ns");
     buf_set(&result->log, record_get(message, "log"));
     buf_set(&result->output, record_get(message, "output"));
+    buf_set(&result->kernels, record_get(message, "kernels"));
     buf_set(&result->local_sizes, record_get(message, "local-sizes"));
 }

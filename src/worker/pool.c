@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -19,7 +20,7 @@
 #include "worker/channel.h"
 
 enum {
-    JOBS_PER_WORKER = 200 /* compilers leak */
+    ORDERS_PER_WORKER = 200 /* compilers leak */
 };
 
 static void start(struct worker *worker, struct span environment)
@@ -34,7 +35,8 @@ static void start(struct worker *worker, struct span environment)
         die(EXIT_ENVIRONMENT, "cannot start a compiler process: %s", strerror(errno));
     worker->channel = ends[0];
 
-    char *const arguments[] = {"clcc", WORKER_COMMAND, (char *)tool.cache_dir, NULL};
+    const char *dir = tool_cache_quietly()->settings.value[SETTING_DIR].text;
+    char *const arguments[] = {"clcc", WORKER_COMMAND, *dir ? (char *)dir : NULL, NULL};
     posix_spawn_file_actions_t actions;
     need_memory(
         posix_spawn_file_actions_init(&actions) == 0 &&
@@ -44,7 +46,7 @@ static void start(struct worker *worker, struct span environment)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) == 0);
     /* This very program, even if it has been replaced or was not found through PATH. */
     const int error = posix_spawn(&worker->pid, "/proc/self/exe", &actions, NULL, arguments,
-                                  environment_with(environment));
+                                  environment_array(environment));
     if (error)
         die(EXIT_ENVIRONMENT, "cannot start a compiler process from /proc/self/exe: %s",
             strerror(error));
@@ -65,23 +67,23 @@ static int stop(struct worker *worker, struct buf *output)
     return status;
 }
 
-void pool_submit(struct pool *pool, struct job *job)
+void pool_submit(struct pool *pool, struct order *order)
 {
-    job->next = NULL;
-    job->accident.reason = REASON_NONE;
-    *(pool->first ? &pool->last->next : &pool->first) = job;
-    pool->last = job;
+    order->next = NULL;
+    order->accident.reason = REASON_NONE;
+    *(pool->first ? &pool->last->next : &pool->first) = order;
+    pool->last = order;
 }
 
-/* An idle worker that has the job's environment, else any idle place. */
-static struct worker *worker_for(struct pool *pool, const struct job *job)
+/* An idle worker that has the order's environment, else any idle place. */
+static struct worker *worker_for(struct pool *pool, const struct order *order)
 {
     struct worker *idle = NULL;
     VEC_EACH(worker, &pool->workers) {
-        if (!worker->job && worker->pid && span_equal(worker->environment, job->environment) &&
-            worker->jobs_done < JOBS_PER_WORKER)
+        if (!worker->order && worker->pid && span_equal(worker->environment, order->environment) &&
+            worker->orders_done < ORDERS_PER_WORKER)
             return worker;
-        if (!worker->job)
+        if (!worker->order)
             idle = worker;
     }
     if (!idle && pool->workers.count < pool->size) {
@@ -91,52 +93,52 @@ static struct worker *worker_for(struct pool *pool, const struct job *job)
     if (idle && idle->pid)
         stop(idle, NULL);
     if (idle)
-        start(idle, job->environment);
+        start(idle, order->environment);
     return idle;
 }
 
-const struct job *pool_dispatch(struct pool *pool)
+const struct order *pool_dispatch(struct pool *pool)
 {
     for (struct worker *worker; pool->first && (worker = worker_for(pool, pool->first));) {
-        worker->job = pool->first;
-        pool->first = worker->job->next;
+        worker->order = pool->first;
+        pool->first = worker->order->next;
         worker->started_ns = clock_ns();
         /* If the worker has died, waiting will tell. */
-        channel_send(worker->channel, buf_span(&worker->job->message));
+        channel_send(worker->channel, buf_span(&worker->order->message));
     }
     VEC_EACH(worker, &pool->workers)
-        if (worker->job)
-            return worker->job;
+        if (worker->order)
+            return worker->order;
     return NULL;
 }
 
-static struct job *end_job(struct worker *worker, bool timed_out)
+static struct order *end_order(struct worker *worker, bool timed_out)
 {
-    struct job *job = worker->job;
-    job->elapsed_ns = clock_ns() - worker->started_ns;
-    worker->job = NULL;
-    worker->jobs_done++;
-    if (!timed_out && channel_receive(worker->channel, &job->message))
-        return job;
+    struct order *order = worker->order;
+    order->elapsed_ns = clock_ns() - worker->started_ns;
+    worker->order = NULL;
+    worker->orders_done++;
+    if (!timed_out && channel_receive(worker->channel, &order->message))
+        return order;
 
-    need_memory(!job->message.failed);
+    need_memory(!order->message.failed);
     if (timed_out)
         kill(worker->pid, SIGKILL);
-    const int status = stop(worker, &job->message);
+    const int status = stop(worker, &order->message);
     if (timed_out)
-        because(&job->accident, REASON_TIMEOUT, "the compiler timed out after %s",
-                format_duration(job->elapsed_ns));
+        because(&order->accident, REASON_TIMEOUT, "the compiler timed out after %s",
+                format_duration(order->elapsed_ns));
     else if (WIFSIGNALED(status))
-        because(&job->accident, REASON_CRASH, "the compiler crashed (signal %d, %s)",
+        because(&order->accident, REASON_CRASH, "the compiler crashed (signal %d, %s)",
                 WTERMSIG(status), strsignal(WTERMSIG(status)));
     else
-        because(&job->accident, REASON_CRASH, "the compiler crashed (exit status %d)",
+        because(&order->accident, REASON_CRASH, "the compiler crashed (exit status %d)",
                 WEXITSTATUS(status));
-    return job;
+    return order;
 }
 
-/* Waits for a reply or a deadline, and gives the job that has ended, if any. */
-static struct job *poll_workers(struct pool *pool, struct pollfd *waiting)
+/* Waits for a reply or a deadline, and gives the order that has ended, if any. */
+static struct order *poll_workers(struct pool *pool, struct pollfd *waiting)
 {
     const uint64_t now = clock_ns();
     uint64_t wait_ms = INT_MAX;
@@ -144,8 +146,8 @@ static struct job *poll_workers(struct pool *pool, struct pollfd *waiting)
         const struct worker *worker = &pool->workers.at[i];
         const uint64_t deadline = worker->started_ns + pool->timeout_ns;
         const uint64_t left_ms = deadline > now ? (deadline - now) / NS_PER_MS + 1 : 0;
-        waiting[i] = (struct pollfd){.fd = worker->job ? worker->channel : -1, .events = POLLIN};
-        if (worker->job && pool->timeout_ns && left_ms < wait_ms)
+        waiting[i] = (struct pollfd){.fd = worker->order ? worker->channel : -1, .events = POLLIN};
+        if (worker->order && pool->timeout_ns && left_ms < wait_ms)
             wait_ms = left_ms;
     }
     if (poll(waiting, pool->workers.count, (int)wait_ms) < 0 && errno != EINTR)
@@ -154,13 +156,13 @@ static struct job *poll_workers(struct pool *pool, struct pollfd *waiting)
     for (size_t i = 0; i < pool->workers.count; i++) {
         struct worker *worker = &pool->workers.at[i];
         const bool late = pool->timeout_ns && clock_ns() - worker->started_ns >= pool->timeout_ns;
-        if (worker->job && (waiting[i].revents || late))
-            return end_job(worker, !waiting[i].revents);
+        if (worker->order && (waiting[i].revents || late))
+            return end_order(worker, !waiting[i].revents);
     }
     return NULL;
 }
 
-struct job *pool_wait(struct pool *pool)
+struct order *pool_wait(struct pool *pool)
 {
     if (!pool_dispatch(pool)) {
         /* All at once: a driver can take a while to shut down. */
@@ -173,8 +175,14 @@ struct job *pool_wait(struct pool *pool)
         return NULL;
     }
     struct pollfd *waiting = tool_alloc(pool->workers.count * sizeof *waiting);
-    struct job *job = NULL;
-    while (!job)
-        job = poll_workers(pool, waiting);
-    return job;
+    struct order *order = NULL;
+    while (!order)
+        order = poll_workers(pool, waiting);
+    return order;
+}
+
+size_t pool_processor_count(void)
+{
+    cpu_set_t set;
+    return sched_getaffinity(0, sizeof set, &set) == 0 ? (size_t)CPU_COUNT(&set) : 1;
 }

@@ -1,9 +1,9 @@
 /* Child processes that compile. Each is a fresh run of this program, because drivers do not
- * survive a fork, and serves many jobs, because they are slow to start. One that crashes or runs
- * out of time costs its job and is replaced.
+ * survive a fork, and serves many orders, because they are slow to start. One that crashes or runs
+ * out of time costs its order and is replaced.
  *
- * Set `size` and `timeout_ns` in a zeroed pool, submit jobs, and call pool_wait until it returns
- * NULL. Jobs may be submitted in between. */
+ * Set `size` and `timeout_ns` in a zeroed pool, submit orders, and call pool_wait until it returns
+ * NULL. Orders may be submitted in between. */
 #ifndef CLCC_WORKER_POOL_H
 #define CLCC_WORKER_POOL_H
 
@@ -13,13 +13,13 @@
 #include "base/buf.h"
 #include "base/cause.h"
 
-struct job {
+struct order {
     struct buf message;      /* the request; after pool_wait, the reply */
-    struct span environment; /* NAME=VALUE strings that the worker must have, each with its NUL */
+    struct span environment; /* the whole of the worker's: see environment.h */
     struct cause accident;   /* REASON_CRASH or REASON_TIMEOUT: `message` is the worker's output */
     uint64_t elapsed_ns;
     void *owner;
-    struct job *next;
+    struct order *next;
 };
 
 struct worker {
@@ -27,25 +27,28 @@ struct worker {
     int channel;
     int output;
     struct span environment;
-    struct job *job;
+    struct order *order;
     uint64_t started_ns;
-    size_t jobs_done;
+    size_t orders_done;
 };
 
 struct pool {
     size_t size;
     uint64_t timeout_ns; /* 0: none */
-    struct job *first;
-    struct job *last;
+    struct order *first;
+    struct order *last;
     VEC(struct worker) workers;
 };
 
-void pool_submit(struct pool *pool, struct job *job);
+/* Those that this process may use. */
+size_t pool_processor_count(void);
 
-/* Starts what can be started, and gives one of the jobs that are running, or NULL. */
-const struct job *pool_dispatch(struct pool *pool);
+void pool_submit(struct pool *pool, struct order *order);
 
-/* The next job to end. NULL when none is left; the workers have then been sent home. */
-struct job *pool_wait(struct pool *pool);
+/* Starts what can be started, and gives one of the orders that are running, or NULL. */
+const struct order *pool_dispatch(struct pool *pool);
+
+/* The next order to end. NULL when none is left; the workers have then been sent home. */
+struct order *pool_wait(struct pool *pool);
 
 #endif

@@ -2,42 +2,11 @@
  * usage: hit ROUNDS WAY... SOURCE BINARY, where WAY is raw, clcc, or plain for a source
  * build, which is a hit under the layer. The ways take turns, and each
  * round prints a line with their milliseconds. */
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "../../examples/example.h"
-
-static char *read_whole(const char *path, size_t *size)
-{
-    struct stat file = {0};
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    CHECK(fd < 0 || fstat(fd, &file) != 0);
-    *size = (size_t)file.st_size;
-    char *bytes = malloc(*size + 1);
-    CHECK(!bytes || read(fd, bytes, *size) != file.st_size);
-    close(fd);
-    return bytes;
-}
-
-static cl_program load(const struct machine *machine, const char *path, bool is_binary)
-{
-    size_t size = 0;
-    char *bytes = read_whole(path, &size);
-    cl_int status = CL_SUCCESS;
-    cl_program program =
-        is_binary
-            ? clCreateProgramWithBinary(machine->context, 1, machine->devices, &size,
-                                        (const unsigned char **)&bytes, NULL, &status)
-            : clCreateProgramWithSource(machine->context, 1, (const char **)&bytes, &size, &status);
-    CHECK(status);
-    CHECK(clBuildProgram(program, 0, NULL, "-I.", NULL, NULL));
-    free(bytes);
-    return program;
-}
+#include "../apps/whole_file.h"
 
 static cl_program load_through_clcc(const struct machine *machine, const char *path)
 {
@@ -57,9 +26,10 @@ int main(int argc, char **argv)
         for (int way = 2; way < argc - 2; way++) {
             const bool raw = strcmp(argv[way], "raw") == 0;
             const double start = now_ms();
-            cl_program program = strcmp(argv[way], "clcc") == 0
-                                     ? load_through_clcc(&machine, argv[argc - 2])
-                                     : load(&machine, argv[argc - (raw ? 1 : 2)], raw);
+            cl_program program =
+                strcmp(argv[way], "clcc") == 0
+                    ? load_through_clcc(&machine, argv[argc - 2])
+                    : program_from_file(&machine, argv[argc - (raw ? 1 : 2)], raw, "-I.");
             printf("%.4f ", now_ms() - start);
             clReleaseProgram(program);
         }

@@ -39,12 +39,14 @@ done
 
 enter_case() {
     local variable
-    for variable in $(compgen -e | grep -E '^(CLCC|POCL|OCLGRIND|RUSTICL|SPY|XDG|OCL_ICD)_|^NO_COLOR'); do
+    for variable in $(compgen -e | grep -E '^(CLCC|POCL|OCLGRIND|RUSTICL|SPY|XDG|LAUNCHER|OCL_ICD)_|^NO_COLOR'); do
         unset "$variable"
     done
     mkdir -p "$CASE/work" "$CASE/home" "$CASE/tmp"
     cd "$CASE/work" || exit
     export HOME=$CASE/home TMPDIR=$CASE/tmp CLCC_DIR=$CASE/cache CLCC_CONFIG=/dev/null
+    # So that a miss has its entry when it returns. finish.test is about the other ways.
+    export CLCC_FINISH=inline
     export XDG_CACHE_HOME=$CASE/driver CUDA_CACHE_PATH=$CASE/driver/cuda
     export OCL_ICD_VENDORS=$SCRATCH/icd/$DRIVER RUSTICL_ENABLE=llvmpipe
     export OPENCL_LAYERS=$BUILD_DIR/tests/.libs/spy.so SPY_LOG=$CASE/spy
@@ -74,6 +76,8 @@ run_case() {
         "$2"
     ) >"$SCRATCH/output" 2>&1 </dev/null
     status=$?
+    # shellcheck disable=SC2046 # a list of processes, which this case has started
+    [ $status = 0 ] || kill $(CLCC_DIR=$CASE/cache workers) 2>/dev/null
     if cat "$CASE"/sanitizer.* >>"$SCRATCH/output" 2>/dev/null; then
         status=1
     fi
@@ -179,6 +183,22 @@ reached() {
 
 entries() { find "$CLCC_DIR" -name '*.entry' 2>/dev/null | sort; }
 count_entries() { entries | grep -c . || :; }
+
+pending_jobs() { find "$CLCC_DIR" -name '*.job' 2>/dev/null | grep -c . || :; }
+
+# The background workers of this case's cache.
+workers() { pgrep -f -- "internal-work $CLCC_DIR\$" || :; }
+
+# eventually COMMAND...: within a minute.
+eventually() {
+    local end=$((SECONDS + 60))
+    until "$@"; do
+        [ $SECONDS -lt $end ] || fail "it never came true: $*"
+        sleep 0.05
+    done
+}
+
+is_quiet() { [ "$(pending_jobs)$(workers)" = 0 ]; }
 
 # ---- Fixtures ----
 

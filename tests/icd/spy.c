@@ -2,9 +2,10 @@
  * real drivers will not.
  *
  *     SPY_LOG=FILE            append a line per call: "compile DEVICES OPTIONS" for a source build,
- *                             "create-binary", "load OPTIONS" for a binary build, "take"
+ *                             "create-binary [ELF]", "load OPTIONS" for a binary build, "take"
  *     SPY_DRIVER_VERSION=V    answer CL_DRIVER_VERSION with V
  *     SPY_REFUSE=create|build refuse every binary at that step
+ *     SPY_NEWER_POCL=1        PoCL's binaries bear a version of their format that nobody knows
  *     SPY_DURING_BUILD=CMD    run a shell command after a source build, before it returns
  *
  * A source that holds SPY_ABORT or SPY_HANG does that in its build, and one that holds
@@ -60,6 +61,13 @@ static cl_int answer(const void *value, size_t size, size_t room, void *into, si
     return CL_SUCCESS;
 }
 
+/* Turns the version into an unknown one, and back. */
+static void disguise(const unsigned char *binary)
+{
+    if (getenv("SPY_NEWER_POCL"))
+        ((unsigned char *)binary)[16] ^= 0x40;
+}
+
 static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info what, size_t room,
                                           void *into, size_t *size_ret)
 {
@@ -74,10 +82,14 @@ static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint cou
                                                  const unsigned char **binaries, cl_int *statuses,
                                                  cl_int *status)
 {
-    note("create-binary", NULL);
-    if (!refuses("create"))
-        return next->clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses,
-                                               status);
+    note("create-binary", sizes[0] > 4 && memcmp(binaries[0], "\177ELF", 4) == 0 ? "ELF " : NULL);
+    if (!refuses("create")) {
+        disguise(binaries[0]);
+        cl_program program = next->clCreateProgramWithBinary(context, count, devices, sizes,
+                                                             binaries, statuses, status);
+        disguise(binaries[0]);
+        return program;
+    }
     if (status)
         *status = CL_INVALID_BINARY;
     return NULL;
@@ -114,6 +126,8 @@ static cl_int CL_API_CALL get_program_info(cl_program program, cl_program_info w
                                            void *into, size_t *size_ret)
 {
     const cl_int status = next->clGetProgramInfo(program, what, room, into, size_ret);
+    if (what == CL_PROGRAM_BINARIES && into && status == CL_SUCCESS)
+        disguise(*(unsigned char **)into);
     if (what == CL_PROGRAM_BINARY_SIZES && into) {
         note("take", NULL);
         if (source_holds(program, "SPY_NO_BINARY"))

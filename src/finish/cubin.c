@@ -1,0 +1,62 @@
+/* The step that adds a cubin to an NVIDIA entry. That the driver loads one is not documented, so
+ * it is tried first, and the PTX stays. */
+#include "base/record.h"
+#include "finish/cuda.h"
+#include "finish/draft.h"
+#include "tool.h"
+
+static bool take_number(struct span option, const char *name, int32_t *value)
+{
+    uint64_t number = 0;
+    if (!span_starts(option, name) || !parse_number(span_after(option, strlen(name)), &number) ||
+        number > INT32_MAX)
+        return false;
+    *value = (int32_t)number;
+    return true;
+}
+
+/* False for an option that steers the driver's assembler in a way that the linker cannot copy. */
+static bool read_options(struct span key, struct cuda_options *options, struct error *why)
+{
+    struct cursor cursor = {.rest = key};
+    *options = (struct cuda_options){-1, -1};
+    for (struct span option; record_next_named(&cursor, "option", &option);) {
+        if (take_number(option, "-cl-nv-maxrregcount=", &options->max_registers) ||
+            take_number(option, "-cl-nv-opt-level=", &options->optimization) ||
+            span_is(option, "-cl-nv-verbose"))
+            continue;
+        if (span_matches(option, NAME_LIST("-cl-nv-*", "-nv-*", "-g", "-cl-opt-disable")))
+            return fail(why, FAULT_INVALID, "the linker has no equal of %s", option.data);
+    }
+    return true;
+}
+
+static bool make_cubin(struct draft *draft, struct buf *cubin, struct error *why)
+{
+    struct cuda_options options;
+    struct error difference;
+    return read_options(buf_span(&draft->section[SECTION_KEY]), &options, why) &&
+           cuda_link(draft->step->device->id, buf_span(&draft->section[SECTION_BINARY]), options,
+                     cubin, why) &&
+           (draft_would_take(draft, buf_span(cubin), &difference) ||
+            fail(why, FAULT_INVALID, "the cubin will not do: %.900s", difference.text));
+}
+
+bool step_add_cubin(struct step *step)
+{
+    struct draft draft = {0};
+    struct error why;
+    bool done = draft_open(&draft, step);
+    struct buf *cubin = &draft.section[SECTION_CUBIN];
+    if (done && cubin->size == 0) {
+        draft.changed = true;
+        if (!make_cubin(&draft, cubin, &why)) {
+            buf_free(cubin);
+            record_set(&draft.section[SECTION_META], "finish-note", span_of(why.text));
+            done = why.fault != FAULT_SYSTEM || fail(&step->fault, why.fault, "%s", why.text);
+        }
+    }
+    done = done && draft_commit(&draft);
+    draft_free(&draft);
+    return done;
+}

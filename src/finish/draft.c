@@ -1,0 +1,123 @@
+#include "finish/draft.h"
+
+#include "base/clock.h"
+#include "base/record.h"
+#include "driver/kernels.h"
+#include "driver/program.h"
+#include "tool.h"
+
+static bool read_from(struct draft *draft, const char *place)
+{
+    struct step *step = draft->step;
+    struct entry entry;
+    bool done = entry_open(&entry, store_path(&tool.arena, place, step->result.key, ITEM_ENTRY),
+                           step->result.key, NULL) &&
+                entry_has_binary(&entry, NULL);
+    for (enum section i = 0; done && i < SECTION_COUNT; i++)
+        done = entry_read(&entry, i, &draft->section[i], NULL);
+    entry_close(&entry);
+    return done;
+}
+
+bool draft_open(struct draft *draft, struct step *step)
+{
+    draft->step = step;
+    draft->started_ns = draft->started_ns ? draft->started_ns : clock_ns();
+    VEC_EACH(place, &tool_cache()->places)
+        if (read_from(draft, *place))
+            return true;
+    return fail(&step->fault, FAULT_ABSENT, "the entry is gone or damaged");
+}
+
+cl_program draft_load(const struct draft *draft, struct span binary, cl_int *status)
+{
+    /* Only flags matter to a load, and the key has them without the paths and macros. */
+    struct buf options = {0};
+    struct cursor cursor = {.rest = buf_span(&draft->section[SECTION_KEY])};
+    for (struct span option; record_next_named(&cursor, "option", &option);)
+        if (span_matches(option, NAME_LIST("-cl-*", "-nv-*", "-g")))
+            buf_printf(&options, "%s%s", options.size ? " " : "", option.data);
+    cl_device_id id = draft->step->device->id;
+    return program_load(step_context(draft->step), device_target(draft->step->device)->vendor,
+                        (struct device_list){&id, 1}, &binary, tool_keep(&options).data, status);
+}
+
+static cl_int describe(const struct draft *draft, struct span binary, struct buf *kernels)
+{
+    cl_int status = CL_SUCCESS;
+    const struct device *device = draft->step->device;
+    cl_program program = draft_load(draft, binary, &status);
+    if (program)
+        kernels_describe(kernels, &(struct built_program){
+                                      step_context(draft->step), program, device->id, device->id,
+                                      device_target(device)->vendor, span_of("")});
+    program_release(program);
+    need_memory(!kernels->failed);
+    return status;
+}
+
+static bool same_kernels(struct span before, struct span after, struct error *why)
+{
+    struct cursor kernels = {.rest = before};
+    for (struct span kernel; record_next_named(&kernels, "kernel", &kernel);) {
+        const char *name = record_text(kernel, "name");
+        struct cursor old = {.rest = kernel};
+        struct cursor new = {.rest = kernels_find(after, name)};
+        if (new.rest.size == 0)
+            return fail(why, FAULT_INVALID, "it lacks the kernel %s", name);
+        for (struct field a, b; record_next(&old, &a);)
+            if (!record_next(&new, &b) || !span_equal(a.name, b.name) ||
+                !span_equal(a.value, b.value))
+                return fail(why, FAULT_INVALID, "it changes the %.*s of the kernel %s",
+                            SPAN_ARG(a.name), name);
+    }
+    return before.size == after.size || fail(why, FAULT_INVALID, "it describes other kernels");
+}
+
+bool draft_would_take(const struct draft *draft, struct span candidate, struct error *why)
+{
+    struct buf before = {0};
+    struct buf after = {0};
+    cl_int status = describe(draft, buf_span(&draft->section[SECTION_BINARY]), &before);
+    if (status == CL_SUCCESS)
+        status = describe(draft, candidate, &after);
+    const bool same = status == CL_SUCCESS
+                          ? same_kernels(buf_span(&before), buf_span(&after), why)
+                          : fail(why, FAULT_INVALID, "the driver refused it: %s (%d)",
+                                 opencl_error_name(status), status);
+    buf_free(&before);
+    buf_free(&after);
+    return same;
+}
+
+bool draft_commit(struct draft *draft)
+{
+    struct step *step = draft->step;
+    struct result *result = &step->result;
+    struct buf *meta = &draft->section[SECTION_META];
+    buf_set(&result->kernels, buf_span(&draft->section[SECTION_KERNELS]));
+    kernels_summarize(buf_span(&result->kernels), &result->local_sizes);
+    if (!draft->changed)
+        return true;
+
+    result->finish_ns = record_number(buf_span(meta), "finish-ns") + clock_ns() - draft->started_ns;
+    record_set(meta, "finish-ns",
+               span_of(tool_printf("%llu", (unsigned long long)result->finish_ns)));
+    record_set(meta, "local-sizes", buf_span(&result->local_sizes));
+    struct entry_content content = {.key = result->key};
+    for (enum section i = 0; i < SECTION_COUNT; i++) {
+        need_memory(!draft->section[i].failed);
+        content.section[i] = buf_span(&draft->section[i]);
+    }
+    struct cause cause;
+    return step_is_wanted(step) &&
+           (cache_can_store(tool_cache(), &cause) ||
+            fail(&step->fault, FAULT_SYSTEM, "%s", cause.text)) &&
+           cache_put(tool_cache(), &content, ITEM_ENTRY, PUBLISH_REPLACE, &step->fault);
+}
+
+void draft_free(struct draft *draft)
+{
+    for (enum section i = 0; i < SECTION_COUNT; i++)
+        buf_free(&draft->section[i]);
+}

@@ -1,0 +1,119 @@
+#include "finish/graft.h"
+
+#include "base/limits.h"
+#include "base/record.h"
+#include "base/words.h"
+#include "driver/pocl_cache.h"
+#include "driver/variants.h"
+#include "finish/pocl_archive.h"
+#include "tool.h"
+
+/* Rewrites the descriptions: of all kernels from the binary, or of the mark's kernel alone. */
+static void rewrite(struct draft *draft, const struct wish *mark)
+{
+    struct buf *kernels = &draft->section[SECTION_KERNELS];
+    struct buf rewritten = {0};
+    struct buf description = {0};
+    struct cursor cursor = {.rest = buf_span(kernels)};
+    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
+        buf_set(&description, kernel);
+        if (!mark) {
+            variants_describe(&description, buf_span(&draft->section[SECTION_BINARY]));
+        } else if (span_equal(record_get(kernel, "name"), mark->kernel)) {
+            struct buf launches = {0};
+            buf_set(&launches, record_get(kernel, "launches"));
+            if (words_count(buf_span(&launches)) < MAX_LAUNCHES)
+                words_add(&launches, mark->shape);
+            record_set(&description, "launches", tool_keep(&launches));
+        }
+        record_add_buf(&rewritten, "kernel", &description);
+    }
+    need_memory(!rewritten.failed);
+    draft->changed |= !span_equal(buf_span(&rewritten), buf_span(kernels));
+    buf_free(&description);
+    buf_free(kernels);
+    *kernels = rewritten;
+}
+
+void graft_refresh(struct draft *draft)
+{
+    rewrite(draft, NULL);
+}
+
+void graft_mark(struct draft *draft, struct wish wish)
+{
+    rewrite(draft, &wish);
+}
+
+bool graft_has(const struct draft *draft, struct wish wish)
+{
+    const struct span kernel = wish_kernel(wish, buf_span(&draft->section[SECTION_KERNELS]));
+    return words_hold(record_get(kernel, "variants"), wish.shape);
+}
+
+/* Of those that the folder has and the kernel lacks, the ones to take. */
+static void choose(struct buf *chosen, const char *folder, struct span kernel, struct span wishes,
+                   bool with_extras)
+{
+    struct buf extras = {0};
+    size_t count = words_count(record_get(kernel, "variants"));
+    pocl_cache_extras(folder, kernel, &extras);
+    for (struct wish wish; wishes_next(&wishes, &wish);) {
+        if (!span_equal(wish.kernel, record_get(kernel, "name")))
+            continue;
+        /* One that is missing keeps its place within the limit. */
+        count += !words_hold(record_get(kernel, "variants"), wish.shape);
+        if (words_hold(buf_span(&extras), wish.shape))
+            words_add(chosen, wish.shape);
+    }
+    struct span rest = buf_span(&extras);
+    for (struct span variant;
+         with_extras && count < MAX_VARIANTS && span_split(&rest, ' ', &variant);) {
+        count += !words_hold(buf_span(chosen), variant);
+        words_add(chosen, variant);
+    }
+    buf_free(&extras);
+}
+
+static bool add_variant(struct buf *binary, const char *folder, const char *kernel,
+                        struct span variant, struct error *error)
+{
+    struct buf code = {0};
+    const char *path = pocl_variant_path(&tool.arena, folder, kernel, variant);
+    const bool done =
+        file_read(path, MAX_SECTION_SIZE, &code, error) &&
+        (span_starts(buf_span(&code), "\177ELF") ||
+         fail(error, FAULT_CORRUPT, "%s is damaged", path)) &&
+        (pocl_archive_add(binary, kernel, path + strlen(folder), buf_span(&code)) ||
+         fail(error, FAULT_INVALID, "this PoCL's binaries have a layout that clcc does not know"));
+    buf_free(&code);
+    need_memory(!binary->failed);
+    return done;
+}
+
+bool graft_from(struct draft *draft, const char *folder, struct span wishes, bool with_extras)
+{
+    struct error *fault = &draft->step->fault;
+    struct buf binary = {0};
+    struct buf chosen = {0};
+    bool done = true;
+    buf_set(&binary, buf_span(&draft->section[SECTION_BINARY]));
+    struct cursor cursor = {.rest = buf_span(&draft->section[SECTION_KERNELS])};
+    for (struct span kernel; folder && done && record_next_named(&cursor, "kernel", &kernel);) {
+        choose(&chosen, folder, kernel, wishes, with_extras);
+        struct span rest = tool_keep(&chosen);
+        for (struct span variant; done && span_split(&rest, ' ', &variant);)
+            done = add_variant(&binary, folder, record_text(kernel, "name"), variant, fault);
+    }
+
+    struct error why;
+    if (done && binary.size > draft->section[SECTION_BINARY].size) {
+        done = draft_would_take(draft, buf_span(&binary), &why) ||
+               fail(fault, FAULT_INVALID, "the binary with more variants will not do: %.900s",
+                    why.text);
+        buf_set(&draft->section[SECTION_BINARY], buf_span(&binary));
+        graft_refresh(draft);
+    }
+    buf_free(&binary);
+    return done;
+}

@@ -1,0 +1,20 @@
+/* Adding launch variants to a draft, from a folder of PoCL's cache. */
+#ifndef CLCC_FINISH_GRAFT_H
+#define CLCC_FINISH_GRAFT_H
+
+#include "finish/draft.h"
+#include "finish/wishes.h"
+
+/* Makes the kernels' descriptions say what the binary holds. */
+void graft_refresh(struct draft *draft);
+
+/* Adds the wished-for variants that the folder has and, `with_extras`, its others, as far as the
+ * limit allows. The new binary is test-loaded. `folder` may be NULL. False after a fault. */
+bool graft_from(struct draft *draft, const char *folder, struct span wishes, bool with_extras);
+
+/* Records that a launch has been dealt with, so that no application asks for it again. */
+void graft_mark(struct draft *draft, struct wish wish);
+
+bool graft_has(const struct draft *draft, struct wish wish);
+
+#endif

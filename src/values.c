@@ -1,0 +1,44 @@
+#include "values.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/record.h"
+#include "tool.h"
+
+enum {
+    MAX_JOBS = 1024
+};
+
+size_t parse_jobs(const char *text)
+{
+    uint64_t jobs = 0;
+    if (!parse_number(span_of(text), &jobs) || jobs < 1 || jobs > MAX_JOBS)
+        die_usage("-j needs a number from 1 to %d, not '%s'", MAX_JOBS, text);
+    return (size_t)jobs;
+}
+
+uint64_t parse_timeout(const char *text)
+{
+    char *end = NULL;
+    const double seconds = strtod(text, &end);
+    if (*end || !(seconds >= 0.001 && seconds < 1e9))
+        die_usage("--timeout needs a positive number of seconds, not '%s'", text);
+    return (uint64_t)(seconds * (double)NS_PER_SECOND);
+}
+
+uint64_t parse_duration(const char *text)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"ms", 0.001}, {"", 1},     {"s", 1},     {"m", 60},
+                 {"min", 60},   {"h", 3600}, {"d", 86400}, {"w", 604800}};
+    char *unit = NULL;
+    const double amount = strtod(text, &unit);
+    for (size_t i = 0; unit != text && i < COUNT_OF(units); i++)
+        if (strcasecmp(unit + strspn(unit, " "), units[i].name) == 0 && amount >= 0 &&
+            amount * units[i].seconds < 1e10)
+            return (uint64_t)(amount * units[i].seconds * (double)NS_PER_SECOND);
+    die_usage("'%s' is not a time such as 250ms, 90s, 15m, 12h or 30d", text);
+}

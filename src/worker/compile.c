@@ -1,0 +1,94 @@
+/* The step from source to entry. */
+#include "worker/step.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/record.h"
+#include "driver/program.h"
+#include "tool.h"
+#include "worker/channel.h"
+#include "worker/message.h"
+
+bool step_plan(struct step *step, struct build *build)
+{
+    const struct span request = step->request;
+    const char *file = record_text(request, "file");
+    const char *application = record_text(request, "application");
+    struct span options = {NULL, 0};
+    record_next_named(&(struct cursor){.rest = request}, "options", &options);
+    const struct recipe recipe = {record_get(request, "source"), *file ? file : NULL, options.data,
+                                  door_named(record_text(request, "door")),
+                                  .application = *application ? application : NULL};
+    cl_device_id id = step->device->id;
+    const cl_int status =
+        build_plan(build, tool_cache(), &recipe, (struct device_list){&id, 1}, NULL);
+    if (status != CL_SUCCESS)
+        return fail(&step->fault, FAULT_SYSTEM, "device %s cannot be examined: %s",
+                    step->device->label, opencl_error_name(status));
+    if (record_number(request, "time-ns"))
+        build->time_ns = record_number(request, "time-ns");
+    if (!record_number(request, "same-key"))
+        return true;
+    if (build->uncached.reason != REASON_NONE)
+        return fail(&step->fault, FAULT_INVALID, "%s", build->uncached.text);
+    return digest_equal(build->results.at[0]->key, step->result.key) ||
+           fail(&step->fault, FAULT_INVALID, "a header has changed or gone since the build");
+}
+
+/* Only the first build of a source is cold. A worker finds it in the driver's cache, and its time
+ * and log say less. */
+static void carry_over(struct result *result, const struct result *first)
+{
+    if (result->outcome != OUTCOME_MISS || first->compile_ns == 0)
+        return;
+    result->finish_ns += result->compile_ns;
+    result->compile_ns = first->compile_ns;
+    buf_set(&result->log, buf_span(&first->log));
+}
+
+static bool compile(struct step *step, struct build *build, struct result *result)
+{
+    /* A header may have changed since the look-up: the key and its standing are this plan's. */
+    const bool cacheable = build->uncached.reason == REASON_NONE;
+    result->outcome = cacheable ? step->result.outcome : OUTCOME_UNCACHED;
+    result->cause = cacheable ? step->result.cause : build->uncached;
+    result->replace |= step->result.replace;
+
+    const struct device_list devices = {&result->device, 1};
+    cl_context context = step_context(step);
+    cl_int status = CL_SUCCESS;
+    channel_take_output(STDERR_FILENO, &result->output); /* start-up noise */
+    cl_program program = build_compile(build, context, devices, &status);
+    if (program && step_is_wanted(step))
+        build_take(build, context, program, devices, true);
+    program_release(program);
+    fflush(stdout);
+    channel_take_output(STDERR_FILENO, &result->output);
+    if (digest_equal(result->key, step->result.key))
+        carry_over(result, &step->result);
+    if (!step_is_wanted(step))
+        return false;
+    build_keep(build, result);
+    return true;
+}
+
+bool step_compile(struct step *step)
+{
+    struct build build = {0};
+    bool done = step_plan(step, &build);
+    if (done) {
+        struct result *result = build.results.at[0];
+        done = (record_number(step->request, "look-first") && build_look_up(&build, result)) ||
+               compile(step, &build, result);
+        record_add_number(step->reply, "lacks-cubin", build_lacks_cubin(&build, result));
+
+        struct buf copy = {0};
+        message_write_result(&copy, result);
+        need_memory(!copy.failed);
+        message_read_result(buf_span(&copy), &step->result);
+        buf_free(&copy);
+    }
+    build_free(&build);
+    return done;
+}

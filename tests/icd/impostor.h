@@ -1,0 +1,21 @@
+/* A driver that passes for NVIDIA's, and its libcuda, in one library. A real driver, which
+ * NVIDIA_TEST_DRIVER names, does the computing. Its binary stands for PTX, and a cubin is that
+ * behind a header.
+ *
+ *     NVIDIA_TEST_LOG=FILE    append a line per call: "context", "compile", "load ptx",
+ *                             "load cubin", "link REGISTERS LEVEL"
+ *     NVIDIA_TEST_FAULT=      exclusive: the GPU is in that mode. link, memory, crash: so the
+ *                             linker ends. refuse: no cubin loads. differ: a cubin's kernels have
+ *                             another work-group size */
+#ifndef TESTS_IMPOSTOR_H
+#define TESTS_IMPOSTOR_H
+
+#include <stdbool.h>
+
+#define CUBIN_HEADER "\177ELF-test"
+#define GPU_UUID "0123456789abcdef"
+
+void impostor_note(const char *line);
+bool impostor_has_fault(const char *name);
+
+#endif
