@@ -92,9 +92,11 @@ tests_bench_overhead_LDFLAGS = $(IN_PLACE)
 tests_bench_hit_SOURCES = tests/bench/hit.c $(WHOLE_FILE)
 tests_bench_hit_LDFLAGS = $(IN_PLACE)
 tests_bench_internals_LDADD = libapi.la
-EXTRA_DIST += tests/bench/bench.sh
+EXTRA_DIST += tests/bench/common.sh tests/bench/costs.sh tests/bench/first_result.sh \
+	tests/bench/first_result.py
 CLEANFILES += $(EXTRA_PROGRAMS)
 
 .PHONY: bench
 bench: all $(check_LTLIBRARIES) $(check_PROGRAMS) $(EXTRA_PROGRAMS)
-	@BUILD_DIR=. $(srcdir)/tests/bench/bench.sh
+	@BUILD_DIR=. CC='$(CC)' $(srcdir)/tests/bench/first_result.sh
+	@BUILD_DIR=. $(srcdir)/tests/bench/costs.sh

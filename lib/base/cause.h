@@ -14,6 +14,7 @@ enum reason {
     REASON_FORCED,
     REASON_UPGRADE,
     REASON_PENDING,
+    REASON_JOB_DROPPED,
     REASON_REBUILD,
     /* Builds that cannot be given a key. */
     REASON_TIME_MACRO,
@@ -37,7 +38,6 @@ enum reason {
     REASON_CRASH,
     REASON_TIMEOUT,
     REASON_CACHE_ONLY,
-    REASON_JOB_DROPPED,
     REASON_COUNT
 };
 

@@ -104,10 +104,11 @@ static bool hand_over(struct asker *asker, struct result *result)
     const struct build *build = asker->build;
     struct error error;
     if (jobs_were_dropped(asker->dir, result->key, &error)) {
-        const struct cause cause = result->cause;
-        return because(&result->cause, cause.reason,
-                       "%.200s; the application took the binary, since a worker could not: %.700s",
-                       cause.text, error.text);
+        if (result->cause.reason == REASON_ABSENT)
+            because(&result->cause, REASON_JOB_DROPPED,
+                    "the application took the binary, since a worker could not: %.900s",
+                    error.text);
+        return false;
     }
     if (mode_of(build) == FINISH_BACKGROUND && !asker->tool)
         return false;

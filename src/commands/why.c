@@ -62,7 +62,7 @@ static void explain(explanation_list *list, struct explanation explanation)
     else if (explanation.outcome == OUTCOME_MISS && !has_reason(&explanation, REASON_ABSENT))
         TOOL_PUSH(&explanation.causes, detail);
     if (has_reason(&explanation, REASON_ABSENT) || has_reason(&explanation, REASON_READ_ONLY) ||
-        explanation.outcome == OUTCOME_FAILED)
+        has_reason(&explanation, REASON_JOB_DROPPED) || explanation.outcome == OUTCOME_FAILED)
         compare_with_earlier(&explanation);
     TOOL_PUSH(list, explanation);
 }

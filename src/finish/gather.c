@@ -120,7 +120,9 @@ bool step_gather_variants(struct step *step)
         graft_refresh(&draft);
         const char *folder =
             pocl_cache_folder(&tool.arena, buf_span(&draft.section[SECTION_BINARY]));
-        done = find_wanted(&draft, &wanted) && graft_from(&draft, folder, buf_span(&wanted), true);
+        done = (!record_number(step->request, "bounded") ||
+                graft_prune(&draft, record_get(step->request, "wishes"))) &&
+               find_wanted(&draft, &wanted) && graft_from(&draft, folder, buf_span(&wanted), true);
     }
     if (done) {
         report_missing(&draft, buf_span(&wanted));

@@ -91,6 +91,19 @@ static bool add_variant(struct buf *binary, const char *folder, const char *kern
     return done;
 }
 
+static bool adopt(struct draft *draft, struct span binary)
+{
+    struct error why;
+    if (span_equal(binary, buf_span(&draft->section[SECTION_BINARY])))
+        return true;
+    if (!draft_would_take(draft, binary, &why))
+        return fail(&draft->step->fault, FAULT_INVALID,
+                    "the binary with other variants will not do: %.900s", why.text);
+    buf_set(&draft->section[SECTION_BINARY], binary);
+    graft_refresh(draft);
+    return true;
+}
+
 bool graft_from(struct draft *draft, const char *folder, struct span wishes, bool with_extras)
 {
     struct error *fault = &draft->step->fault;
@@ -106,14 +119,34 @@ bool graft_from(struct draft *draft, const char *folder, struct span wishes, boo
             done = add_variant(&binary, folder, record_text(kernel, "name"), variant, fault);
     }
 
-    struct error why;
-    if (done && binary.size > draft->section[SECTION_BINARY].size) {
-        done = draft_would_take(draft, buf_span(&binary), &why) ||
-               fail(fault, FAULT_INVALID, "the binary with more variants will not do: %.900s",
-                    why.text);
-        buf_set(&draft->section[SECTION_BINARY], buf_span(&binary));
-        graft_refresh(draft);
-    }
+    done = done && adopt(draft, buf_span(&binary));
     buf_free(&binary);
+    return done;
+}
+
+bool graft_prune(struct draft *draft, struct span wishes)
+{
+    struct buf binary = {0};
+    struct buf needed = {0};
+    buf_set(&binary, buf_span(&draft->section[SECTION_BINARY]));
+    struct cursor cursor = {.rest = buf_span(&draft->section[SECTION_KERNELS])};
+    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
+        const char *name = record_text(kernel, "name");
+        struct span variants = record_get(kernel, "variants");
+        size_t count = words_count(variants);
+        if (count <= MAX_VARIANTS)
+            continue;
+        buf_set(&needed, wishes);
+        wishes_add_sizes(&needed, buf_span(&draft->section[SECTION_KERNELS]),
+                         record_get(kernel, "local-sizes"));
+        for (struct span variant; count > MAX_VARIANTS && span_split(&variants, ' ', &variant);)
+            if (!wishes_hold(buf_span(&needed), (struct wish){span_of(name), variant}))
+                count -= pocl_archive_remove(&binary, name,
+                                             pocl_variant_path(&tool.arena, "", name, variant));
+    }
+    need_memory(!binary.failed && !needed.failed);
+    const bool done = adopt(draft, buf_span(&binary));
+    buf_free(&binary);
+    buf_free(&needed);
     return done;
 }

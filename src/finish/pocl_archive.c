@@ -51,25 +51,51 @@ bool pocl_archive_is_known(struct span binary)
     return find(binary, "", &unused);
 }
 
+/* Puts `new` in the place of `old`, which lies among the files of the kernel's record. */
+static void splice(struct buf *binary, struct span record, struct span old, const struct buf *new)
+{
+    struct cursor fields = {.rest = record};
+    struct buf changed = {.failed = new->failed};
+    buf_add(&changed, span_between(binary->data, record.data));
+    buf_add_number(&changed, cursor_number(&fields, 8) + new->size - old.size, 8);
+    buf_add_number(&changed, cursor_number(&fields, 8) + new->size - old.size, 8);
+    buf_add(&changed, span_between(fields.rest.data, old.data));
+    buf_add(&changed, buf_span(new));
+    buf_add(&changed, span_between(span_end(old), span_end(buf_span(binary))));
+    buf_free(binary);
+    *binary = changed;
+}
+
 bool pocl_archive_add(struct buf *binary, const char *kernel, const char *path, struct span content)
 {
     struct span record;
     if (!find(buf_span(binary), kernel, &record) || record.size == 0)
         return false;
-
-    const uint64_t added = 4 + strlen(path) + 4 + content.size;
-    struct cursor fields = {.rest = record};
-    struct buf grown = {0};
-    buf_add(&grown, span_between(binary->data, record.data));
-    buf_add_number(&grown, cursor_number(&fields, 8) + added, 8);
-    buf_add_number(&grown, cursor_number(&fields, 8) + added, 8);
-    buf_add(&grown, fields.rest);
-    buf_add_number(&grown, strlen(path), 4);
-    buf_add_text(&grown, path);
-    buf_add_number(&grown, content.size, 4);
-    buf_add(&grown, content);
-    buf_add(&grown, span_between(span_end(record), span_end(buf_span(binary))));
-    buf_free(binary);
-    *binary = grown;
+    struct buf file = {0};
+    buf_add_number(&file, strlen(path), 4);
+    buf_add_text(&file, path);
+    buf_add_number(&file, content.size, 4);
+    buf_add(&file, content);
+    splice(binary, record, span_after(record, record.size), &file);
+    buf_free(&file);
     return true;
+}
+
+bool pocl_archive_remove(struct buf *binary, const char *kernel, const char *path)
+{
+    struct span record;
+    if (!find(buf_span(binary), kernel, &record) || record.size == 0)
+        return false;
+    const uint64_t size = cursor_number(&(struct cursor){.rest = span_after(record, 8)}, 8);
+    struct cursor files = {.rest = span_after(record, record.size - (size_t)size)};
+    while (files.rest.size && !files.failed) {
+        const char *start = files.rest.data;
+        const struct span name = cursor_bytes(&files, cursor_number(&files, 4));
+        cursor_bytes(&files, cursor_number(&files, 4));
+        if (!files.failed && span_is(name, path)) {
+            splice(binary, record, span_between(start, files.rest.data), &(struct buf){0});
+            return true;
+        }
+    }
+    return false;
 }

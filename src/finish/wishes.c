@@ -13,15 +13,19 @@ bool wishes_next(struct span *rest, struct wish *wish)
     return false;
 }
 
+bool wishes_hold(struct span wishes, struct wish wish)
+{
+    for (struct span shape, kernel; span_split(&wishes, '\n', &shape);)
+        if (span_split(&shape, ' ', &kernel) && span_equal(kernel, wish.kernel) &&
+            span_equal(shape, wish.shape))
+            return true;
+    return false;
+}
+
 void wishes_add(struct buf *wishes, struct wish wish)
 {
-    struct buf line = {0};
-    buf_printf(&line, "\n%.*s %.*s\n", SPAN_ARG(wish.kernel), SPAN_ARG(wish.shape));
-    wishes->failed |= line.failed;
-    if (!line.failed && !span_starts(buf_span(wishes), line.data + 1) &&
-        !span_find(buf_span(wishes), line.data))
-        buf_add_text(wishes, line.data + 1);
-    buf_free(&line);
+    if (!wishes_hold(buf_span(wishes), wish))
+        buf_printf(wishes, "%.*s %.*s\n", SPAN_ARG(wish.kernel), SPAN_ARG(wish.shape));
 }
 
 static void add_sizes(struct buf *wishes, struct span kernel, struct span sizes, bool again)

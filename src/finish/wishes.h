@@ -13,6 +13,8 @@ struct wish {
 /* Takes the next one off the front. It passes over lines that are no wish. */
 bool wishes_next(struct span *rest, struct wish *wish);
 
+bool wishes_hold(struct span wishes, struct wish wish);
+
 /* Unless it is there. */
 void wishes_add(struct buf *wishes, struct wish wish);
 

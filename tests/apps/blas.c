@@ -1,8 +1,9 @@
 /* A CLBlast client that knows nothing of clcc: SAXPY, SDOT, SGEMV and SGEMM, with a checksum of
- * each result. Small whole numbers keep the sums exact. */
+ * each result. Small whole numbers keep the sums exact. `blas nothing` only starts the driver. */
 #include <clblast_c.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     N = 64
@@ -25,7 +26,7 @@ static void report(const char *name, CLBlastStatusCode status, cl_mem buffer, si
     printf("%s %.0f\n", name, sum);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     static float data[N * N];
     cl_platform_id platform = NULL;
@@ -40,6 +41,9 @@ int main(void)
             data[j] = (float)((j * (i + 2) + i) % 5);
         buffer[i] = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof data, data, NULL);
     }
+
+    if (argc > 1 && strcmp(argv[1], "nothing") == 0)
+        return EXIT_SUCCESS;
 
     report("saxpy", CLBlastSaxpy(N, 2, buffer[0], 0, 1, buffer[1], 0, 1, &queue, NULL), buffer[1],
            N);

@@ -217,6 +217,13 @@ standard_tree() {
     write inc/v.h '#define V 1'
 }
 
+# ./blas, a CLBlast client. A machine without CLBlast's headers may be given a built one.
+build_blas() {
+    cp "$BUILD_DIR/tests/blas" . 2>/dev/null ||
+        ${CC:-cc} -O2 -DCL_TARGET_OPENCL_VERSION=120 "$SOURCE_DIR/tests/apps/blas.c" -o blas -lclblast -lOpenCL 2>/dev/null ||
+        skip 'CLBlast is not installed'
+}
+
 # use_devices same|different: two PoCL devices. They were renamed after PoCL 3.
 use_devices() {
     local many=cpu single=cpu-minimal
@@ -291,7 +298,7 @@ alike() {
     cp "$OUT" bare
     [ -s bare ]
     for run in cold warm; do
-        exits 0 clcc run "$@"
+        exits 0 clcc run --wait "$@"
         cmp bare "$OUT" ||
             fail "the $run run of '$*' differs: $(diff -U5 <(tr ' ' '\n' <bare) <(tr ' ' '\n' <"$OUT") | head -n 24 || :)"
     done

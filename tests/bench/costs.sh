@@ -1,57 +1,12 @@
 #!/usr/bin/env bash
-# The benchmark: `make bench`. docs/performance.md explains each figure. Sides take turns within
-# one run and are compared by their medians. ONLY=PATTERN chooses parts, as in the tests.
-# shellcheck source=tests/cli/harness.sh
-. "$(dirname "$0")/../cli/harness.sh"
-export LC_ALL=C
-PATH=$BUILD_DIR/tests/bench:$PATH
-
-# median [COLUMN]
-median() { awk -v c="${1:-1}" '{ print $c }' | sort -g | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
-
-calc() { awk "BEGIN { printf \"%.${2:-2}f\", $1 }"; }
-
-# row WHAT FIGURES [TARGET CONDITION]
-row() {
-    local verdict=''
-    [ $# = 2 ] || verdict="$3: $(awk "BEGIN { print ($4) ? \"met\" : \"MISSED\" }")"
-    printf '%-9s %-28s %-44s %s\n' "$DRIVER" "$1" "$2" "$verdict" >&9
-}
-
-# Prints the milliseconds that a command takes.
-timed() {
-    local start=$EPOCHREALTIME
-    "$@" >"$CASE/timed" 2>&1 || fail "$* failed: $(tail "$CASE/timed")"
-    calc "($EPOCHREALTIME - $start) * 1000" && echo
-}
-
-# program FILE KERNELS SEED: kernels with a loop, local memory and some library calls.
-program() {
-    local i
-    write common.h '#define TILE 64'
-    {
-        echo '#include "common.h"'
-        for i in $(seq "$2"); do
-            cat <<END
-kernel void f$i(global float *out, global const float *in, uint n)
-{
-    local float tile[TILE];
-    float sum = $3;
-    tile[get_local_id(0) % TILE] = in[get_global_id(0)];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint j = 0; j < n; j++)
-        sum += sin(tile[j % TILE] * $i) + sqrt(fabs(sum));
-    out[get_global_id(0)] = sum;
-}
-END
-        done
-    } >"$1"
-}
+# The benchmark, part two: what clcc itself costs. docs/performance.md explains each figure.
+# shellcheck source=tests/bench/common.sh
+. "$(dirname "$0")/common.sh"
 
 # hit_cost DOOR WAY [COMMAND]: a hit that way, under that command.
 hit_cost() {
     local kernels raw clcc
-    unset OPENCL_LAYERS
+    unset OPENCL_LAYERS CLCC_FINISH
     for kernels in 1 25; do
         program k.cl $kernels 1
         clcc build -q k.cl
@@ -160,4 +115,4 @@ a_large_cache() {
     on intel many_files
     on oclgrind scanning
     on oclgrind a_large_cache
-} | awk '/^not ok/ { failed = 1 } !/^ok/ || /SKIP/ { print } END { exit failed }'
+} | only_trouble

@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# What the parts of the benchmark share. Sides take turns within one run and are compared by their
+# medians. ONLY=PATTERN chooses parts, as in the tests.
+# shellcheck source=tests/cli/harness.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../cli/harness.sh"
+export LC_ALL=C
+PATH=$BUILD_DIR/tests/bench:$PATH
+
+# median [COLUMN]
+median() { awk -v c="${1:-1}" '{ print $c }' | sort -g | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
+
+calc() { awk "BEGIN { printf \"%.${2:-2}f\", $1 }"; }
+
+# row WHAT FIGURES [TARGET CONDITION]
+row() {
+    local verdict=''
+    [ $# = 2 ] || verdict="$3: $(awk "BEGIN { print ($4) ? \"met\" : \"MISSED\" }")"
+    printf '%-9s %-28s %-44s %s\n' "$DRIVER" "$1" "$2" "$verdict" >&9
+}
+
+# Prints the milliseconds that a command takes.
+timed() {
+    local start=$EPOCHREALTIME
+    "$@" >"$CASE/timed" 2>&1 || fail "$* failed: $(tail "$CASE/timed")"
+    calc "($EPOCHREALTIME - $start) * 1000" && echo
+}
+
+# program FILE KERNELS SEED: kernels with a loop, local memory and some library calls.
+program() {
+    local i
+    write common.h '#define TILE 64'
+    {
+        echo '#include "common.h"'
+        for i in $(seq "$2"); do
+            cat <<END
+kernel void f$i(global int *out)
+{
+    local float tile[TILE];
+    const int n = 64 + out[get_global_id(0)];
+    float sum = $3;
+    tile[get_local_id(0) % TILE] = get_global_id(0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int j = 0; j < n; j++)
+        sum += sin(tile[j % TILE] * $i) + sqrt(fabs(sum));
+    out[get_global_id(0)] = sum;
+}
+END
+        done
+    } >"$1"
+}
+
+# Passes on what is not a case's plain success, and fails if a case did.
+only_trouble() { awk '/^not ok/ { failed = 1 } !/^ok/ || /SKIP/ { print } END { exit failed }'; }

@@ -1,0 +1,182 @@
+#!/usr/bin/env bash
+# The benchmark, part one: time to the first result, beside the peers. docs/performance.md explains
+# each figure.
+# shellcheck source=tests/bench/common.sh
+. "$(dirname "$0")/common.sh"
+
+LAYER=$BUILD_DIR/.libs/libclcc-layer.so
+
+# figures FILE...: the median of each file, in a variable of its name.
+figures() {
+    local name
+    for name in "$@"; do
+        printf -v "$name" %s "$(calc "$(median <"$name")" 1)"
+    done
+}
+
+# ratio WHAT SLOW FAST TARGET
+ratio() { row "$1" "$2 ms / $3 ms: x$(calc "$2 / $3" 1)" "x$4" "$2 / $3 >= $4"; }
+
+# The usual binary is the one that the driver hands out after a build on an empty cache: what clcc
+# stores in line, before any launch, and without a cubin.
+usual() { CLCC_DIR=$PWD/usual-cache CLCC_FINISH=inline CLCC_CUBIN=0 "$@"; }
+
+# Whole processes of an unmodified client. Each gets a folder that is there already.
+clblast() {
+    local source_empty source_warm usual_empty clcc_empty clcc_warm bare round
+    unset OPENCL_LAYERS CLCC_FINISH
+    build_blas
+    clcc run --wait ./blas >expected
+    usual empty_driver_cache clcc run ./blas >/dev/null
+    for round in $(seq 15); do
+        if [ "$round" -le 3 ]; then
+            timed_on_empty ./blas >>source_empty
+        fi
+        if [ "$round" -le 7 ]; then
+            OPENCL_LAYERS=$LAYER usual timed_on_empty ./blas >>usual_empty
+        fi
+        timed ./blas >>source_warm
+        OPENCL_LAYERS=$LAYER timed ./blas >>clcc_warm
+        OPENCL_LAYERS=$LAYER timed_on_empty ./blas >>clcc_empty
+        cmp expected "$CASE/timed"
+        timed_on_empty ./blas nothing >>bare
+    done
+    is_quiet
+    figures source_empty source_warm usual_empty clcc_empty clcc_warm bare
+    row 'CLBlast, driver start alone' "$bare ms"
+    if [[ $DRIVER == pocl* ]]; then
+        ratio '  empty: source / clcc' "$source_empty" "$clcc_empty" 100
+        ratio '  empty: usual / clcc' "$usual_empty" "$clcc_empty" 10
+        ratio '  warm: source / clcc' "$source_warm" "$clcc_warm" 2
+    else
+        row '  empty: source, usual, clcc' "$source_empty, $usual_empty, $clcc_empty ms"
+        row '  warm: source, clcc' "$source_warm, $clcc_warm ms"
+    fi
+}
+
+# first WAY FILE [COLUMN]: from asking for the program to its first result, or (1) to its being built.
+first() {
+    : >times
+    LAUNCHER_TIMES=times LAUNCHER_OPTIONS=-I. launcher "$1" "$2" f1:4096:64 >/dev/null
+    cut -d' ' -f"${3:-2}" times
+}
+
+# on_empty FUNCTION...: like empty_driver_cache, for a function.
+on_empty() {
+    local folder
+    folder=$(mktemp -d "$CASE/driver.XXXXXX")
+    XDG_CACHE_HOME=$folder CUDA_CACHE_PATH=$folder "$@"
+}
+timed_on_empty() { on_empty timed "$@"; }
+
+one_program() {
+    local source_empty source_warm usual_empty clcc_empty clcc_warm
+    unset OPENCL_LAYERS CLCC_FINISH
+    program k.cl 25 1
+    on_empty launcher save k.cl >/dev/null
+    first library k.cl >/dev/null
+    first source k.cl >/dev/null
+    clcc warm -q
+    for _ in $(seq 11); do
+        on_empty first source k.cl >>source_empty
+        first source k.cl >>source_warm
+        on_empty first binary k.cl.bin >>usual_empty
+        on_empty first library k.cl >>clcc_empty
+        first library k.cl >>clcc_warm
+    done
+    figures source_empty source_warm usual_empty clcc_empty clcc_warm
+    row '25 kernels, empty cache' "source $source_empty, usual $usual_empty, clcc $clcc_empty ms"
+    row '25 kernels, warm cache' "source $source_warm, clcc $clcc_warm ms"
+    if [[ $DRIVER == nvidia* ]]; then
+        ratio '  PTX / clcc' "$usual_empty" "$clcc_empty" 30
+        ratio '  its warm cache / clcc' "$source_warm" "$clcc_empty" 1
+    fi
+}
+
+python() { "${PYTHON:-/usr/bin/python3}" "$SOURCE_DIR/tests/bench/first_result.py" k.cl; }
+
+# PyOpenCL keeps its own cache where the driver's is, so that part is carried over to the empty one.
+with_pyopencls_cache() {
+    cp -r own/py* "$XDG_CACHE_HOME" 2>/dev/null || :
+    python
+}
+
+pyopencl() {
+    local own clcc
+    unset OPENCL_LAYERS CLCC_FINISH
+    "${PYTHON:-/usr/bin/python3}" -c 'import pyopencl' 2>/dev/null || skip 'PyOpenCL is not installed'
+    program k.cl 25 1
+    mkdir own
+    XDG_CACHE_HOME=$PWD/own python >/dev/null
+    PYOPENCL_NO_CACHE=1 OPENCL_LAYERS=$LAYER python >/dev/null
+    clcc warm -q
+    for _ in $(seq 7); do
+        on_empty with_pyopencls_cache >>figures.own
+        PYOPENCL_NO_CACHE=1 OPENCL_LAYERS=$LAYER on_empty python >>figures.clcc
+    done
+    own=$(median <figures.own) clcc=$(median <figures.clcc)
+    row '25 kernels in PyOpenCL' "its cache $(calc "$own" 1), clcc $(calc "$clcc" 1) ms; driver's empty"
+}
+
+# built WAY [ENVIRONMENT...]: the build alone, with an empty clcc cache. The worker is stopped
+# afterwards, so that it does not run into the next round.
+built() {
+    local -x CLCC_DIR
+    CLCC_DIR=$(mktemp -d "$CASE/cache.XXXXXX")
+    cp -r "$CASE/cache/v1" "$CLCC_DIR"
+    : >times
+    env LAUNCHER_TIMES=times LAUNCHER_OPTIONS=-I. "${@:2}" launcher "$1" k.cl "=pkill -f 'internal-[w]ork $CLCC_DIR\$' || :"
+    cut -d' ' -f1 times
+}
+
+a_miss() {
+    local state bare library layer rounds
+    unset OPENCL_LAYERS CLCC_FINISH
+    # A driver without a build-id is hashed once per installation.
+    program k.cl 1 2
+    clcc build -q k.cl
+    program k.cl 25 1
+    for state in empty warm; do
+        local -a cache=(on_empty)
+        rounds=15
+        [ $state = empty ] || cache=() rounds=31
+        rm -f bare library layer
+        for _ in $(seq $rounds); do
+            "${cache[@]}" built source >>bare
+            "${cache[@]}" built library >>library
+            "${cache[@]}" built source "OPENCL_LAYERS=$LAYER" >>layer
+        done
+        figures bare library layer
+        row "a miss, $state driver cache" "bare $bare, library $library, layer $layer ms" 'x1.05 or +5 ms' \
+            "($library <= 1.05 * $bare || $library <= $bare + 5) && ($layer <= 1.05 * $bare || $layer <= $bare + 5)"
+    done
+}
+
+kernel_speed() {
+    local source hit items=65536
+    unset OPENCL_LAYERS CLCC_FINISH
+    [[ $DRIVER != nvidia* ]] || items=4194304
+    program k.cl 2 1
+    local launches=(k.cl "f1:$items:64" again)
+    launcher library "${launches[@]}" >/dev/null
+    clcc warm -q
+    for _ in $(seq 11); do
+        LAUNCHER_OPTIONS=-I. launcher source "${launches[@]}" | tail -n 1 >>source
+        on_empty launcher library "${launches[@]}" | tail -n 1 >>hit
+    done
+    local spread
+    spread=$(sort -g source | sed -n '1p; $p' | paste -sd-)
+    source=$(median <source) hit=$(median <hit)
+    row 'a launch' "source $source ($spread), hit $hit ms" 'within noise' "$hit <= ${spread#*-} || $hit <= 1.03 * $source"
+}
+
+{
+    for driver in pocl intel nvidia; do
+        on $driver clblast
+        on $driver one_program
+        on $driver pyopencl
+        on $driver kernel_speed
+    done
+    on rusticl one_program
+    on_all a_miss
+} | only_trouble
