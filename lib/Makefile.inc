@@ -40,6 +40,7 @@ libcore_la_SOURCES = \
 	lib/driver/kernels.c lib/driver/kernels.h \
 	lib/driver/loaded.c lib/driver/loaded.h \
 	lib/driver/opencl.c lib/driver/opencl.h \
+	lib/driver/pocl_archive.c lib/driver/pocl_archive.h \
 	lib/driver/pocl_cache.c lib/driver/pocl_cache.h \
 	lib/driver/program.c lib/driver/program.h \
 	lib/driver/query.c lib/driver/query.h \

@@ -43,9 +43,9 @@ libcommands_la_SOURCES = \
 	src/finish/cubin.c \
 	src/finish/cuda.c src/finish/cuda.h \
 	src/finish/draft.c src/finish/draft.h \
+	src/finish/driver_cubin.c src/finish/driver_cubin.h \
 	src/finish/gather.c \
 	src/finish/graft.c src/finish/graft.h \
-	src/finish/pocl_archive.c src/finish/pocl_archive.h \
 	src/finish/specialize.c \
 	src/finish/wishes.c src/finish/wishes.h \
 	src/json.c src/json.h \

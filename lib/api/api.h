@@ -14,10 +14,12 @@ struct clcc_report {
     struct buf source;
     struct error error; /* of a call that failed before there were results */
     struct buf all_logs;
-    struct digest_text *keys; /* of the results, in their order */
+    struct late_answers *late; /* NULL where the results describe their kernels */
+    struct digest_text *keys;  /* of the results, in their order */
 };
 
-/* Makes the report fit to hand out: it no longer refers to the cache or the caller's strings. */
-void report_finish(clcc_report *report);
+/* Makes the report fit to hand out: it no longer refers to the cache or the caller's strings.
+ * `program` is the one that was built, or NULL. */
+void report_finish(clcc_report *report, cl_program program);
 
 #endif

@@ -88,7 +88,7 @@ static cl_program serve(const struct call *call, clcc_report **report_ret, cl_in
     clcc_cache_close(own);
 
     if (report && report_ret)
-        report_finish(report);
+        report_finish(report, program);
     if (report_ret)
         *report_ret = report;
     else

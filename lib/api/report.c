@@ -1,14 +1,24 @@
 #include "api/api.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/record.h"
 #include "driver/kernels.h"
+#include "driver/program.h"
 
 _Static_assert((int)OUTCOME_HIT == CLCC_HIT && (int)OUTCOME_MISS == CLCC_MISS &&
                    (int)OUTCOME_UNCACHED == CLCC_UNCACHED && (int)OUTCOME_FAILED == CLCC_FAILED,
                "the public outcomes are the internal ones");
+
+/* Where describing kernels would compile them, the report keeps the program and asks on demand. */
+struct late_answers {
+    cl_program program;
+    pthread_mutex_t lock;
+    struct map attributes; /* by kernel */
+    struct arena arena;
+};
 
 static const struct result *result_for(const clcc_report *report, cl_device_id device)
 {
@@ -48,8 +58,36 @@ static void join_logs(clcc_report *report)
     }
 }
 
-void report_finish(clcc_report *report)
+static void keep_for_late_answers(clcc_report *report, cl_program program)
 {
+    const struct result *result = result_for(report, NULL);
+    if (!program || !result || !result->target->vendor->slow_kernels || result->kernels.size)
+        return;
+    report->late = arena_alloc(&report->build.arena, sizeof *report->late);
+    if (report->late && opencl.clRetainProgram(program) == CL_SUCCESS)
+        *report->late = (struct late_answers){program, .lock = PTHREAD_MUTEX_INITIALIZER};
+    else
+        report->late = NULL;
+}
+
+static const char *late_attributes(struct late_answers *late, const char *name)
+{
+    pthread_mutex_lock(&late->lock);
+    const char *text = map_get(&late->attributes, span_of(name));
+    cl_int status = CL_SUCCESS;
+    cl_kernel kernel = text ? NULL : opencl.clCreateKernel(late->program, name, &status);
+    if (kernel) {
+        text = query_kernel_text(&late->arena, kernel, CL_KERNEL_ATTRIBUTES);
+        map_put(&late->attributes, &late->arena, span_of(name), (char *)text);
+        opencl.clReleaseKernel(kernel);
+    }
+    pthread_mutex_unlock(&late->lock);
+    return text ? text : "";
+}
+
+void report_finish(clcc_report *report, cl_program program)
+{
+    keep_for_late_answers(report, program);
     struct build *build = &report->build;
     join_logs(report);
     report->keys = arena_alloc(&build->arena, build->results.count * sizeof *report->keys);
@@ -109,6 +147,8 @@ const char *clcc_report_kernel_attributes(const clcc_report *report, cl_device_i
                                           const char *kernel_name)
 {
     const struct result *result = result_for(report, device);
+    if (result && kernel_name && report->late)
+        return late_attributes(report->late, kernel_name);
     return result && kernel_name
                ? record_text(kernels_find(buf_span(&result->kernels), kernel_name), "attributes")
                : "";
@@ -118,6 +158,10 @@ void clcc_report_free(clcc_report *report)
 {
     if (!report)
         return;
+    if (report->late) {
+        program_release(report->late->program);
+        arena_free(&report->late->arena);
+    }
     build_free(&report->build);
     buf_free(&report->source);
     buf_free(&report->all_logs);

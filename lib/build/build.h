@@ -106,8 +106,8 @@ bool build_lacks_cubin(const struct build *build, const struct result *result);
 cl_program build_compile(struct build *build, cl_context context, struct device_list devices,
                          cl_int *status);
 
-/* After that, each result gets its kernels' descriptions and, `with_binaries`, each miss its
- * binary. A miss that cannot be stored becomes uncached. */
+/* After that, each result gets its kernels' descriptions, unless that is slow, and,
+ * `with_binaries`, each miss its binary. A miss that cannot be stored becomes uncached. */
 void build_take(struct build *build, cl_context context, cl_program program,
                 struct device_list devices, bool with_binaries);
 

@@ -83,10 +83,14 @@ bool cache_put(const struct cache *cache, const struct entry_content *content, e
 {
     const struct settings *settings = &cache->settings;
     struct buf bytes = {0};
-    const bool done =
-        entry_encode(content, settings_on(settings, SETTING_COMPRESS), &bytes, error) &&
-        trim_put(cache->dir, settings->value[SETTING_MAX_SIZE].number, content->key, kind,
-                 buf_span(&bytes), how, error);
+    enum compression compression =
+        settings_on(settings, SETTING_COMPRESS) ? COMPRESS_ALL : COMPRESS_UNREAD;
+    /* A job is short-lived, and an application is waiting. */
+    if (kind == ITEM_JOB)
+        compression = COMPRESS_NOTHING;
+    const bool done = entry_encode(content, compression, &bytes, error) &&
+                      trim_put(cache->dir, settings->value[SETTING_MAX_SIZE].number, content->key,
+                               kind, buf_span(&bytes), how, error);
     buf_free(&bytes);
     return done;
 }

@@ -124,7 +124,9 @@ void build_take(struct build *build, cl_context context, cl_program program,
         take_binaries(build, program, devices);
     for (cl_uint i = 0; i < devices.count; i++) {
         struct result *result = own_result(build, devices.at[i]);
-        if (!result)
+        /* Where making kernels compiles, only an entry is worth it. */
+        if (!result || (result->target->vendor->slow_kernels && result->binary.size == 0 &&
+                        build->recipe.door != DOOR_TOOL))
             continue;
         const struct built_program built = {context,
                                             program,

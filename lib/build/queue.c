@@ -95,7 +95,8 @@ static bool has_job_for_miss(const struct asker *asker)
 bool queue_is_open(const struct build *build)
 {
     /* A job holds the source, for as long as it waits. */
-    return may_queue(build) && vendor_of(build)->slow_binary && mode_of(build) != FINISH_INLINE &&
+    return may_queue(build) && (vendor_of(build)->slow_binary || vendor_of(build)->slow_kernels) &&
+           mode_of(build) != FINISH_INLINE &&
            settings_on(&build->cache->settings, SETTING_KEEP_SOURCE);
 }
 

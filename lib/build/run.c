@@ -33,6 +33,18 @@ static void forgo_binaries(struct build *build, const struct cause *cause)
     }
 }
 
+/* What the driver is given for a result. `light` holds it if it is a copy. */
+static struct span binary_to_load(const struct result *result, struct buf *light)
+{
+    const struct target *target = result->target;
+    if (result->cubin.size)
+        return buf_span(&result->cubin);
+    const bool lightened = target->vendor->lighten_binary && target->compiles_for_cpu &&
+                           !target->has_variables &&
+                           target->vendor->lighten_binary(buf_span(&result->binary), light);
+    return buf_span(lightened ? light : &result->binary);
+}
+
 static cl_program load(struct run *run, struct device_list devices)
 {
     struct build *build = run->build;
@@ -40,15 +52,16 @@ static cl_program load(struct run *run, struct device_list devices)
     struct driver_options options;
     cl_program program = NULL;
     const bool ready = driver_options_open(&options, build, false);
-    struct span *binaries = arena_alloc(&build->arena, devices.count * sizeof *binaries);
+    struct span *binaries = arena_alloc(&options.arena, devices.count * sizeof *binaries);
+    struct buf *copies = arena_alloc(&options.arena, devices.count * sizeof *copies);
     run->status = CL_OUT_OF_HOST_MEMORY;
-    if (ready && binaries) {
-        for (cl_uint i = 0; i < devices.count; i++) {
-            const struct result *result = build_result(build, devices.at[i]);
-            binaries[i] = buf_span(result->cubin.size ? &result->cubin : &result->binary);
-        }
+    if (ready && binaries && copies) {
+        for (cl_uint i = 0; i < devices.count; i++)
+            binaries[i] = binary_to_load(build_result(build, devices.at[i]), &copies[i]);
         program = program_load(run->context, build->results.at[0]->target->vendor, devices,
                                binaries, options.text, &run->status);
+        for (cl_uint i = 0; i < devices.count; i++)
+            buf_free(&copies[i]);
     }
     driver_options_close(&options);
     build->load_ns += clock_ns() - start;

@@ -102,6 +102,8 @@ static cl_int describe(struct target *target, const struct digest_memory *memory
         .device_type = query_device_number(target->root, CL_DEVICE_TYPE),
     };
     target->platform = platform;
+    target->compiles_for_cpu = (facts.device_type & CL_DEVICE_TYPE_CPU) &&
+                               query_device_number(target->root, CL_DEVICE_COMPILER_AVAILABLE);
     target->vendor = vendor_for(&facts);
     target->platform_name = facts.name;
     target->device_name = query_device_text(arena, target->root, CL_DEVICE_NAME);

@@ -21,6 +21,7 @@ struct target {
     struct buf fields; /* a record */
     struct digest digest;
     const char *unidentified; /* why `digest` must not be used, or NULL */
+    bool compiles_for_cpu;    /* it is a CPU device, and has a compiler */
     bool has_variables;       /* a variable that changes the code is set */
 
     struct buf environment; /* the driver's variables, as they were at first */

@@ -45,8 +45,14 @@ struct vendor {
     /* The binary, or a copy of it that is safe to load in this process; empty if there is none. */
     struct span (*prepare_binary)(struct span binary, struct arena *arena);
 
+    /* Writes a copy without what this driver, with default settings, would unpack and never use.
+     * False if it cannot. */
+    bool (*lighten_binary)(struct span binary, struct buf *out);
+
     enum finishing finishing;
-    bool slow_binary; /* taking the binary compiles, so an application leaves it to a worker */
+    /* What an application leaves to a worker: taking the binary, or making kernels, compiles. */
+    bool slow_binary;
+    bool slow_kernels;
     const char *const *worker_variables; /* those that a worker must share with the application */
 };
 

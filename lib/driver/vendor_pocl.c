@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "driver/pocl_archive.h"
 #include "driver/pocl_cache.h"
 
 static bool claims(const struct platform_facts *facts)
@@ -36,6 +37,14 @@ static struct span prepare_binary(struct span binary, struct arena *arena)
     return (struct span){copy, binary.size};
 }
 
+/* With a compiler at hand, PoCL runs a variant and never a kernel's generic code. Yet it writes
+ * each to its cache and waits for the disk, which is most of a load on an empty one. */
+static bool lighten_binary(struct span binary, struct buf *out)
+{
+    return pocl_archive_edit(binary, &(struct archive_edit){.drop = "/0-0-0/"}, out) &&
+           !out->failed;
+}
+
 const struct vendor vendor_pocl = {
     .name = "pocl",
     .claims = claims,
@@ -54,6 +63,7 @@ const struct vendor vendor_pocl = {
     .binary_has_arguments = true,
     .lists_built_binaries_only = lists_built_binaries_only,
     .prepare_binary = prepare_binary,
+    .lighten_binary = lighten_binary,
     .finishing = FINISHING_VARIANTS,
     .slow_binary = true,
     .worker_variables = NAME_LIST("POCL_*"),

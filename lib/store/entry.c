@@ -46,8 +46,8 @@ static enum codec add_payload(struct buf *out, struct span content, bool compres
     return CODEC_RAW;
 }
 
-bool entry_encode(const struct entry_content *content, bool compress, struct buf *out,
-                  struct error *error)
+bool entry_encode(const struct entry_content *content, enum compression compression,
+                  struct buf *out, struct error *error)
 {
     size_t count = 0;
     for (enum section i = 0; i < SECTION_COUNT; i++) {
@@ -70,8 +70,10 @@ bool entry_encode(const struct entry_content *content, bool compress, struct buf
         if (content->section[i].size == 0)
             continue;
         const size_t start = out->size;
-        const enum codec codec = add_payload(out, content->section[i],
-                                             i > SECTION_BINARY || (compress && i != SECTION_META));
+        const enum codec codec = add_payload(
+            out, content->section[i],
+            compression == COMPRESS_ALL ? i != SECTION_META
+                                        : compression == COMPRESS_UNREAD && i > SECTION_BINARY);
         buf_add_text(&header, tags[i]);
         buf_add_number(&header, codec, 4);
         buf_add_number(&header, out->size - start, 8);

@@ -46,9 +46,14 @@ struct entry_content {
     struct span section[SECTION_COUNT]; /* empty ones are left out */
 };
 
-/* What a hit does not read is always compressed; `compress` extends that to the rest. */
-bool entry_encode(const struct entry_content *content, bool compress, struct buf *out,
-                  struct error *error);
+enum compression {
+    COMPRESS_NOTHING,
+    COMPRESS_UNREAD, /* what a hit does not read */
+    COMPRESS_ALL,    /* but META */
+};
+
+bool entry_encode(const struct entry_content *content, enum compression compression,
+                  struct buf *out, struct error *error);
 
 struct section_place {
     uint64_t offset;

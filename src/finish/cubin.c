@@ -1,8 +1,13 @@
-/* The step that adds a cubin to an NVIDIA entry. That the driver loads one is not documented, so
- * it is tried first, and the PTX stays. */
+/* The step that adds a cubin to an NVIDIA entry: the driver's own if it can be had, else one from
+ * libcuda's linker. That the driver loads either is not documented, so it is tried first, and the
+ * PTX stays. */
+#include <stdlib.h>
+
 #include "base/record.h"
+#include "driver/program.h"
 #include "finish/cuda.h"
 #include "finish/draft.h"
+#include "finish/driver_cubin.h"
 #include "tool.h"
 
 static bool take_number(struct span option, const char *name, int32_t *value)
@@ -31,7 +36,18 @@ static bool read_options(struct span key, struct cuda_options *options, struct e
     return true;
 }
 
-static bool make_cubin(struct draft *draft, struct buf *cubin, struct error *why)
+/* The task has given this process a driver cache of its own. */
+static bool take_drivers_cubin(struct draft *draft, struct buf *cubin)
+{
+    const struct span ptx = buf_span(&draft->section[SECTION_BINARY]);
+    const char *folder = getenv("CUDA_CACHE_PATH");
+    cl_int status = CL_SUCCESS;
+    program_release(draft_load(draft, ptx, &status));
+    return folder && status == CL_SUCCESS && driver_cubin_find(folder, ptx, cubin) &&
+           draft_would_take(draft, buf_span(cubin), NULL);
+}
+
+static bool link_cubin(struct draft *draft, struct buf *cubin, struct error *why)
 {
     struct cuda_options options;
     struct error difference;
@@ -50,7 +66,7 @@ bool step_add_cubin(struct step *step)
     struct buf *cubin = &draft.section[SECTION_CUBIN];
     if (done && cubin->size == 0) {
         draft.changed = true;
-        if (!make_cubin(&draft, cubin, &why)) {
+        if (!take_drivers_cubin(&draft, cubin) && !link_cubin(&draft, cubin, &why)) {
             buf_free(cubin);
             record_set(&draft.section[SECTION_META], "finish-note", span_of(why.text));
             done = why.fault != FAULT_SYSTEM || fail(&step->fault, why.fault, "%s", why.text);

@@ -56,6 +56,20 @@ static cl_int describe(const struct draft *draft, struct span binary, struct buf
     return status;
 }
 
+/* NVIDIA's driver pads a kernel's local memory to its next alignment, and its linker does not. */
+static bool same_field(struct field a, struct field b)
+{
+    enum {
+        MOST_PADDING = 128
+    };
+    uint64_t before = 0;
+    uint64_t after = 0;
+    return span_equal(a.name, b.name) &&
+           (span_equal(a.value, b.value) ||
+            (span_is(a.name, "local-memory") && parse_number(a.value, &before) &&
+             parse_number(b.value, &after) && before - after <= MOST_PADDING));
+}
+
 static bool same_kernels(struct span before, struct span after, struct error *why)
 {
     struct cursor kernels = {.rest = before};
@@ -66,12 +80,12 @@ static bool same_kernels(struct span before, struct span after, struct error *wh
         if (new.rest.size == 0)
             return fail(why, FAULT_INVALID, "it lacks the kernel %s", name);
         for (struct field a, b; record_next(&old, &a);)
-            if (!record_next(&new, &b) || !span_equal(a.name, b.name) ||
-                !span_equal(a.value, b.value))
+            if (!record_next(&new, &b) || !same_field(a, b))
                 return fail(why, FAULT_INVALID, "it changes the %.*s of the kernel %s",
                             SPAN_ARG(a.name), name);
     }
-    return before.size == after.size || fail(why, FAULT_INVALID, "it describes other kernels");
+    return kernels_summarize(before, NULL) == kernels_summarize(after, NULL) ||
+           fail(why, FAULT_INVALID, "it has more kernels");
 }
 
 bool draft_would_take(const struct draft *draft, struct span candidate, struct error *why)

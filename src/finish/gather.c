@@ -1,11 +1,11 @@
 /* The step that takes launch variants from the driver's cache, where launches have left them. */
 #include "base/record.h"
 #include "base/words.h"
+#include "driver/pocl_archive.h"
 #include "driver/pocl_cache.h"
 #include "driver/program.h"
 #include "driver/variants.h"
 #include "finish/graft.h"
-#include "finish/pocl_archive.h"
 #include "launch.h"
 #include "tool.h"
 

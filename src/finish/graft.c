@@ -3,9 +3,9 @@
 #include "base/limits.h"
 #include "base/record.h"
 #include "base/words.h"
+#include "driver/pocl_archive.h"
 #include "driver/pocl_cache.h"
 #include "driver/variants.h"
-#include "finish/pocl_archive.h"
 #include "tool.h"
 
 /* Rewrites the descriptions: of all kernels from the binary, or of the mark's kernel alone. */
@@ -75,6 +75,17 @@ static void choose(struct buf *chosen, const char *folder, struct span kernel, s
     buf_free(&extras);
 }
 
+static bool apply(struct buf *binary, const struct archive_edit *edit)
+{
+    struct buf changed = {0};
+    const bool done = pocl_archive_edit(buf_span(binary), edit, &changed);
+    need_memory(!changed.failed);
+    if (done)
+        buf_set(binary, buf_span(&changed));
+    buf_free(&changed);
+    return done;
+}
+
 static bool add_variant(struct buf *binary, const char *folder, const char *kernel,
                         struct span variant, struct error *error)
 {
@@ -84,7 +95,8 @@ static bool add_variant(struct buf *binary, const char *folder, const char *kern
         file_read(path, MAX_SECTION_SIZE, &code, error) &&
         (span_starts(buf_span(&code), "\177ELF") ||
          fail(error, FAULT_CORRUPT, "%s is damaged", path)) &&
-        (pocl_archive_add(binary, kernel, path + strlen(folder), buf_span(&code)) ||
+        (apply(binary,
+               &(struct archive_edit){kernel, NULL, path + strlen(folder), buf_span(&code)}) ||
          fail(error, FAULT_INVALID, "this PoCL's binaries have a layout that clcc does not know"));
     buf_free(&code);
     need_memory(!binary->failed);
@@ -141,8 +153,9 @@ bool graft_prune(struct draft *draft, struct span wishes)
                          record_get(kernel, "local-sizes"));
         for (struct span variant; count > MAX_VARIANTS && span_split(&variants, ' ', &variant);)
             if (!wishes_hold(buf_span(&needed), (struct wish){span_of(name), variant}))
-                count -= pocl_archive_remove(&binary, name,
-                                             pocl_variant_path(&tool.arena, "", name, variant));
+                count -= apply(
+                    &binary,
+                    &(struct archive_edit){name, .drop = tool_printf("/%.*s/", SPAN_ARG(variant))});
     }
     need_memory(!binary.failed && !needed.failed);
     const bool done = adopt(draft, buf_span(&binary));

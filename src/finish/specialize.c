@@ -5,11 +5,11 @@
 #include "base/path.h"
 #include "base/record.h"
 #include "base/words.h"
+#include "driver/pocl_archive.h"
 #include "driver/pocl_cache.h"
 #include "driver/program.h"
 #include "driver/variants.h"
 #include "finish/graft.h"
-#include "finish/pocl_archive.h"
 #include "tool.h"
 
 /* Splits the request's wishes into this step's and the rest. */

@@ -51,19 +51,29 @@ static void list_variants(const struct task *task, struct buf *list)
     buf_replace(list, " ", ",");
 }
 
-/* PoCL makes variants for every kernel, and a cache of the task's own keeps those from everyone
- * else. It also stands in for one that is switched off. */
+/* Some steps need a driver cache of the task's own. PoCL makes variants for every kernel, which
+ * nobody else must find; and NVIDIA's cubin is picked from a cache that holds nothing else. One
+ * also stands in where PoCL's is switched off. */
 static struct span environment_for(struct task *task, const char *variants)
 {
-    if (task->finishing != FINISHING_VARIANTS ||
-        (!*variants && !pocl_cache_is_off(environment_get(task->environment, "POCL_KERNEL_CACHE"))))
+    const bool for_cubin = task->finishing == FINISHING_CUBIN && task->step == STEP_FINISH;
+    const bool for_pocl =
+        task->finishing == FINISHING_VARIANTS &&
+        (*variants || pocl_cache_is_off(environment_get(task->environment, "POCL_KERNEL_CACHE")));
+    if (!for_cubin && !for_pocl)
         return task->environment;
     if (!task->driver_cache)
         task->driver_cache = scratch_new_folder();
     struct buf overrides = {0};
-    environment_add(&overrides, "POCL_KERNEL_CACHE", "1");
-    environment_add(&overrides, "POCL_CACHE_DIR", task->driver_cache);
-    environment_add(&overrides, "POCL_BINARY_SPECIALIZE_WG", variants);
+    if (for_cubin) {
+        environment_add(&overrides, "CUDA_CACHE_DISABLE", "0");
+        environment_add(&overrides, "CUDA_CACHE_MAXSIZE", "4294967296");
+        environment_add(&overrides, "CUDA_CACHE_PATH", task->driver_cache);
+    } else {
+        environment_add(&overrides, "POCL_KERNEL_CACHE", "1");
+        environment_add(&overrides, "POCL_CACHE_DIR", task->driver_cache);
+        environment_add(&overrides, "POCL_BINARY_SPECIALIZE_WG", variants);
+    }
     return environment_merge(task->environment, &overrides);
 }
 

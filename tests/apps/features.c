@@ -38,7 +38,7 @@ static const char *source =
     "    float x = c[g], p[8];\n"
     "    for (int i = 0; i < 8; i++) p[i] = x / (i + 3) + sqrt(x + i);\n"
     "    o[g] = twist(x, p) * x + sin(x * 1e5f) * pow(x, 1.3f) - x * x + (x * 1e-39f) * 1e38f;\n"
-    "    if (g == 3) printf(\"item %d %s %.3f %v2d\\n\", g, \"says\", x, (int2)(g, 7));\n"
+    "    if (g == 3) printf(\"item %d %s %.3f %v2hld\\n\", g, \"says\", x, (int2)(g, 7));\n"
     "}\n";
 
 static void describe(cl_kernel kernel, cl_device_id device)

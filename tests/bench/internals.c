@@ -40,7 +40,7 @@ static bool store_copy(const char *dir, const struct entry_content *content, str
 {
     struct buf bytes = {0};
     const bool done =
-        entry_encode(content, false, &bytes, error) &&
+        entry_encode(content, COMPRESS_UNREAD, &bytes, error) &&
         store_put(dir, content->key, ITEM_ENTRY, buf_span(&bytes), PUBLISH_REPLACE, error);
     buf_resize(&bytes, 0);
     journal_format(

@@ -64,6 +64,20 @@ static cl_context CL_API_CALL create_context(const cl_context_properties *proper
     return real.clCreateContext(properties, count, devices, notify, data, status);
 }
 
+static void leave_in_cache(const unsigned char *ptx, size_t size)
+{
+    char path[4096];
+    snprintf(path, sizeof path, "%s/entry", getenv("CUDA_CACHE_PATH"));
+    FILE *file = getenv("NVIDIA_TEST_CACHE") ? fopen(path, "wbe") : NULL;
+    if (!file)
+        return;
+    fputs("a header", file);
+    fwrite(ptx, 1, size, file);
+    fputs("options" CUBIN_HEADER, file);
+    fwrite(ptx, 1, size, file);
+    fclose(file);
+}
+
 static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint count,
                                                  const cl_device_id *devices, const size_t *sizes,
                                                  const unsigned char **binaries, cl_int *statuses,
@@ -80,6 +94,8 @@ static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint cou
     }
     cl_program program =
         real.clCreateProgramWithBinary(context, count, devices, &size, &bytes, statuses, status);
+    if (!is_cubin)
+        leave_in_cache(bytes, size);
     latest_cubin = is_cubin ? program : NULL;
     return program;
 }

@@ -2,7 +2,8 @@
  * real drivers will not.
  *
  *     SPY_LOG=FILE            append a line per call: "compile DEVICES OPTIONS" for a source build,
- *                             "create-binary [ELF]", "load OPTIONS" for a binary build, "take"
+ *                             "create-binary [ELF]", "load OPTIONS" for a binary build, "take",
+ *                             "kernel NAME"
  *     SPY_DRIVER_VERSION=V    answer CL_DRIVER_VERSION with V
  *     SPY_REFUSE=create|build refuse every binary at that step
  *     SPY_NEWER_POCL=1        PoCL's binaries bear a version of their format that nobody knows
@@ -122,6 +123,14 @@ static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_devi
     return status;
 }
 
+static cl_kernel CL_API_CALL create_kernel(cl_program program, const char *name, cl_int *status)
+{
+    char what[128];
+    snprintf(what, sizeof what, "kernel %s", name ? name : "");
+    note(what, NULL);
+    return next->clCreateKernel(program, name, status);
+}
+
 static cl_int CL_API_CALL get_program_info(cl_program program, cl_program_info what, size_t room,
                                            void *into, size_t *size_ret)
 {
@@ -155,6 +164,7 @@ CL_API_ENTRY cl_int CL_API_CALL clInitLayer(cl_uint num_entries,
     table.clGetDeviceInfo = get_device_info;
     table.clCreateProgramWithBinary = create_with_binary;
     table.clBuildProgram = build;
+    table.clCreateKernel = create_kernel;
     table.clGetProgramInfo = get_program_info;
     *num_entries_ret = num_entries < own_entries ? num_entries : own_entries;
     *layer_dispatch_ret = &table;

@@ -23,7 +23,7 @@ static struct buf encoded(bool compress)
 {
     const struct entry_content content = sample();
     struct buf bytes = {0};
-    assert_true(entry_encode(&content, compress, &bytes, NULL));
+    assert_true(entry_encode(&content, compress ? COMPRESS_ALL : COMPRESS_UNREAD, &bytes, NULL));
     return bytes;
 }
 

@@ -6,18 +6,21 @@
  *
  * Adding and removing files gives an entry exactly the variants that are wanted, without a
  * compiler. */
-#ifndef CLCC_FINISH_POCL_ARCHIVE_H
-#define CLCC_FINISH_POCL_ARCHIVE_H
+#ifndef CLCC_DRIVER_POCL_ARCHIVE_H
+#define CLCC_DRIVER_POCL_ARCHIVE_H
 
 #include "base/buf.h"
 
 bool pocl_archive_is_known(struct span binary);
 
-/* False, leaving the binary as it was, when its layout is not known or it has no such kernel. */
-bool pocl_archive_add(struct buf *binary, const char *kernel, const char *path,
-                      struct span content);
+struct archive_edit {
+    const char *kernel; /* NULL: every one */
+    const char *drop;   /* "/VARIANT/": its code is left out; may be NULL */
+    const char *path;   /* a file to add; may be NULL */
+    struct span content;
+};
 
-/* The same for a file that is there. */
-bool pocl_archive_remove(struct buf *binary, const char *kernel, const char *path);
+/* Writes the changed binary. False when the layout is not known, or has no such kernel. */
+bool pocl_archive_edit(struct span binary, const struct archive_edit *edit, struct buf *out);
 
 #endif

@@ -1,0 +1,121 @@
+#include "driver/pocl_archive.h"
+
+#include "base/cursor.h"
+#include "driver/pocl_cache.h"
+
+enum {
+    COUNTS_OFFSET = 20,
+    /* Version 11 has eight bytes more after the folder's name. */
+    MOST_PADDING = 8
+};
+
+struct kernel_record {
+    struct span name;
+    struct span fields; /* between the two sizes and the files */
+    struct span files;
+};
+
+/* Sets the cursor's `failed` for a malformed one. */
+static bool next_kernel(struct cursor *cursor, struct kernel_record *kernel)
+{
+    if (cursor->rest.size == 0)
+        return false;
+    struct cursor record = *cursor;
+    record.rest = cursor_bytes(cursor, cursor_number(&record, 8));
+    cursor_bytes(&record, 8);
+    const uint64_t files_size = cursor_number(&record, 8);
+    kernel->fields = cursor_bytes(&record, record.rest.size - files_size);
+    kernel->files = record.rest;
+    struct cursor fields = {.rest = kernel->fields};
+    cursor_bytes(&fields, 4);
+    kernel->name = cursor_bytes(&fields, cursor_number(&fields, 4));
+    cursor->failed |= record.failed || fields.failed;
+    return !cursor->failed;
+}
+
+static bool next_file(struct cursor *files, struct span *path, struct span *whole)
+{
+    const char *start = files->rest.data;
+    *path = cursor_bytes(files, cursor_number(files, 4));
+    cursor_bytes(files, cursor_number(files, 4));
+    *whole = span_between(start, files->rest.data);
+    return !files->failed;
+}
+
+static bool has_whole_files(struct span files)
+{
+    struct cursor cursor = {.rest = files};
+    for (struct span path, whole; cursor.rest.size;)
+        if (!next_file(&cursor, &path, &whole))
+            return false;
+    return true;
+}
+
+/* The kernels' records. False unless all sizes lead exactly to the end. */
+static bool find_kernels(struct span binary, struct span *records)
+{
+    const struct span name = pocl_folder_field(binary);
+    for (size_t padding = 0; name.size && padding <= MOST_PADDING; padding += MOST_PADDING) {
+        struct cursor header = {.rest = span_after(binary, COUNTS_OFFSET)};
+        uint64_t kernels = cursor_number(&header, 4);
+        cursor_bytes(&header, 8);
+        struct cursor cursor = {.rest = span_between(span_end(name), span_end(binary))};
+        cursor_bytes(&cursor, padding);
+        for (uint64_t roots = cursor_number(&header, 4); roots > 0 && !cursor.failed; roots--)
+            cursor_bytes(&cursor, cursor_number(&cursor, 8));
+        *records = cursor.rest;
+        for (struct kernel_record kernel; next_kernel(&cursor, &kernel); kernels--)
+            cursor.failed |= !has_whole_files(kernel.files);
+        if (!cursor.failed && kernels == 0)
+            return true;
+    }
+    return false;
+}
+
+bool pocl_archive_is_known(struct span binary)
+{
+    struct span records;
+    return find_kernels(binary, &records);
+}
+
+static bool is_dropped(const struct archive_edit *edit, struct span path)
+{
+    return edit->drop && span_find(path, edit->drop) && span_ends(path, ".so");
+}
+
+static void write_kernel(struct buf *out, const struct kernel_record *kernel,
+                         const struct archive_edit *edit)
+{
+    uint64_t size = edit->path ? 4 + strlen(edit->path) + 4 + edit->content.size : 0;
+    struct span path;
+    struct span whole;
+    for (struct cursor files = {.rest = kernel->files}; next_file(&files, &path, &whole);)
+        size += is_dropped(edit, path) ? 0 : whole.size;
+    buf_add_number(out, 8 + 8 + kernel->fields.size + size, 8);
+    buf_add_number(out, size, 8);
+    buf_add(out, kernel->fields);
+    for (struct cursor files = {.rest = kernel->files}; next_file(&files, &path, &whole);)
+        if (!is_dropped(edit, path))
+            buf_add(out, whole);
+    if (!edit->path)
+        return;
+    buf_add_number(out, strlen(edit->path), 4);
+    buf_add_text(out, edit->path);
+    buf_add_number(out, edit->content.size, 4);
+    buf_add(out, edit->content);
+}
+
+bool pocl_archive_edit(struct span binary, const struct archive_edit *edit, struct buf *out)
+{
+    struct cursor cursor = {0};
+    if (!find_kernels(binary, &cursor.rest))
+        return false;
+    buf_set(out, span_between(binary.data, cursor.rest.data));
+    bool found = false;
+    for (struct kernel_record kernel; next_kernel(&cursor, &kernel);) {
+        const bool chosen = !edit->kernel || span_is(kernel.name, edit->kernel);
+        write_kernel(out, &kernel, chosen ? edit : &(struct archive_edit){0});
+        found |= chosen;
+    }
+    return found;
+}
