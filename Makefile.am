@@ -12,8 +12,8 @@ CLEANFILES =
 EXTRA_DIST = bootstrap build-aux/install-packages .clang-format .clang-tidy
 
 nobase_dist_doc_DATA = README.md \
-	docs/commands.md docs/development.md docs/drivers.md docs/format.md docs/key.md docs/layer.md \
-	docs/library.md docs/logs.md docs/performance.md docs/settings.md
+	docs/commands.md docs/development.md docs/drivers.md docs/finishing.md docs/format.md \
+	docs/key.md docs/layer.md docs/library.md docs/logs.md docs/performance.md docs/settings.md
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = clcc.pc

@@ -9,9 +9,11 @@
  *
  *     program = clcc_build_source(NULL, context, 0, NULL, 1, &text, NULL, options, NULL, &error);
  *
- * or clcc_build_file, and gets a built program that it releases as usual. The first call compiles
- * and stores. Later ones, in any process, load the binary, until the source, a header, an option,
- * the device or the driver changes. `clcc build FILE` fills the same cache ahead of time.
+ * or clcc_build_file, and gets a built program that it releases as usual. The first call compiles,
+ * and stores the binary or, where taking it is slow, starts a `clcc` process that does so in the
+ * background (CLCC_FINISH). Later ones, in any process, load the binary, until the source, a
+ * header, an option, the device or the driver changes. `clcc build FILE` fills the same cache
+ * ahead of time.
  *
  * Trouble with the cache never fails a call: the program is then built from source, and the
  * report says why. Settings come from the environment and from clcc.conf (see `clcc config`).
