@@ -13,11 +13,10 @@ EXTRA_DIST = bootstrap build-aux/install-packages .clang-format .clang-tidy
 
 nobase_dist_doc_DATA = README.md \
 	docs/commands.md docs/development.md docs/drivers.md docs/finishing.md docs/format.md \
-	docs/key.md docs/layer.md docs/library.md docs/logs.md docs/performance.md docs/settings.md
+	docs/key.md docs/layer.md docs/library.md docs/logs.md docs/packs.md docs/performance.md \
+	docs/recipes.md docs/settings.md
 
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = clcc.pc
-
+include build-aux/Makefile.inc
 include lib/Makefile.inc
 include src/Makefile.inc
 include examples/Makefile.inc

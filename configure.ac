@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([clcc], [0.1.0])
+AC_INIT([clcc], [0.2.0])
 AC_CONFIG_SRCDIR([lib/clcc.h])
 AC_CONFIG_AUX_DIR([build-aux/autotools])
 AC_CONFIG_MACRO_DIRS([build-aux/m4])
@@ -64,5 +64,9 @@ WARNINGS="-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
-AC_CONFIG_FILES([Makefile clcc.pc:build-aux/clcc.pc.in])
+# The manual page is made from the tool's own help.
+AS_IF([test "$cross_compiling" = no], [RUNNABLE_TOOL='./clcc$(EXEEXT)'])
+AC_SUBST([RUNNABLE_TOOL])
+
+AC_CONFIG_FILES([Makefile clcc.pc:build-aux/install/clcc.pc.in])
 AC_OUTPUT

@@ -1,5 +1,5 @@
 KERNELS = kernels/loop.cl kernels/reduce.cl kernels/reduce_op.h kernels/saxpy.cl
-EXTRA_DIST += $(KERNELS) examples/demo.sh
+EXTRA_DIST += $(KERNELS) examples/demo.sh examples/shipped
 
 noinst_LTLIBRARIES += libexample.la
 libexample_la_SOURCES = examples/example.c examples/example.h

@@ -28,8 +28,10 @@ libcore_la_SOURCES = \
 	lib/build/compile.c \
 	lib/build/describe.c lib/build/describe.h \
 	lib/build/driver_options.c lib/build/driver_options.h \
+	lib/build/header_folder.c lib/build/header_folder.h \
 	lib/build/keep.c \
 	lib/build/look_up.c \
+	lib/build/packed.c lib/build/packed.h \
 	lib/build/plan.c \
 	lib/build/queue.c lib/build/queue.h \
 	lib/build/run.c \
@@ -66,6 +68,8 @@ libcore_la_SOURCES = \
 	lib/store/jobs.c lib/store/jobs.h \
 	lib/store/journal.c lib/store/journal.h \
 	lib/store/meta.c lib/store/meta.h \
+	lib/store/pack.c lib/store/pack.h \
+	lib/store/shelf.c lib/store/shelf.h \
 	lib/store/store.c lib/store/store.h \
 	lib/store/trim.c lib/store/trim.h
 libcore_la_CFLAGS = $(LIBRARY_CFLAGS)
@@ -75,6 +79,7 @@ libapi_la_SOURCES = \
 	lib/api/api.h \
 	lib/api/build.c \
 	lib/api/cache.c \
+	lib/api/packs.c \
 	lib/api/report.c \
 	lib/driver/loader.c
 libapi_la_CFLAGS = $(LIBRARY_CFLAGS)
@@ -86,7 +91,7 @@ EXTRA_DIST += lib/libclcc.map
 lib_LTLIBRARIES = libclcc.la
 libclcc_la_SOURCES =
 libclcc_la_LIBADD = libapi.la
-libclcc_la_LDFLAGS = -shared -no-undefined -version-info 0:0:0 \
+libclcc_la_LDFLAGS = -shared -no-undefined -version-info 1:0:1 \
 	-Wl,--version-script=$(srcdir)/lib/libclcc.map
 EXTRA_libclcc_la_DEPENDENCIES = lib/libclcc.map
 

@@ -76,6 +76,23 @@ CLCC_API clcc_cache *clcc_cache_open(const char *dir, uint32_t flags, cl_int *er
 /* Accepts NULL. Programs and reports outlive their cache. */
 CLCC_API void clcc_cache_close(clcc_cache *cache);
 
+/* ---- Packs ----
+ *
+ * A pack is a file of entries, made by `clcc build -o` or `clcc pack`, to ship with an application.
+ * It is read in place. Builds look in the cache's folder, then in the packs added here, then in
+ * the folders and packs of CLCC_PATH.
+ *
+ * Add packs before other threads use the cache. The result is CL_SUCCESS; CL_INVALID_BINARY for a
+ * pack that is truncated, damaged or too new; or CL_INVALID_VALUE for one that cannot be read. The
+ * cache works on without it. `report` may be NULL; `*report` is NULL on success, and otherwise has
+ * the reason. Damage inside a pack shows when that part is needed. */
+
+CLCC_API cl_int clcc_cache_add_pack(clcc_cache *cache, const char *path, clcc_report **report);
+
+/* The bytes, such as those of `--c-array`, must last as long as the cache. */
+CLCC_API cl_int clcc_cache_add_pack_memory(clcc_cache *cache, const void *data, size_t size,
+                                           clcc_report **report);
+
 /* ---- Building ----
  *
  * `num_devices` 0 and `devices` NULL: all of the context's, as in clBuildProgram. Of several
@@ -100,6 +117,16 @@ CLCC_API cl_program clcc_build_source(clcc_cache *cache, cl_context context, cl_
                                       const char *const *strings, const size_t *lengths,
                                       const char *options, clcc_report **report,
                                       cl_int *errcode_ret);
+
+/* From a pack, with no source file at hand. `name` is that of the packed file without its folder,
+ * such as "saxpy.cl", and `options` are those that it was packed with; -I makes no difference.
+ *
+ * For a device or options that the pack has no binary for, the packed source and headers are built,
+ * and that is cached. The code is CL_INVALID_VALUE when no pack has the name, and CL_INVALID_BINARY
+ * when there is neither binary nor source; the report then lists the targets that the pack has. */
+CLCC_API cl_program clcc_load(clcc_cache *cache, cl_context context, cl_uint num_devices,
+                              const cl_device_id *devices, const char *name, const char *options,
+                              clcc_report **report, cl_int *errcode_ret);
 
 /* ---- Reports ----
  *
@@ -134,7 +161,7 @@ CLCC_API const char *clcc_report_key(const clcc_report *report, cl_device_id dev
 /* How long the source build took: in this call or, for a hit, when the entry was made. */
 CLCC_API double clcc_report_compile_seconds(const clcc_report *report, cl_device_id device);
 
-/* The text that the program was built from. */
+/* The text that the program was built from. After clcc_load of a packed binary, "". */
 CLCC_API const char *clcc_report_source(const clcc_report *report);
 
 /* What CL_KERNEL_ATTRIBUTES gives after a source build. */

@@ -14,9 +14,11 @@ libcommands_la_SOURCES = \
 	src/commands/key.c \
 	src/commands/log.c \
 	src/commands/ls.c \
+	src/commands/pack.c \
 	src/commands/run.c \
 	src/commands/show.c \
 	src/commands/stats.c \
+	src/commands/unpack.c \
 	src/commands/verify.c \
 	src/commands/warm.c \
 	src/commands/why.c \
@@ -52,6 +54,15 @@ libcommands_la_SOURCES = \
 	src/launch.c src/launch.h \
 	src/layer_setup.c src/layer_setup.h \
 	src/loader.c src/loader.h \
+	src/pack/bundle.c src/pack/bundle.h \
+	src/pack/c_array.c src/pack/c_array.h \
+	src/pack/contents.c src/pack/contents.h \
+	src/pack/depfile.c src/pack/depfile.h \
+	src/pack/from_build.c src/pack/from_build.h \
+	src/pack/listing.c src/pack/listing.h \
+	src/pack/output.c src/pack/output.h \
+	src/pack/packer.c src/pack/packer.h \
+	src/pack/programs.c src/pack/programs.h \
 	src/print.c src/print.h \
 	src/progress.c src/progress.h \
 	src/queue/job.c src/queue/job.h \

@@ -15,6 +15,7 @@ struct reader {
     size_t damaged;
 };
 
+/* An item without a path is looked for by its key. */
 static bool read_item(const struct item *item, void *data)
 {
     struct reader *reader = data;
@@ -26,7 +27,14 @@ static bool read_item(const struct item *item, void *data)
         (item->kind >= ITEM_JOB &&
          access(store_path(&tool.arena, reader->place, item->key, ITEM_ENTRY), F_OK) == 0))
         return true;
-    if (!store_open(&entry, item->path, item->key, &reader->record, &stored.meta, &error)) {
+    struct arena arena = {0};
+    const bool opened = (item->path ? entry_open(&entry, item->path, item->key, &error)
+                                    : shelf_open(&(struct shelf){.path = reader->place}, item->key,
+                                                 item->kind, &arena, &entry, &error)) &&
+                        entry_describe(&entry, &reader->record, &stored.meta, &error);
+    entry_close(&entry);
+    arena_free(&arena);
+    if (!opened) {
         reader->damaged += error.fault != FAULT_ABSENT;
         return true;
     }
@@ -34,8 +42,9 @@ static bool read_item(const struct item *item, void *data)
     stored.binary_size = entry.section[SECTION_BINARY].size;
     stored.has_source = entry.section[SECTION_SOURCE].size > 0;
     stored.has_cubin = entry.section[SECTION_CUBIN].size > 0;
-    stored.used_ns = timespec_ns(entry.status.st_mtim);
-    entry_close(&entry);
+    /* A pack keeps no record of use. */
+    stored.used_ns =
+        entry.status.st_ino ? timespec_ns(entry.status.st_mtim) : stored.meta.created_ns;
     meta_decode(
         (struct span){arena_copy(&tool.arena, buf_span(&reader->record)), reader->record.size},
         &stored.meta);
@@ -43,11 +52,29 @@ static bool read_item(const struct item *item, void *data)
     return true;
 }
 
+static void walk_pack(struct reader *reader, const char *prefix)
+{
+    struct pack pack;
+    struct error error;
+    bool done = pack_open(&pack, reader->place, (struct span){NULL, 0}, &error);
+    for (uint32_t i = 0; done && i < pack.count; i++) {
+        struct pack_row row = {0};
+        done = pack_read_row(&pack, i, &row, &error);
+        if (done && row.kind == PACK_ENTRY && span_starts(span_of(digest_hex(row.id).text), prefix))
+            read_item(&(struct item){NULL, row.id, ITEM_ENTRY}, reader);
+    }
+    pack_close(&pack);
+    if (!done)
+        complain("warning: %s", error.text);
+}
+
 size_t catalog_read(const char *place, const char *prefix, stored_list *list)
 {
     struct reader reader = {.place = place, .list = list};
     struct error error;
-    if (!store_walk(place, prefix, read_item, &reader, &error))
+    if (shelf_is_pack(&(struct shelf){.path = place}))
+        walk_pack(&reader, prefix);
+    else if (!store_walk(place, prefix, read_item, &reader, &error))
         die(EXIT_ENVIRONMENT, "%s", error.text);
     buf_free(&reader.record);
     return reader.damaged;
@@ -56,11 +83,32 @@ size_t catalog_read(const char *place, const char *prefix, stored_list *list)
 size_t catalog_read_all(const char *prefix, stored_list *list)
 {
     size_t damaged = 0;
-    if (tool_cache()->places.count == 0)
+    if (tool_cache()->shelves.count == 0)
         tool_cache_dir();
-    VEC_EACH(place, &tool_cache()->places)
-        damaged += catalog_read(*place, prefix, list);
+    VEC_EACH(shelf, &tool_cache()->shelves)
+        damaged += catalog_read(shelf->path, prefix, list);
     return damaged;
+}
+
+static int latest_use_first(const void *a, const void *b)
+{
+    const uint64_t first = ((const struct stored *)a)->used_ns;
+    const uint64_t second = ((const struct stored *)b)->used_ns;
+    return (first < second) - (first > second);
+}
+
+void catalog_sort_by_use(stored_list *list)
+{
+    if (list->count)
+        qsort(list->at, list->count, sizeof *list->at, latest_use_first);
+}
+
+bool catalog_read_entry(struct digest key, struct sections *sections)
+{
+    VEC_EACH(shelf, &tool_cache()->shelves)
+        if (shelf_read_entry(shelf, key, sections))
+            return true;
+    return false;
 }
 
 static int latest_event_first(const void *a, const void *b)
@@ -84,9 +132,9 @@ event_list catalog_events(void)
 bool catalog_get(struct digest key, enum item_kind kind, struct stored *stored)
 {
     stored_list found = {0};
-    VEC_EACH(place, &tool_cache()->places) {
-        const struct item item = {store_path(&tool.arena, *place, key, kind), key, kind};
-        struct reader reader = {.place = *place, .list = &found};
+    VEC_EACH(shelf, &tool_cache()->shelves) {
+        const struct item item = {NULL, key, kind};
+        struct reader reader = {.place = shelf->path, .list = &found};
         read_item(&item, &reader);
         buf_free(&reader.record);
     }
@@ -117,7 +165,7 @@ bool stored_is_for(const struct stored *stored, const text_list *devices)
 static bool open_as(struct entry *entry, const struct stored *stored, enum item_kind kind,
                     struct error *error)
 {
-    return entry_open(entry, store_path(&tool.arena, stored->place, stored->key, kind), stored->key,
+    return shelf_open(&(struct shelf){.path = stored->place}, stored->key, kind, &tool.arena, entry,
                       error);
 }
 

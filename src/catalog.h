@@ -11,7 +11,7 @@
 struct stored {
     struct digest key;
     enum item_kind kind;
-    const char *place; /* the cache directory that holds it */
+    const char *place; /* the cache directory or pack that holds it */
     struct meta meta;
     uint64_t size;
     uint64_t binary_size;
@@ -22,12 +22,18 @@ struct stored {
 
 typedef VEC(struct stored) stored_list;
 
-/* Appends those of one directory whose key starts with `prefix`. Returns how many were passed
- * over as damaged. */
+/* Appends those of one directory or pack whose key starts with `prefix`. Returns how many were
+ * passed over as damaged. */
 size_t catalog_read(const char *place, const char *prefix, stored_list *list);
 
 /* The same for the local directory and CLCC_PATH. */
 size_t catalog_read_all(const char *prefix, stored_list *list);
+
+/* The last used first. */
+void catalog_sort_by_use(stored_list *list);
+
+/* A whole entry, from the first place that has a sound one. */
+bool catalog_read_entry(struct digest key, struct sections *sections);
 
 enum which_builds {
     FIND_ANY,

@@ -1,7 +1,6 @@
 /* From a command's FILE|KEY operand to the records that it means. */
 #include "catalog.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -21,19 +20,11 @@ static const char *kind_of_build(const struct catalog_query *query)
                        query->devices->count ? " for that device" : "");
 }
 
-static int latest_use_first(const void *a, const void *b)
-{
-    const uint64_t first = ((const struct stored *)a)->used_ns;
-    const uint64_t second = ((const struct stored *)b)->used_ns;
-    return (first < second) - (first > second);
-}
-
 /* Of the wanted records, the one last used on each device. */
 static stored_list latest_per_device(stored_list *all, const struct catalog_query *query)
 {
     stored_list latest = {0};
-    if (all->count)
-        qsort(all->at, all->count, sizeof *all->at, latest_use_first);
+    catalog_sort_by_use(all);
     VEC_EACH(stored, all) {
         bool seen = false;
         VEC_EACH(earlier, &latest)

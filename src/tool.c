@@ -2,9 +2,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "environment.h"
 #include "print.h"
 #include "progress.h"
+#include "scratch.h"
 
 struct tool tool;
 
@@ -83,18 +86,19 @@ const char *tool_printf(const char *format, ...)
     return tool_keep(&text).data;
 }
 
+static struct cache the_cache;
+static bool is_open;
+
 static const struct cache *open_cache(bool warn)
 {
-    static struct cache cache;
-    static bool is_open;
     if (!is_open) {
         need_memory(cache_open(
-            &cache, &(struct cache_request){.dir = tool.cache_dir, .origin = "--cache-dir"}));
-        for (size_t i = 0; warn && i < cache.settings.problems.count; i++)
-            complain("warning: %s", cache.settings.problems.at[i]);
+            &the_cache, &(struct cache_request){.dir = tool.cache_dir, .origin = "--cache-dir"}));
+        for (size_t i = 0; warn && i < the_cache.settings.problems.count; i++)
+            complain("warning: %s", the_cache.settings.problems.at[i]);
         is_open = true;
     }
-    return &cache;
+    return &the_cache;
 }
 
 const struct cache *tool_cache(void)
@@ -105,6 +109,20 @@ const struct cache *tool_cache(void)
 const struct cache *tool_cache_quietly(void)
 {
     return open_cache(false);
+}
+
+void tool_use_scratch_cache(void)
+{
+    const char *home = getenv("HOME");
+    need_memory(setenv(setting_variable(SETTING_DISABLE), "0", 1) == 0 &&
+                setenv(setting_variable(SETTING_READONLY), "0", 1) == 0 &&
+                ((home && access(home, W_OK) == 0) ||
+                 setenv("XDG_CACHE_HOME", scratch_new_folder(), 0) == 0));
+    environment_save();
+    tool.cache_dir = scratch_new_folder();
+    cache_close(&the_cache);
+    is_open = false;
+    open_cache(false);
 }
 
 const char *tool_cache_dir(void)

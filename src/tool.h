@@ -55,6 +55,10 @@ const struct cache *tool_cache(void);
 /* Without the warnings, for a caller that reports them itself or whose parent has. */
 const struct cache *tool_cache_quietly(void);
 
+/* Before the first OpenCL call: from here on, an empty cache that goes at exit. So does the
+ * driver's, if there is no folder for it. */
+void tool_use_scratch_cache(void);
+
 /* The local directory; exits, with the reason, if there is none. */
 const char *tool_cache_dir(void);
 

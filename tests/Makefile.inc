@@ -9,6 +9,8 @@ CLI_TESTS = \
 	tests/cli/encodings.test \
 	tests/cli/library.test \
 	tests/cli/places.test \
+	tests/cli/pack.test \
+	tests/cli/shipping.test \
 	tests/cli/cubin.test \
 	tests/cli/run.test \
 	tests/cli/logs.test \
@@ -77,9 +79,10 @@ else
 TESTS += tests/unit/missing.test
 endif
 
-# Programs that others wrote. They are large, so this installs them only when asked.
+# Programs that others wrote, which are large, and whole installations, which are slow.
 APP_TESTS = \
-	tests/apps/piglit-layer.test tests/apps/applications.test tests/apps/piglit-build.test
+	tests/apps/piglit-layer.test tests/apps/applications.test tests/apps/piglit-build.test \
+	tests/apps/install.test
 EXTRA_DIST += $(APP_TESTS) tests/apps/blas.c tests/apps/arrays.py
 
 .PHONY: check-apps

@@ -2,7 +2,7 @@
 #ifndef CLCC_API_API_H
 #define CLCC_API_API_H
 
-#include "build/build.h"
+#include "build/packed.h"
 #include "clcc.h"
 
 struct clcc_cache {
@@ -11,6 +11,7 @@ struct clcc_cache {
 
 struct clcc_report {
     struct build build;
+    struct packed packed;
     struct buf source;
     struct error error; /* of a call that failed before there were results */
     struct buf all_logs;

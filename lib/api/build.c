@@ -4,7 +4,7 @@
 
 #include "build/source.h"
 
-/* The arguments of a clcc_build_* call. It has either a path or strings. */
+/* The arguments of a clcc_build_* call. It has a path, a name or strings. */
 struct call {
     clcc_cache *cache;
     cl_context context;
@@ -12,7 +12,8 @@ struct call {
     const cl_device_id *devices;
     const char *options;
     bool from_file;
-    const char *path;
+    bool from_pack;
+    const char *path; /* or the name */
     cl_uint count;
     const char *const *strings;
     const size_t *lengths;
@@ -54,11 +55,29 @@ static cl_int take_source(const struct call *call, clcc_report *report)
     return report->error.fault == FAULT_MEMORY ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_VALUE;
 }
 
+static cl_program load(const struct call *call, const struct cache *cache,
+                       struct device_list devices, clcc_report *report, cl_int *status)
+{
+    if (!call->path) {
+        *status = refuse(report, CL_INVALID_VALUE, "the name is NULL");
+        return NULL;
+    }
+    /* The build's arena does not outlast its first plan. */
+    cl_device_id *ids = arena_alloc(&report->packed.arena, devices.count * sizeof(cl_device_id));
+    if (ids)
+        memcpy(ids, devices.at, devices.count * sizeof(cl_device_id));
+    const struct packed_request request = {
+        call->path, call->options, call->context, {ids, devices.count}};
+    return packed_load(&report->packed, &report->build, cache, &request, status, &report->error);
+}
+
 static cl_program build(const struct call *call, const struct cache *cache, clcc_report *report,
                         cl_int *status)
 {
     struct device_list devices = {0};
     *status = choose_devices(call, report, &devices);
+    if (*status == CL_SUCCESS && call->from_pack)
+        return load(call, cache, devices, report, status);
     if (*status == CL_SUCCESS)
         *status = take_source(call, report);
     if (*status != CL_SUCCESS)
@@ -114,5 +133,14 @@ cl_program clcc_build_source(clcc_cache *cache, cl_context context, cl_uint num_
 {
     const struct call call = {cache,   context,        num_devices,        devices,
                               options, .count = count, .strings = strings, .lengths = lengths};
+    return serve(&call, report, errcode_ret);
+}
+
+cl_program clcc_load(clcc_cache *cache, cl_context context, cl_uint num_devices,
+                     const cl_device_id *devices, const char *name, const char *options,
+                     clcc_report **report, cl_int *errcode_ret)
+{
+    const struct call call = {cache,   context,           num_devices, devices,
+                              options, .from_pack = true, .path = name};
     return serve(&call, report, errcode_ret);
 }

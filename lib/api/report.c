@@ -140,7 +140,9 @@ double clcc_report_compile_seconds(const clcc_report *report, cl_device_id devic
 
 const char *clcc_report_source(const clcc_report *report)
 {
-    return report ? buf_text(&report->source) : "";
+    if (!report)
+        return "";
+    return buf_text(report->packed.source.size ? &report->packed.source : &report->source);
 }
 
 const char *clcc_report_kernel_attributes(const clcc_report *report, cl_device_id device,
@@ -163,6 +165,7 @@ void clcc_report_free(clcc_report *report)
         arena_free(&report->late->arena);
     }
     build_free(&report->build);
+    packed_free(&report->packed);
     buf_free(&report->source);
     buf_free(&report->all_logs);
     free(report);

@@ -53,6 +53,17 @@ ssize_t file_read_at(int fd, char *into, size_t size, uint64_t offset)
     return (ssize_t)done;
 }
 
+ssize_t region_read(const struct region *region, char *into, size_t size, uint64_t offset)
+{
+    const uint64_t left = offset < region->size ? region->size - offset : 0;
+    size = size < left ? size : (size_t)left;
+    if (region->fd >= 0)
+        return file_read_at(region->fd, into, size, region->offset + offset);
+    if (size)
+        memcpy(into, region->memory + region->offset + offset, size);
+    return (ssize_t)size;
+}
+
 bool file_read_fd(int fd, const char *path, size_t limit, struct buf *out, struct error *error)
 {
     struct stat status;

@@ -32,6 +32,17 @@ int file_open_regular(const char *path, struct stat *status, struct error *error
 /* Reads up to `size` bytes at `offset` and returns how many there were, or -1 with errno set. */
 ssize_t file_read_at(int fd, char *into, size_t size, uint64_t offset);
 
+/* A stretch of a file, or of memory where `fd` is -1. */
+struct region {
+    int fd;
+    const char *memory;
+    uint64_t offset;
+    uint64_t size;
+};
+
+/* file_read_at, within the region. */
+ssize_t region_read(const struct region *region, char *into, size_t size, uint64_t offset);
+
 /* Appends the rest of `fd` to `out`; more than `limit` bytes is FAULT_TOO_LARGE. */
 bool file_read_fd(int fd, const char *path, size_t limit, struct buf *out, struct error *error);
 

@@ -34,6 +34,7 @@ struct recipe {
      * NULL: clcc makes one. */
     cl_program program;
     const char *application; /* NULL: this one */
+    struct span embedded;    /* headers that exist in memory only: see key/scan.h */
 };
 
 /* What the layer shares with `clcc run`: a copy of OPENCL_LAYERS, and a second folder for a
@@ -62,6 +63,7 @@ struct result {
 
     size_t next_place; /* where the look-up goes on */
     bool was_refused;  /* the entry found had itself replaced one that the driver refused */
+    bool in_memory;    /* the entry is in a pack that no worker can see */
     bool has_no_cubin; /* a worker has tried to make one */
     bool replace;      /* the local entry, if any, is to make way */
 };
@@ -85,6 +87,7 @@ struct build {
     VEC(struct build_device) devices; /* in the order given */
     VEC(struct result *) results;     /* one per distinct target */
     uint64_t load_ns;
+    bool sourceless; /* nothing can be compiled, so any binary that loads will do */
 };
 
 /* The devices are of one platform, and in their context's order. `headers` may be NULL.
@@ -120,6 +123,9 @@ void build_account(const struct build *build);
 
 /* All of the above. */
 cl_program build_run(struct build *build, cl_context context, cl_int *status);
+
+/* The same without compiling, and counted only if it gives a program. */
+cl_program build_load(struct build *build, cl_context context, cl_int *status);
 
 /* NULL for a device that is not the build's. */
 struct result *build_result(const struct build *build, cl_device_id device);

@@ -25,6 +25,16 @@ static bool make_writable(const void *cache)
     return cache_can_store(cache, &cause);
 }
 
+bool cache_add_shelf(struct cache *cache, struct shelf shelf)
+{
+    if (!VEC_PUSH(&cache->arena, &cache->shelves, shelf))
+        return false;
+    struct shelf *place = cache->shelves.at + cache->own_shelves++;
+    memmove(place + 1, place, (cache->shelves.count - cache->own_shelves) * sizeof *place);
+    *place = shelf;
+    return true;
+}
+
 bool cache_open(struct cache *cache, const struct cache_request *request)
 {
     *cache = (struct cache){.cache_only = request->cache_only};
@@ -52,13 +62,13 @@ bool cache_open(struct cache *cache, const struct cache_request *request)
         because(&cache->no_writing, REASON_CANNOT_STORE, "%s", cache->no_dir);
 
     if (cache->dir) {
-        VEC_PUSH(arena, &cache->places, cache->dir);
+        cache_add_shelf(cache, (struct shelf){.path = cache->dir});
         cache->memory = (struct digest_memory){path_join(arena, dir, span_of(STORE_LIBRARIES)),
                                                make_writable, cache};
     }
     struct span path = span_of(settings->value[SETTING_PATH].text);
     for (struct span place; span_split(&path, ':', &place);)
-        VEC_PUSH(arena, &cache->places, arena_copy(arena, place));
+        VEC_PUSH(arena, &cache->shelves, (struct shelf){.path = arena_copy(arena, place)});
     return !arena->failed;
 }
 

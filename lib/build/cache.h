@@ -8,7 +8,7 @@
 #include "base/cause.h"
 #include "base/file_digest.h"
 #include "base/settings.h"
-#include "store/store.h"
+#include "store/shelf.h"
 
 struct cache_request {
     const char *dir;    /* NULL: from the settings */
@@ -23,8 +23,9 @@ struct cache {
     struct settings settings;
     const char *dir;    /* the local directory; NULL when there is none or it is not trusted */
     const char *no_dir; /* then, why */
-    VEC(const char *) places; /* in the order of look-up; `dir` is the first, if there is one */
-    struct cause no_writing;  /* REASON_NONE when writing may be tried */
+    VEC(struct shelf) shelves; /* in the order of look-up: `dir`, the added packs, the path */
+    size_t own_shelves;        /* how many come before the path */
+    struct cause no_writing;   /* REASON_NONE when writing may be tried */
     struct digest_memory memory;
     bool cache_only;
 };
@@ -32,6 +33,9 @@ struct cache {
 /* False only without memory. The cache must not move while it is open. Close it either way. */
 bool cache_open(struct cache *cache, const struct cache_request *request);
 void cache_close(struct cache *cache);
+
+/* Before the cache is shared. False without memory. */
+bool cache_add_shelf(struct cache *cache, struct shelf shelf);
 
 /* Creates the directory if need be. False, with the cause, when nothing can be stored. */
 bool cache_can_store(const struct cache *cache, struct cause *cause);

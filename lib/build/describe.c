@@ -128,3 +128,19 @@ struct entry_content describe_entry(const struct build *build, const struct resu
     arena->failed |= result->log.failed || result->kernels.failed || result->local_sizes.failed;
     return content;
 }
+
+void describe_embedded(struct buf *embedded, struct span includes, struct span headers)
+{
+    struct cursor cursor = {.rest = includes};
+    struct arena arena = {0};
+    struct map listed = {0};
+    for (struct span include; record_next_named(&cursor, "include", &include);) {
+        if (!span_is(record_get(include, "place"), place_name(PLACE_EMBEDDED)) ||
+            map_get(&listed, record_get(include, "path")))
+            continue;
+        map_put(&listed, &arena, record_get(include, "path"), embedded);
+        embedded_add(embedded, record_get(include, "path"),
+                     record_get(headers, record_text(include, "digest")));
+    }
+    arena_free(&arena);
+}

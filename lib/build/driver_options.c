@@ -43,6 +43,18 @@ static bool write_alias(struct driver_options *options, struct buf *text, const 
     return true;
 }
 
+static bool write_header_folder(struct driver_options *options, struct buf *text,
+                                struct span embedded)
+{
+    bool done = header_folder_create(&options->headers, &options->arena, embedded);
+    if (done && access(DESCRIPTORS, X_OK) == 0)
+        done = write_alias(options, text, options->headers.path);
+    else if (done)
+        buf_printf(text, "-I%s", options->headers.path);
+    buf_add_char(text, ' ');
+    return done;
+}
+
 static bool needs_salt(const struct build *build)
 {
     const struct target *target = build->results.at[0]->target;
@@ -80,8 +92,8 @@ bool driver_options_open(struct driver_options *options, const struct build *bui
     *options = (struct driver_options){.text = build->option_text};
     struct buf text = {0};
     struct span rest = span_of(build->option_text);
-    bool changed = false;
-    bool done = true;
+    bool changed = for_source && build->recipe.embedded.size;
+    bool done = !changed || write_header_folder(options, &text, build->recipe.embedded);
     VEC_EACH(item, &build->options.items) {
         if (item->kind != OPTION_FOLDER || item->folder != FOLDER_ALIASED)
             continue;
@@ -114,5 +126,6 @@ void driver_options_close(struct driver_options *options)
 {
     VEC_EACH(alias, &options->aliases)
         close(alias->fd);
+    header_folder_remove(&options->headers);
     arena_free(&options->arena);
 }

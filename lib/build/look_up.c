@@ -32,17 +32,19 @@ static bool read_entry(const struct cache *cache, const struct entry *entry,
     return done;
 }
 
-static bool look_in(const struct cache *cache, const char *place, struct result *result,
+static bool look_in(const struct cache *cache, const struct shelf *shelf, struct result *result,
                     struct error *error)
 {
     struct arena arena = {0};
     struct buf record = {0};
     struct entry entry;
     struct meta meta;
-    const char *path = store_path(&arena, place, result->key, ITEM_ENTRY);
-    const bool found = store_open(&entry, path, result->key, &record, &meta, error) &&
+    const bool found = shelf_open(shelf, result->key, ITEM_ENTRY, &arena, &entry, error) &&
+                       entry_describe(&entry, &record, &meta, error) &&
                        read_entry(cache, &entry, &meta, result, error);
-    if (found && place == cache->dir && cache->no_writing.reason == REASON_NONE)
+    result->in_memory = found && shelf->memory.data;
+    if (found && shelf->path == cache->dir && entry.status.st_ino &&
+        cache->no_writing.reason == REASON_NONE)
         entry_touch(&entry);
     entry_close(&entry);
     buf_free(&record);
@@ -63,10 +65,10 @@ bool build_look_up(const struct build *build, struct result *result)
     if (result->cause.reason == REASON_NONE)
         because(&result->cause, REASON_ABSENT, "no entry has this key");
 
-    while (result->next_place < cache->places.count) {
-        const char *place = cache->places.at[result->next_place++];
+    while (result->next_place < cache->shelves.count) {
+        const struct shelf *shelf = &cache->shelves.at[result->next_place++];
         struct error error;
-        if (look_in(cache, place, result, &error)) {
+        if (look_in(cache, shelf, result, &error)) {
             result->outcome = OUTCOME_HIT;
             result->cause.reason = REASON_NONE;
             result->cause.text[0] = '\0';

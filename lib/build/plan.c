@@ -63,7 +63,8 @@ static void parse_options(struct build *build, const struct vendor *vendor)
 static void examine(struct build *build, const struct vendor *vendor, struct header_table *headers)
 {
     const struct scan_input input = {build->recipe.source, &build->options,
-                                     !vendor->skips_system_folders, headers};
+                                     !vendor->skips_system_folders, headers,
+                                     build->recipe.embedded};
     if (build->cache->no_writing.reason == REASON_DISABLED) {
         build->scan.input = input;
         build->uncached = build->cache->no_writing;

@@ -151,7 +151,7 @@ static bool store_upgrade(struct asker *asker)
     meta_encode(&meta, &record);
     struct entry_content content = {asker->result->key, {[SECTION_META] = buf_span(&record)}};
     /* For variants that the driver's cache turns out not to have. */
-    if (vendor_of(build)->finishing == FINISHING_VARIANTS &&
+    if (vendor_of(build)->finishing == FINISHING_VARIANTS && build->recipe.embedded.size == 0 &&
         settings_on(&build->cache->settings, SETTING_KEEP_SOURCE))
         content.section[SECTION_SOURCE] = build->recipe.source;
     const bool stored = !record.failed && store_job(asker, &content, PUBLISH_IF_ABSENT);
@@ -166,7 +166,8 @@ static void ask_for_upgrade(const struct build *build, const struct result *resu
     struct cause unused;
     begin(&asker, build, result);
     const bool in_line = mode_of(build) == FINISH_INLINE;
-    if ((asker.tool || !in_line) && !jobs_were_dropped(asker.dir, result->key, NULL) &&
+    if ((asker.tool || !in_line) && !result->in_memory &&
+        !jobs_were_dropped(asker.dir, result->key, NULL) &&
         cache_can_store(build->cache, &unused) && add_notes(&asker, launch) &&
         (access(asker.job_path, F_OK) == 0 || store_upgrade(&asker)) && asker.tool) {
         if (in_line)

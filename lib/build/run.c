@@ -117,8 +117,9 @@ static cl_program load_all(struct run *run)
     while (count_missing(build) == 0) {
         cl_program program = load(run, run->all);
         /* The layer can answer for arguments itself. */
-        if (program && (!build->options.argument_info || build->recipe.program ||
-                        kernels_tell_arguments(program, buf_span(&build->results.at[0]->kernels))))
+        if (program &&
+            (!build->options.argument_info || build->recipe.program || build->sourceless ||
+             kernels_tell_arguments(program, buf_span(&build->results.at[0]->kernels))))
             return program;
         if (program) {
             program_release(program);
@@ -204,14 +205,10 @@ static cl_program refuse_to_compile(struct run *run)
     return NULL;
 }
 
-static cl_program serve(struct run *run)
+static cl_program compile_what_is_missing(struct run *run)
 {
     struct build *build = run->build;
-    VEC_EACH(result, &build->results)
-        build_look_up(build, *result);
-    cl_program program = load_all(run);
-    if (program)
-        return program;
+    cl_program program = NULL;
     if (build->cache->cache_only)
         return refuse_to_compile(run);
 
@@ -233,7 +230,7 @@ static cl_program serve(struct run *run)
     return compile_and_keep(run, run->all);
 }
 
-cl_program build_run(struct build *build, cl_context context, cl_int *status)
+static cl_program serve(struct build *build, cl_context context, bool may_compile, cl_int *status)
 {
     struct run run = {.build = build, .context = context};
     run.all.at = arena_alloc(&build->arena, build->devices.count * sizeof(cl_device_id));
@@ -244,10 +241,26 @@ cl_program build_run(struct build *build, cl_context context, cl_int *status)
     VEC_EACH(device, &build->devices)
         run.all.at[run.all.count++] = device->id;
 
-    cl_program program = serve(&run);
+    VEC_EACH(result, &build->results)
+        build_look_up(build, *result);
+    cl_program program = load_all(&run);
+    if (!program && may_compile)
+        program = compile_what_is_missing(&run);
+    *status = run.status;
+    if (!program && !may_compile)
+        return NULL;
     VEC_EACH(result, &build->results)
         queue_unfinished(build, *result);
     build_account(build);
-    *status = run.status;
     return program;
+}
+
+cl_program build_run(struct build *build, cl_context context, cl_int *status)
+{
+    return serve(build, context, true, status);
+}
+
+cl_program build_load(struct build *build, cl_context context, cl_int *status)
+{
+    return serve(build, context, false, status);
 }

@@ -59,9 +59,8 @@ const char *worker_find_tool(struct arena *arena, const struct cache *cache)
 void worker_write_variables(struct buf *record, const struct cache *cache,
                             const struct vendor *vendor)
 {
-    static const enum setting passed_on[] = {SETTING_PATH,     SETTING_MAX_SIZE,
-                                             SETTING_COMPRESS, SETTING_KEEP_SOURCE,
-                                             SETTING_SHARED,   SETTING_CUBIN};
+    static const enum setting passed_on[] = {SETTING_MAX_SIZE, SETTING_COMPRESS,
+                                             SETTING_KEEP_SOURCE, SETTING_SHARED, SETTING_CUBIN};
     for (char **variable = environ; variable && *variable; variable++) {
         const struct span name = span_between(*variable, strchrnul(*variable, '='));
         if (span_matches(name, common_variables) || span_matches(name, vendor->worker_variables))
@@ -71,12 +70,15 @@ void worker_write_variables(struct buf *record, const struct cache *cache,
     struct buf text = {0};
     record_add_text(record, "variable", "CLCC_CONFIG=/dev/null");
     for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
-        const struct setting_value *value = &cache->settings.value[passed_on[i]];
-        buf_printf(&text, "%s=%s", setting_variable(passed_on[i]), value->text);
-        if (setting_type(passed_on[i]) != SETTING_TEXT)
-            buf_printf(&text, "%" PRIu64, value->number);
+        buf_printf(&text, "%s=%" PRIu64, setting_variable(passed_on[i]),
+                   cache->settings.value[passed_on[i]].number);
         record_add_buf(record, "variable", &text);
     }
+    buf_printf(&text, "%s=", setting_variable(SETTING_PATH));
+    VEC_EACH(shelf, &cache->shelves)
+        if (shelf->path != cache->dir && !shelf->memory.data)
+            buf_printf(&text, "%s:", shelf->path);
+    record_add_buf(record, "variable", &text);
     buf_free(&text);
 }
 

@@ -51,3 +51,16 @@ struct digest key_finish(struct buf *fields, struct span recipe, struct digest t
     record_add_text(fields, "target", digest_hex(target).text);
     return digest_of(buf_span(fields));
 }
+
+const char *key_options_text(struct arena *arena, struct span fields, const char *name)
+{
+    struct buf text = {0};
+    struct cursor cursor = {.rest = fields};
+    for (struct span option; record_next_named(&cursor, name, &option);)
+        if (!span_starts(option, "-I"))
+            buf_printf(&text, "%s%s", text.size ? " " : "", option.data);
+    const char *copy = arena_copy(arena, buf_span(&text));
+    arena->failed |= text.failed;
+    buf_free(&text);
+    return copy;
+}

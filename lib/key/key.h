@@ -25,4 +25,7 @@ void key_write_recipe(struct buf *fields, const struct scan *scan, const char *d
 /* Appends the target to a copy of those fields in `fields`, and hashes them. */
 struct digest key_finish(struct buf *fields, struct span recipe, struct digest target);
 
+/* The "option" or "driver-option" fields in one line, without any -I: what a pack knows them by. */
+const char *key_options_text(struct arena *arena, struct span fields, const char *name);
+
 #endif

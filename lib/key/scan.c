@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/path.h"
+#include "base/record.h"
 #include "key/macros.h"
 #include "key/tokens.h"
 
@@ -16,6 +17,12 @@ struct computed {
     bool resolved;
 };
 
+struct embedded {
+    const char *name;
+    struct header header;
+    struct scan_node *nodes[2]; /* by use */
+};
+
 struct scanner {
     struct scan *scan;
     struct arena *arena;
@@ -23,6 +30,7 @@ struct scanner {
     struct cause *cause;
     struct map statuses; /* path -> struct stat, so that each path is asked about once */
     struct map nodes;    /* file and folder -> node */
+    struct map embedded; /* tidy name -> struct embedded */
     struct macros macros;
     VEC(struct computed) computed;
     size_t followed; /* nodes whose directives have been followed */
@@ -125,6 +133,58 @@ static bool look_in(struct scanner *scanner, struct scan_edge *edge, const char 
     return node != NULL;
 }
 
+/* Of two with one name, the first counts. */
+static void index_embedded(struct scanner *scanner)
+{
+    struct cursor cursor = {.rest = scanner->scan->input.embedded};
+    for (struct span header; record_next_named(&cursor, "header", &header);) {
+        const char *name = path_tidy(scanner->arena, record_text(header, "name"));
+        struct embedded *file = arena_alloc(scanner->arena, sizeof *file);
+        if (!file || map_get(&scanner->embedded, span_of(name)))
+            continue;
+        /* No file has this stamp. */
+        *file = (struct embedded){
+            name,
+            {{UINT64_MAX, scanner->embedded.count, 0, 0, 0}, .text = record_get(header, "text")},
+            {0}};
+        map_put(&scanner->embedded, scanner->arena, span_of(name), file);
+    }
+}
+
+static bool look_in_embedded(struct scanner *scanner, struct scan_edge *edge, const char *folder)
+{
+    const enum include_use use = edge->directive->use;
+    struct embedded *file =
+        scanner->embedded.count
+            ? map_get(
+                  &scanner->embedded,
+                  span_of(path_tidy(scanner->arena, path_join(scanner->arena, folder, edge->name))))
+            : NULL;
+    if (!file)
+        return true;
+    if (!file->nodes[USE_SOURCE] && !file->nodes[USE_DATA]) {
+        file->header.digest = digest_of(file->header.text);
+        lex(file->header.text, scanner->arena, &file->header.lexed);
+    }
+    if (!file->nodes[use])
+        file->nodes[use] = add_node(scanner, &file->header, file->name, use);
+    if (!file->nodes[use])
+        return false;
+    file->nodes[use]->embedded = true;
+    VEC_PUSH(scanner->arena, &edge->candidates,
+             (struct candidate){file->nodes[use], file->name, PLACE_EMBEDDED, 0});
+    return true;
+}
+
+static bool look_beside(struct scanner *scanner, const struct scan_node *node,
+                        struct scan_edge *edge)
+{
+    const char *folder = path_folder(scanner->arena, node->path);
+    if (!node->embedded)
+        return look_in(scanner, edge, folder, PLACE_INCLUDER, 0);
+    return strcmp(folder, ".") == 0 || look_in_embedded(scanner, edge, folder);
+}
+
 /* The system folders come last for every driver: only #include_next gets past such a file. */
 static bool found_by_all(const struct scan_edge *edge)
 {
@@ -140,10 +200,9 @@ static bool search(struct scanner *scanner, const struct scan_node *node, struct
     const struct scan_input *input = &scanner->scan->input;
     if (span_starts(edge->name, "/"))
         return look_in(scanner, edge, "", PLACE_ABSOLUTE, 0);
-    if (node->path && edge->form == FORM_QUOTED &&
-        !look_in(scanner, edge, path_folder(scanner->arena, node->path), PLACE_INCLUDER, 0))
+    if (node->path && edge->form == FORM_QUOTED && !look_beside(scanner, node, edge))
         return false;
-    if (!look_in(scanner, edge, "", PLACE_CURRENT, 0))
+    if (!look_in_embedded(scanner, edge, "") || !look_in(scanner, edge, "", PLACE_CURRENT, 0))
         return false;
 
     size_t index = 0;
@@ -309,6 +368,7 @@ bool scan_run(struct scan *scan, const struct scan_input *input, struct cause *c
         return because(cause, REASON_LIMIT, "the source is larger than %d bytes", MAX_SOURCE_SIZE);
     lex(input->source, &scan->arena, &scan->source.lexed);
     lex_options(scan);
+    index_embedded(&scanner);
 
     const bool done = add_node(&scanner, &scan->source, NULL, USE_SOURCE) && follow_all(&scanner) &&
                       scan_digest(scan, cause) && all_provable(&scanner);
@@ -346,6 +406,16 @@ const char *place_name(enum place place)
         [PLACE_ABSOLUTE] = "absolute",       [PLACE_INCLUDER] = "includer",
         [PLACE_CURRENT] = "current",         [PLACE_FOLDER] = "-I",
         [PLACE_DRIVER_FOLDER] = "driver -I", [PLACE_SYSTEM] = "system",
+        [PLACE_EMBEDDED] = "embedded",
     };
     return names[place];
+}
+
+void embedded_add(struct buf *embedded, struct span name, struct span text)
+{
+    struct buf header = {0};
+    record_add(&header, "name", name);
+    record_add(&header, "text", text);
+    record_add_buf(embedded, "header", &header);
+    buf_free(&header);
 }

@@ -6,6 +6,7 @@
 #ifndef CLCC_KEY_SCAN_H
 #define CLCC_KEY_SCAN_H
 
+#include "base/buf.h"
 #include "key/headers.h"
 #include "key/options.h"
 
@@ -14,6 +15,7 @@ struct scan_input {
     const struct options *options;
     bool system_folders;          /* the driver falls back on /usr/local/include and /usr/include */
     struct header_table *headers; /* to share between scans; NULL for one of the scan's own */
+    struct span embedded;         /* a record with a "header" record each, of "name" and "text" */
 };
 
 enum place {
@@ -23,6 +25,7 @@ enum place {
     PLACE_FOLDER,
     PLACE_DRIVER_FOLDER,
     PLACE_SYSTEM,
+    PLACE_EMBEDDED,
 };
 
 /* One file that an include could pick. */
@@ -46,6 +49,7 @@ struct scan_node {
     const struct header *header;
     const char *path; /* the first that reached it; NULL for the source */
     enum include_use use;
+    bool embedded;
     size_t index;
     VEC(struct scan_edge) edges;
 };
@@ -73,6 +77,9 @@ void scan_free(struct scan *scan);
 
 /* Sets `digest` from the finished graph. In scan_digest.c. */
 bool scan_digest(struct scan *scan, struct cause *cause);
+
+/* Appends a header to a record for scan_input. */
+void embedded_add(struct buf *embedded, struct span name, struct span text);
 
 /* "includer", "current", "-I" and so on. */
 const char *place_name(enum place place);

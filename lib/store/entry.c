@@ -1,5 +1,6 @@
 #include "store/entry.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -27,23 +28,30 @@ static const char tags[SECTION_COUNT][5] = {
     [SECTION_META] = "META",     [SECTION_LOG] = "LOGS",    [SECTION_KERNELS] = "KERN",
     [SECTION_BINARY] = "BINA",   [SECTION_KEY] = "KEYS",    [SECTION_TARGET] = "TARG",
     [SECTION_INCLUDES] = "INCL", [SECTION_SOURCE] = "SRCE", [SECTION_HEADERS] = "HDRS",
-    [SECTION_CUBIN] = "CUBN",    [SECTION_JOB] = "JOBS",
+    [SECTION_CUBIN] = "CUBN",    [SECTION_JOB] = "JOBS",    [SECTION_PROGRAM] = "PROG",
 };
 
 /* Appends the payload and returns its codec. */
-static enum codec add_payload(struct buf *out, struct span content, bool compress)
+static enum codec add_payload(struct buf *out, struct span content, int level)
 {
     uLongf size = compressBound(content.size);
-    char *room = compress && content.size >= WORTH_COMPRESSING ? buf_reserve(out, size) : NULL;
+    char *room = level && content.size >= WORTH_COMPRESSING ? buf_reserve(out, size) : NULL;
     if (room &&
-        compress2((Bytef *)room, &size, (const Bytef *)content.data, content.size, Z_BEST_SPEED) ==
-            Z_OK &&
+        compress2((Bytef *)room, &size, (const Bytef *)content.data, content.size, level) == Z_OK &&
         size < content.size) {
         buf_resize(out, out->size + size);
         return CODEC_ZLIB;
     }
     buf_add(out, content);
     return CODEC_RAW;
+}
+
+static int level_for(enum section section, enum compression compression)
+{
+    if (compression == COMPRESS_NOTHING || section == SECTION_META ||
+        (compression == COMPRESS_UNREAD && section <= SECTION_BINARY))
+        return Z_NO_COMPRESSION;
+    return compression == COMPRESS_TIGHTLY ? Z_DEFAULT_COMPRESSION : Z_BEST_SPEED;
 }
 
 bool entry_encode(const struct entry_content *content, enum compression compression,
@@ -70,10 +78,7 @@ bool entry_encode(const struct entry_content *content, enum compression compress
         if (content->section[i].size == 0)
             continue;
         const size_t start = out->size;
-        const enum codec codec = add_payload(
-            out, content->section[i],
-            compression == COMPRESS_ALL ? i != SECTION_META
-                                        : compression == COMPRESS_UNREAD && i > SECTION_BINARY);
+        const enum codec codec = add_payload(out, content->section[i], level_for(i, compression));
         buf_add_text(&header, tags[i]);
         buf_add_number(&header, codec, 4);
         buf_add_number(&header, out->size - start, 8);
@@ -155,8 +160,22 @@ static bool read_header(struct entry *entry, struct digest key, struct error *er
         if (section < SECTION_COUNT)
             entry->section[section] = place;
     }
-    return table.offset == (uint64_t)entry->status.st_size ||
+    return table.offset == entry->bytes.size ||
            damaged(entry, error, "it is not as long as its header says");
+}
+
+/* Takes over the descriptor. */
+static bool start_reading(struct entry *entry, const char *path, struct digest key,
+                          struct error *error)
+{
+    entry->path = path;
+    memset(entry->section, 0, sizeof entry->section);
+    const ssize_t got = region_read(&entry->bytes, entry->head, sizeof entry->head, 0);
+    entry->head_size = got > 0 ? (size_t)got : 0;
+    if (got < 0 ? fail_errno(error, "read", path) : read_header(entry, key, error))
+        return true;
+    entry_close(entry);
+    return false;
 }
 
 bool entry_open(struct entry *entry, const char *path, struct digest key, struct error *error)
@@ -164,20 +183,25 @@ bool entry_open(struct entry *entry, const char *path, struct digest key, struct
     struct error own;
     error = error ? error : &own;
     entry->path = NULL;
-    entry->fd = file_open_regular(path, &entry->status, error);
-    if (entry->fd < 0) {
+    const int fd = file_open_regular(path, &entry->status, error);
+    if (fd < 0) {
         if (error->fault == FAULT_INVALID)
             error->fault = FAULT_CORRUPT;
         return false;
     }
-    entry->path = path;
-    memset(entry->section, 0, sizeof entry->section);
-    const ssize_t got = file_read_at(entry->fd, entry->head, sizeof entry->head, 0);
-    entry->head_size = got > 0 ? (size_t)got : 0;
-    if (got < 0 ? fail_errno(error, "read", path) : read_header(entry, key, error))
-        return true;
-    entry_close(entry);
-    return false;
+    entry->bytes = (struct region){fd, NULL, 0, (uint64_t)entry->status.st_size};
+    return start_reading(entry, path, key, error);
+}
+
+bool entry_open_within(struct entry *entry, const char *path, struct region bytes,
+                       struct digest key, struct error *error)
+{
+    entry->path = NULL;
+    entry->status = (struct stat){.st_size = (off_t)bytes.size};
+    entry->bytes = bytes;
+    if (bytes.fd >= 0 && (entry->bytes.fd = fcntl(bytes.fd, F_DUPFD_CLOEXEC, 0)) < 0)
+        return fail_errno(error, "read", path);
+    return start_reading(entry, path, key, error);
 }
 
 static bool read_stored(const struct entry *entry, const struct section_place *place,
@@ -192,7 +216,7 @@ static bool read_stored(const struct entry *entry, const struct section_place *p
     if (place->offset + size <= entry->head_size)
         memcpy(room, entry->head + place->offset, size);
     else
-        got = file_read_at(entry->fd, room, size, place->offset);
+        got = region_read(&entry->bytes, room, size, place->offset);
     const bool valid =
         got == (ssize_t)size && checksum_of((struct span){room, size}) == place->checksum;
     buf_resize(out, valid ? size : 0);
@@ -239,6 +263,28 @@ bool entry_read(const struct entry *entry, enum section section, struct buf *out
     return done;
 }
 
+bool entry_read_all(const struct entry *entry, struct sections *sections, struct error *error)
+{
+    for (enum section i = 0; i < SECTION_COUNT; i++)
+        if (!entry_read(entry, i, &sections->at[i], error))
+            return false;
+    return true;
+}
+
+struct entry_content sections_content(const struct sections *sections, struct digest key)
+{
+    struct entry_content content = {.key = key};
+    for (enum section i = 0; i < SECTION_COUNT; i++)
+        content.section[i] = buf_span(&sections->at[i]);
+    return content;
+}
+
+void sections_free(struct sections *sections)
+{
+    for (enum section i = 0; i < SECTION_COUNT; i++)
+        buf_free(&sections->at[i]);
+}
+
 bool entry_check(const struct entry *entry, struct error *error)
 {
     struct table table = open_table(entry);
@@ -270,12 +316,12 @@ bool entry_has_binary(const struct entry *entry, struct error *error)
 
 void entry_touch(const struct entry *entry)
 {
-    futimens(entry->fd, NULL);
+    futimens(entry->bytes.fd, NULL);
 }
 
 void entry_close(struct entry *entry)
 {
-    if (entry->path)
-        close(entry->fd);
+    if (entry->path && entry->bytes.fd >= 0)
+        close(entry->bytes.fd);
     entry->path = NULL;
 }

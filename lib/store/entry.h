@@ -17,7 +17,7 @@
 #include <sys/stat.h>
 
 #include "base/buf.h"
-#include "base/error.h"
+#include "base/file.h"
 #include "base/hash.h"
 
 enum {
@@ -38,6 +38,7 @@ enum section {
     SECTION_SOURCE,
     SECTION_HEADERS,
     SECTION_JOB,
+    SECTION_PROGRAM,
     SECTION_COUNT
 };
 
@@ -48,8 +49,9 @@ struct entry_content {
 
 enum compression {
     COMPRESS_NOTHING,
-    COMPRESS_UNREAD, /* what a hit does not read */
-    COMPRESS_ALL,    /* but META */
+    COMPRESS_UNREAD,  /* what a hit does not read */
+    COMPRESS_ALL,     /* but META */
+    COMPRESS_TIGHTLY, /* the same, taking more time */
 };
 
 bool entry_encode(const struct entry_content *content, enum compression compression,
@@ -65,8 +67,8 @@ struct section_place {
 
 struct entry {
     const char *path; /* borrowed; NULL while the entry is not open */
-    int fd;
-    struct stat status;
+    struct region bytes;
+    struct stat status; /* of one that is a file of its own; else only its size */
     struct section_place section[SECTION_COUNT]; /* zeroed where absent */
     size_t head_size;
     char head[ENTRY_HEAD_SIZE];
@@ -76,9 +78,22 @@ struct entry {
  * FAULT_TOO_NEW or the system's. */
 bool entry_open(struct entry *entry, const char *path, struct digest key, struct error *error);
 
+/* The same for one inside a pack. It takes a descriptor of its own. */
+bool entry_open_within(struct entry *entry, const char *path, struct region bytes,
+                       struct digest key, struct error *error);
+
 /* Replaces `out` with the checked content. An absent section reads as empty. */
 bool entry_read(const struct entry *entry, enum section section, struct buf *out,
                 struct error *error);
+
+/* Zeroed, it is empty. */
+struct sections {
+    struct buf at[SECTION_COUNT];
+};
+
+bool entry_read_all(const struct entry *entry, struct sections *sections, struct error *error);
+struct entry_content sections_content(const struct sections *sections, struct digest key);
+void sections_free(struct sections *sections);
 
 /* Reads and checks every section, unknown ones too. */
 bool entry_check(const struct entry *entry, struct error *error);

@@ -71,3 +71,12 @@ bool meta_decode(struct span record, struct meta *meta)
     }
     return !cursor.failed;
 }
+
+bool entry_describe(const struct entry *entry, struct buf *record, struct meta *meta,
+                    struct error *error)
+{
+    return entry_read(entry, SECTION_META, record, error) &&
+           ((record->size && meta_decode(buf_span(record), meta)) ||
+            fail(error, FAULT_CORRUPT, "%s is damaged: it has no readable description",
+                 entry->path));
+}

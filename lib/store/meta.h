@@ -3,7 +3,7 @@
 #ifndef CLCC_STORE_META_H
 #define CLCC_STORE_META_H
 
-#include "base/buf.h"
+#include "store/entry.h"
 
 struct meta {
     const char *name;      /* the file as it was named; "" for source from memory */
@@ -32,5 +32,9 @@ void meta_encode(const struct meta *meta, struct buf *record);
 
 /* False when the record is malformed. */
 bool meta_decode(struct span record, struct meta *meta);
+
+/* Reads an open entry's into `record` and `meta`. */
+bool entry_describe(const struct entry *entry, struct buf *record, struct meta *meta,
+                    struct error *error);
 
 #endif

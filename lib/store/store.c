@@ -98,9 +98,7 @@ bool store_put(const char *dir, struct digest key, enum item_kind kind, struct s
 bool store_open(struct entry *entry, const char *path, struct digest key, struct buf *record,
                 struct meta *meta, struct error *error)
 {
-    if (entry_open(entry, path, key, error) && entry_read(entry, SECTION_META, record, error) &&
-        ((record->size && meta_decode(buf_span(record), meta)) ||
-         fail(error, FAULT_CORRUPT, "%s is damaged: it has no readable description", path)))
+    if (entry_open(entry, path, key, error) && entry_describe(entry, record, meta, error))
         return true;
     entry_close(entry);
     return false;

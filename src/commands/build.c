@@ -8,6 +8,7 @@
 #include "diagnostics/export.h"
 #include "diagnostics/render.h"
 #include "json.h"
+#include "pack/from_build.h"
 #include "print.h"
 #include "values.h"
 #include "worker/pool.h"
@@ -18,8 +19,12 @@ static const char help[] =
     "Compiles each file for each device, in parallel, unless it is cached already.\n"
     "\n" REQUEST_HELP "  --local-size X[,Y[,Z]] also compile the code for launches of this "
     "work-group size, where the\n"
-    "                         driver would otherwise do so at the first launch; may be repeated\n"
-    "  -j, --jobs N           run N compilers at once (default: one per processor)\n"
+    "                         driver would otherwise do so at the first launch; may be "
+    "repeated\n" OUTPUT_HELP
+    "  --source-only          pack the sources and compile nothing, which needs no device\n"
+    "  -MD, -MF FILE          with -o, list the files read, for make or ninja, in FILE (default:\n"
+    "                         the pack's name with the suffix .d)\n"
+    "  -j, --jobs N            run N compilers at once (default: one per processor)\n"
     "  --timeout SECONDS      give up on a file after this long\n"
     "  --force                compile even what is cached\n"
     "  -q, --quiet            print only warnings and errors\n"
@@ -34,6 +39,7 @@ enum {
 
 struct session {
     struct batch_options batch;
+    struct build_output output;
     bool quiet;
     bool verbose;
     uint64_t largest_group; /* of the local sizes asked for */
@@ -131,12 +137,17 @@ static void report_file(const struct planned_file *file, const struct error *err
     VEC_EACH(build, &file->builds)
         VEC_EACH(result, &(*build)->results)
             report_result(session, file->path, *result);
+    if (!error && session->output.output.path && !build_output_add(&session->output, file))
+        worsen(session, EXIT_FAILED);
 }
 
-static void report_totals(const struct session *session, uint64_t elapsed_ns)
+static void report_totals(struct session *session, uint64_t start_ns)
 {
-    if (tool.json) {
-        json_t *document = json_object();
+    json_t *document = tool.json ? json_object() : NULL;
+    if (session->output.output.path && session->status == EXIT_DONE)
+        build_output_write(&session->output, document, session->quiet);
+    const uint64_t elapsed_ns = clock_ns() - start_ns;
+    if (document) {
         put(document, "results", session->results);
         put(document, "diagnostics", session->diagnostics);
         json_t *totals = put_object(document, "totals");
@@ -144,7 +155,7 @@ static void report_totals(const struct session *session, uint64_t elapsed_ns)
             put_number(totals, outcome_name(outcome), session->counts[outcome]);
         put_seconds(document, "seconds", elapsed_ns);
         print_json(document);
-    } else if (!session->quiet) {
+    } else if (!session->quiet && !session->output.source_only) {
         printf("%s in %s\n", format_counts(session->counts, words, OUTCOME_COUNT),
                format_duration(elapsed_ns));
     }
@@ -188,6 +199,7 @@ static void parse_options(int argc, char **argv, struct session *session, struct
     enum {
         LOCAL_SIZE = OPTION_OWN,
         TIMEOUT,
+        SOURCE_ONLY,
         FORCE
     };
     static const struct option names[] = {
@@ -197,10 +209,13 @@ static void parse_options(int argc, char **argv, struct session *session, struct
         {"force", no_argument, NULL, FORCE},
         {"quiet", no_argument, NULL, 'q'},
         {"verbose", no_argument, NULL, 'v'},
+        {"source-only", no_argument, NULL, SOURCE_ONLY},
+        OUTPUT_OPTIONS,
         REQUEST_OPTIONS,
         COMMON_OPTIONS,
     };
-    for (int option; (option = next_option(argc, argv, REQUEST_LETTERS "j:qv", names)) != -1;) {
+    for (int option; (option = next_option(
+                          argc, argv, REQUEST_LETTERS OUTPUT_LETTERS "j:qvM:", names)) != -1;) {
         if (option == LOCAL_SIZE)
             add_local_size(session, optarg);
         else if (option == 'j')
@@ -213,10 +228,28 @@ static void parse_options(int argc, char **argv, struct session *session, struct
             session->quiet = true;
         else if (option == 'v')
             session->verbose = true;
-        else
+        else if (option == SOURCE_ONLY)
+            session->output.source_only = true;
+        else if (option == 'M')
+            build_output_take_depfile(&session->output, argc, argv);
+        else if (!output_take(&session->output.output, option))
             request_take(request, option, argv);
     }
     expect_operands(argc, argv, 1, INT_MAX, "the file to build");
+    build_output_check(&session->output);
+}
+
+static void compile_all(struct session *session, char *const *paths, size_t count)
+{
+    /* Package builders have no home to write to, and a pack needs none. */
+    struct cause cause;
+    if (session->output.output.path && !cache_can_store(tool_cache(), &cause))
+        tool_use_scratch_cache();
+    const device_choice devices = choose_devices(&session->batch.request->devices);
+    session->batch.devices = &devices;
+    check_local_sizes(session);
+    batch_run(&session->batch, paths, count);
+    session->batch.devices = NULL;
 }
 
 static enum exit_status run(int argc, char **argv)
@@ -231,14 +264,14 @@ static enum exit_status run(int argc, char **argv)
                   .data = &session},
     };
     parse_options(argc, argv, &session, &request);
-    const device_choice devices = choose_devices(&request.devices);
-    session.batch.devices = &devices;
-    check_local_sizes(&session);
-
     session.results = tool.json ? json_array() : NULL;
     session.diagnostics = tool.json ? json_array() : NULL;
-    batch_run(&session.batch, argv + optind, (size_t)(argc - optind));
-    report_totals(&session, clock_ns() - start);
+    for (int i = optind; session.output.source_only && i < argc; i++)
+        if (!build_output_add_source(&session.output, argv[i], &request))
+            worsen(&session, EXIT_FAILED);
+    if (!session.output.source_only)
+        compile_all(&session, argv + optind, (size_t)(argc - optind));
+    report_totals(&session, start);
     return session.status;
 }
 

@@ -6,14 +6,17 @@
 #include "catalog.h"
 #include "commands/commands.h"
 #include "driver/variants.h"
+#include "pack/contents.h"
+#include "pack/listing.h"
 #include "print.h"
 #include "signature.h"
 
 static const char help[] =
-    "usage: clcc show [-d DEVICE]... [--source] FILE|KEY\n"
+    "usage: clcc show [-d DEVICE]... [--source] FILE|KEY|PACK\n"
     "\n"
     "Describes an entry: its kernels, includes, target, build time and how finished it is. For a\n"
-    "file, its latest build on each device. A key may be abbreviated.\n"
+    "file, its latest build on each device. A key may be abbreviated. For a pack, its\n"
+    "programs and their targets.\n"
     "\n"
     "  --source   print the text that was compiled instead\n"
     "\n"
@@ -244,6 +247,13 @@ static enum exit_status run(int argc, char **argv)
         source |= option == OPTION_OWN;
     }
     expect_operands(argc, argv, 1, 1, "the file or key");
+
+    if (is_pack_operand(argv[optind])) {
+        if (source)
+            die_usage("--source needs a file or a key; put the pack on CLCC_PATH");
+        show_pack(argv[optind], &devices, describe);
+        return EXIT_DONE;
+    }
 
     const stored_list found =
         catalog_find(&(struct catalog_query){argv[optind], &devices, FIND_ANY});

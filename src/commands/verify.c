@@ -1,13 +1,14 @@
 #include "commands/commands.h"
 #include "json.h"
+#include "pack/contents.h"
 #include "print.h"
 #include "store/store.h"
 
 static const char help[] =
-    "usage: clcc verify [--repair]\n"
+    "usage: clcc verify [--repair] [PACK]...\n"
     "\n"
     "Checks every byte of every file in the cache, and lists the damaged ones. These are never\n"
-    "loaded in any case: the next build replaces them.\n"
+    "loaded in any case: the next build replaces them. With packs, checks those instead.\n"
     "\n"
     "  --repair   delete the damaged files\n"
     "\n"
@@ -57,6 +58,21 @@ static bool check_item(const struct item *item, void *data)
     return true;
 }
 
+static void check_pack(struct check *check, const char *path)
+{
+    struct error error;
+    check->checked++;
+    if (pack_visit(path, NULL, NULL, &error))
+        return;
+    json_t *object = append_object(check->damaged);
+    put_text(object, "key", "");
+    put_text(object, "path", path);
+    put_text(object, "problem", error.text);
+    put(object, "removed", json_false());
+    if (!tool.json)
+        puts(escaped(error.text));
+}
+
 static enum exit_status run(int argc, char **argv)
 {
     static const struct option names[] = {{"repair", no_argument, NULL, OPTION_OWN},
@@ -64,12 +80,15 @@ static enum exit_status run(int argc, char **argv)
     struct check check = {0};
     while (next_option(argc, argv, "", names) != -1)
         check.repair = true;
-    expect_operands(argc, argv, 0, 0, "");
+    if (check.repair && optind < argc)
+        die_usage("--repair is for the cache: a damaged pack must be made anew");
 
-    const char *dir = check.repair ? tool_cache_dir_to_change() : tool_cache_dir();
     struct error error;
     check.damaged = json_array();
-    if (!store_walk(dir, "", check_item, &check, &error))
+    for (int i = optind; i < argc; i++)
+        check_pack(&check, argv[i]);
+    if (optind == argc && !store_walk(check.repair ? tool_cache_dir_to_change() : tool_cache_dir(),
+                                      "", check_item, &check, &error))
         die(EXIT_ENVIRONMENT, "%s", error.text);
 
     const size_t damaged = json_array_size(check.damaged);

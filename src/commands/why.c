@@ -41,7 +41,7 @@ static void compare_with_earlier(struct explanation *explanation)
 {
     static stored_list entries;
     text_list differences = {0};
-    if (entries.count == 0 && tool_cache()->places.count)
+    if (entries.count == 0 && tool_cache()->shelves.count)
         catalog_read_all("", &entries);
     explanation->nearest = find_nearest(&explanation->inputs, &entries, &differences);
     VEC_EACH(difference, &differences)

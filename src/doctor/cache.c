@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "build/worker.h"
+#include "pack/contents.h"
 #include "print.h"
 #include "store/store.h"
 #include "tool.h"
@@ -49,22 +51,39 @@ static void check_folder(const struct cache *cache)
             NULL);
 }
 
+static void check_shelf(const struct shelf *shelf)
+{
+    struct error error;
+    if (shelf_is_pack(shelf) && !pack_visit(shelf->path, NULL, NULL, &error))
+        report_check(VERDICT_FAILED, "cache", error.text,
+                     "replace the pack, or take it off CLCC_PATH");
+    else if (shelf_is_pack(shelf) ||
+             access(path_join(&tool.arena, shelf->path, span_of(STORE_FOLDER)), R_OK | X_OK) == 0)
+        report_check(VERDICT_OK, "cache", tool_printf("%s, on CLCC_PATH, can be read", shelf->path),
+                     NULL);
+    else
+        report_check(
+            VERDICT_WARNING, "cache",
+            tool_printf("%s, on CLCC_PATH, is no readable cache: %s", shelf->path, strerror(errno)),
+            "fill it with 'clcc build --cache-dir', open it with chmod, or take it off CLCC_PATH");
+}
+
+static void check_worker(const struct cache *cache)
+{
+    const struct setting_value *named = &cache->settings.value[SETTING_TOOL];
+    if (*named->text && !worker_find_tool(&tool.arena, cache))
+        report_check(VERDICT_WARNING, "worker",
+                     tool_printf("%s, from %s, is not a program", named->text, named->origin),
+                     "unset it; until then, applications wait for slow binaries themselves");
+}
+
 void check_cache(void)
 {
     const struct cache *cache = tool_cache_quietly();
     check_settings(&cache->settings);
     check_folder(cache);
-    VEC_EACH(place, &cache->places) {
-        if (*place == cache->dir)
-            continue;
-        if (access(path_join(&tool.arena, *place, span_of(STORE_FOLDER)), R_OK | X_OK) == 0)
-            report_check(VERDICT_OK, "cache", tool_printf("%s, on CLCC_PATH, can be read", *place),
-                         NULL);
-        else
-            report_check(
-                VERDICT_WARNING, "cache",
-                tool_printf("%s, on CLCC_PATH, is no readable cache: %s", *place, strerror(errno)),
-                "fill it with 'clcc build --cache-dir', open it with chmod, or take it off "
-                "CLCC_PATH");
-    }
+    VEC_EACH(shelf, &cache->shelves)
+        if (shelf->path != cache->dir)
+            check_shelf(shelf);
+    check_worker(cache);
 }

@@ -39,7 +39,7 @@ static bool read_options(struct span key, struct cuda_options *options, struct e
 /* The task has given this process a driver cache of its own. */
 static bool take_drivers_cubin(struct draft *draft, struct buf *cubin)
 {
-    const struct span ptx = buf_span(&draft->section[SECTION_BINARY]);
+    const struct span ptx = buf_span(&draft->sections.at[SECTION_BINARY]);
     const char *folder = getenv("CUDA_CACHE_PATH");
     cl_int status = CL_SUCCESS;
     program_release(draft_load(draft, ptx, &status));
@@ -51,9 +51,9 @@ static bool link_cubin(struct draft *draft, struct buf *cubin, struct error *why
 {
     struct cuda_options options;
     struct error difference;
-    return read_options(buf_span(&draft->section[SECTION_KEY]), &options, why) &&
-           cuda_link(draft->step->device->id, buf_span(&draft->section[SECTION_BINARY]), options,
-                     cubin, why) &&
+    return read_options(buf_span(&draft->sections.at[SECTION_KEY]), &options, why) &&
+           cuda_link(draft->step->device->id, buf_span(&draft->sections.at[SECTION_BINARY]),
+                     options, cubin, why) &&
            (draft_would_take(draft, buf_span(cubin), &difference) ||
             fail(why, FAULT_INVALID, "the cubin will not do: %.900s", difference.text));
 }
@@ -63,12 +63,12 @@ bool step_add_cubin(struct step *step)
     struct draft draft = {0};
     struct error why;
     bool done = draft_open(&draft, step);
-    struct buf *cubin = &draft.section[SECTION_CUBIN];
+    struct buf *cubin = &draft.sections.at[SECTION_CUBIN];
     if (done && cubin->size == 0) {
         draft.changed = true;
         if (!take_drivers_cubin(&draft, cubin) && !link_cubin(&draft, cubin, &why)) {
             buf_free(cubin);
-            record_set(&draft.section[SECTION_META], "finish-note", span_of(why.text));
+            record_set(&draft.sections.at[SECTION_META], "finish-note", span_of(why.text));
             done = why.fault != FAULT_SYSTEM || fail(&step->fault, why.fault, "%s", why.text);
         }
     }

@@ -2,38 +2,24 @@
 
 #include "base/clock.h"
 #include "base/record.h"
+#include "catalog.h"
 #include "driver/kernels.h"
 #include "driver/program.h"
 #include "tool.h"
-
-static bool read_from(struct draft *draft, const char *place)
-{
-    struct step *step = draft->step;
-    struct entry entry;
-    bool done = entry_open(&entry, store_path(&tool.arena, place, step->result.key, ITEM_ENTRY),
-                           step->result.key, NULL) &&
-                entry_has_binary(&entry, NULL);
-    for (enum section i = 0; done && i < SECTION_COUNT; i++)
-        done = entry_read(&entry, i, &draft->section[i], NULL);
-    entry_close(&entry);
-    return done;
-}
 
 bool draft_open(struct draft *draft, struct step *step)
 {
     draft->step = step;
     draft->started_ns = draft->started_ns ? draft->started_ns : clock_ns();
-    VEC_EACH(place, &tool_cache()->places)
-        if (read_from(draft, *place))
-            return true;
-    return fail(&step->fault, FAULT_ABSENT, "the entry is gone or damaged");
+    return catalog_read_entry(step->result.key, &draft->sections) ||
+           fail(&step->fault, FAULT_ABSENT, "the entry is gone or damaged");
 }
 
 cl_program draft_load(const struct draft *draft, struct span binary, cl_int *status)
 {
     /* Only flags matter to a load, and the key has them without the paths and macros. */
     struct buf options = {0};
-    struct cursor cursor = {.rest = buf_span(&draft->section[SECTION_KEY])};
+    struct cursor cursor = {.rest = buf_span(&draft->sections.at[SECTION_KEY])};
     for (struct span option; record_next_named(&cursor, "option", &option);)
         if (span_matches(option, NAME_LIST("-cl-*", "-nv-*", "-g")))
             buf_printf(&options, "%s%s", options.size ? " " : "", option.data);
@@ -92,7 +78,7 @@ bool draft_would_take(const struct draft *draft, struct span candidate, struct e
 {
     struct buf before = {0};
     struct buf after = {0};
-    cl_int status = describe(draft, buf_span(&draft->section[SECTION_BINARY]), &before);
+    cl_int status = describe(draft, buf_span(&draft->sections.at[SECTION_BINARY]), &before);
     if (status == CL_SUCCESS)
         status = describe(draft, candidate, &after);
     const bool same = status == CL_SUCCESS
@@ -108,8 +94,8 @@ bool draft_commit(struct draft *draft)
 {
     struct step *step = draft->step;
     struct result *result = &step->result;
-    struct buf *meta = &draft->section[SECTION_META];
-    buf_set(&result->kernels, buf_span(&draft->section[SECTION_KERNELS]));
+    struct buf *meta = &draft->sections.at[SECTION_META];
+    buf_set(&result->kernels, buf_span(&draft->sections.at[SECTION_KERNELS]));
     kernels_summarize(buf_span(&result->kernels), &result->local_sizes);
     if (!draft->changed)
         return true;
@@ -118,11 +104,9 @@ bool draft_commit(struct draft *draft)
     record_set(meta, "finish-ns",
                span_of(tool_printf("%llu", (unsigned long long)result->finish_ns)));
     record_set(meta, "local-sizes", buf_span(&result->local_sizes));
-    struct entry_content content = {.key = result->key};
-    for (enum section i = 0; i < SECTION_COUNT; i++) {
-        need_memory(!draft->section[i].failed);
-        content.section[i] = buf_span(&draft->section[i]);
-    }
+    const struct entry_content content = sections_content(&draft->sections, result->key);
+    for (enum section i = 0; i < SECTION_COUNT; i++)
+        need_memory(!draft->sections.at[i].failed);
     struct cause cause;
     return step_is_wanted(step) &&
            (cache_can_store(tool_cache(), &cause) ||
@@ -132,6 +116,5 @@ bool draft_commit(struct draft *draft)
 
 void draft_free(struct draft *draft)
 {
-    for (enum section i = 0; i < SECTION_COUNT; i++)
-        buf_free(&draft->section[i]);
+    sections_free(&draft->sections);
 }

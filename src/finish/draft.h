@@ -10,7 +10,7 @@
 
 struct draft {
     struct step *step;
-    struct buf section[SECTION_COUNT];
+    struct sections sections;
     bool changed;
     uint64_t started_ns;
 };

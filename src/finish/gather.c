@@ -73,7 +73,8 @@ static bool find_wanted(struct draft *draft, struct buf *wanted)
     struct step *step = draft->step;
     struct span wishes = record_get(step->request, "wishes");
     for (struct wish wish; wishes_next(&wishes, &wish);) {
-        const struct span kernel = wish_kernel(wish, buf_span(&draft->section[SECTION_KERNELS]));
+        const struct span kernel =
+            wish_kernel(wish, buf_span(&draft->sections.at[SECTION_KERNELS]));
         const bool is_full = record_number(step->request, "bounded") &&
                              words_count(record_get(kernel, "variants")) +
                                      count_for(buf_span(wanted), wish.kernel) >=
@@ -105,8 +106,8 @@ static void report_missing(struct draft *draft, struct span wanted)
             graft_mark(draft, wish);
     }
     /* A binary that cannot be added to is replaced, by one that must then have it all. */
-    if (missing.size && !pocl_archive_is_known(buf_span(&draft->section[SECTION_BINARY])))
-        wishes_add_present(&missing, buf_span(&draft->section[SECTION_KERNELS]));
+    if (missing.size && !pocl_archive_is_known(buf_span(&draft->sections.at[SECTION_BINARY])))
+        wishes_add_present(&missing, buf_span(&draft->sections.at[SECTION_KERNELS]));
     record_add_buf(draft->step->reply, "wishes", &missing);
     buf_free(&missing);
 }
@@ -119,7 +120,7 @@ bool step_gather_variants(struct step *step)
     if (done) {
         graft_refresh(&draft);
         const char *folder =
-            pocl_cache_folder(&tool.arena, buf_span(&draft.section[SECTION_BINARY]));
+            pocl_cache_folder(&tool.arena, buf_span(&draft.sections.at[SECTION_BINARY]));
         done = (!record_number(step->request, "bounded") ||
                 graft_prune(&draft, record_get(step->request, "wishes"))) &&
                find_wanted(&draft, &wanted) && graft_from(&draft, folder, buf_span(&wanted), true);

@@ -11,14 +11,14 @@
 /* Rewrites the descriptions: of all kernels from the binary, or of the mark's kernel alone. */
 static void rewrite(struct draft *draft, const struct wish *mark)
 {
-    struct buf *kernels = &draft->section[SECTION_KERNELS];
+    struct buf *kernels = &draft->sections.at[SECTION_KERNELS];
     struct buf rewritten = {0};
     struct buf description = {0};
     struct cursor cursor = {.rest = buf_span(kernels)};
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
         buf_set(&description, kernel);
         if (!mark) {
-            variants_describe(&description, buf_span(&draft->section[SECTION_BINARY]));
+            variants_describe(&description, buf_span(&draft->sections.at[SECTION_BINARY]));
         } else if (span_equal(record_get(kernel, "name"), mark->kernel)) {
             struct buf launches = {0};
             buf_set(&launches, record_get(kernel, "launches"));
@@ -47,7 +47,7 @@ void graft_mark(struct draft *draft, struct wish wish)
 
 bool graft_has(const struct draft *draft, struct wish wish)
 {
-    const struct span kernel = wish_kernel(wish, buf_span(&draft->section[SECTION_KERNELS]));
+    const struct span kernel = wish_kernel(wish, buf_span(&draft->sections.at[SECTION_KERNELS]));
     return words_hold(record_get(kernel, "variants"), wish.shape);
 }
 
@@ -106,12 +106,12 @@ static bool add_variant(struct buf *binary, const char *folder, const char *kern
 static bool adopt(struct draft *draft, struct span binary)
 {
     struct error why;
-    if (span_equal(binary, buf_span(&draft->section[SECTION_BINARY])))
+    if (span_equal(binary, buf_span(&draft->sections.at[SECTION_BINARY])))
         return true;
     if (!draft_would_take(draft, binary, &why))
         return fail(&draft->step->fault, FAULT_INVALID,
                     "the binary with other variants will not do: %.900s", why.text);
-    buf_set(&draft->section[SECTION_BINARY], binary);
+    buf_set(&draft->sections.at[SECTION_BINARY], binary);
     graft_refresh(draft);
     return true;
 }
@@ -122,8 +122,8 @@ bool graft_from(struct draft *draft, const char *folder, struct span wishes, boo
     struct buf binary = {0};
     struct buf chosen = {0};
     bool done = true;
-    buf_set(&binary, buf_span(&draft->section[SECTION_BINARY]));
-    struct cursor cursor = {.rest = buf_span(&draft->section[SECTION_KERNELS])};
+    buf_set(&binary, buf_span(&draft->sections.at[SECTION_BINARY]));
+    struct cursor cursor = {.rest = buf_span(&draft->sections.at[SECTION_KERNELS])};
     for (struct span kernel; folder && done && record_next_named(&cursor, "kernel", &kernel);) {
         choose(&chosen, folder, kernel, wishes, with_extras);
         struct span rest = tool_keep(&chosen);
@@ -140,8 +140,8 @@ bool graft_prune(struct draft *draft, struct span wishes)
 {
     struct buf binary = {0};
     struct buf needed = {0};
-    buf_set(&binary, buf_span(&draft->section[SECTION_BINARY]));
-    struct cursor cursor = {.rest = buf_span(&draft->section[SECTION_KERNELS])};
+    buf_set(&binary, buf_span(&draft->sections.at[SECTION_BINARY]));
+    struct cursor cursor = {.rest = buf_span(&draft->sections.at[SECTION_KERNELS])};
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
         const char *name = record_text(kernel, "name");
         struct span variants = record_get(kernel, "variants");
@@ -149,7 +149,7 @@ bool graft_prune(struct draft *draft, struct span wishes)
         if (count <= MAX_VARIANTS)
             continue;
         buf_set(&needed, wishes);
-        wishes_add_sizes(&needed, buf_span(&draft->section[SECTION_KERNELS]),
+        wishes_add_sizes(&needed, buf_span(&draft->sections.at[SECTION_KERNELS]),
                          record_get(kernel, "local-sizes"));
         for (struct span variant; count > MAX_VARIANTS && span_split(&variants, ' ', &variant);)
             if (!wishes_hold(buf_span(&needed), (struct wish){span_of(name), variant}))

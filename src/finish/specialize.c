@@ -26,14 +26,14 @@ static void split_wishes(const struct step *step, struct buf *now, struct buf *l
  * are ever read back. If the source build picks another folder, this merely saves no time. */
 static void prepare_folder(const struct draft *draft, struct span wishes)
 {
-    const struct span binary = buf_span(&draft->section[SECTION_BINARY]);
+    const struct span binary = buf_span(&draft->sections.at[SECTION_BINARY]);
     const char *folder = pocl_cache_folder(&tool.arena, binary);
     cl_int status = CL_SUCCESS;
     if (!folder || !pocl_archive_is_known(binary))
         return;
     program_release(draft_load(draft, binary, &status));
 
-    struct cursor cursor = {.rest = buf_span(&draft->section[SECTION_KERNELS])};
+    struct cursor cursor = {.rest = buf_span(&draft->sections.at[SECTION_KERNELS])};
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
         struct arena arena = {0};
         struct buf unwanted = {0};
@@ -76,7 +76,7 @@ static bool compile(struct step *step, struct build *build)
 static void replace_binary(struct draft *draft, const struct result *result)
 {
     struct buf present = {0};
-    struct cursor cursor = {.rest = buf_span(&draft->section[SECTION_KERNELS])};
+    struct cursor cursor = {.rest = buf_span(&draft->sections.at[SECTION_KERNELS])};
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
         struct span variants = record_get(kernel, "variants");
         for (struct span variant; span_split(&variants, ' ', &variant);)
@@ -84,7 +84,7 @@ static void replace_binary(struct draft *draft, const struct result *result)
     }
     if (wishes_any_open(tool_keep(&present), buf_span(&result->kernels)))
         return;
-    buf_set(&draft->section[SECTION_BINARY], buf_span(&result->binary));
+    buf_set(&draft->sections.at[SECTION_BINARY], buf_span(&result->binary));
     graft_refresh(draft);
 }
 
@@ -94,7 +94,7 @@ static bool add_variants(struct draft *draft, const struct result *result, struc
     if (!draft_open(draft, draft->step))
         return false;
     graft_refresh(draft);
-    if (!pocl_archive_is_known(buf_span(&draft->section[SECTION_BINARY])))
+    if (!pocl_archive_is_known(buf_span(&draft->sections.at[SECTION_BINARY])))
         replace_binary(draft, result);
     else if (!graft_from(draft, pocl_cache_folder(&tool.arena, buf_span(&result->binary)), wishes,
                          false))

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/record.h"
+#include "build/describe.h"
 #include "environment.h"
 #include "finish/wishes.h"
 #include "tool.h"
@@ -71,15 +72,15 @@ static struct span environment_of(struct span settings)
 static void ready_task(struct job *job, struct job_manner manner)
 {
     const struct meta *meta = &job->meta;
-    const struct span settings = buf_span(&job->section[SECTION_JOB]);
-    const struct span source = buf_span(&job->section[SECTION_SOURCE]);
+    const struct span settings = buf_span(&job->sections.at[SECTION_JOB]);
+    const struct span source = buf_span(&job->sections.at[SECTION_SOURCE]);
     struct result *result = &job->result;
     result->key = job->key;
     result->outcome = OUTCOME_MISS;
     result->replace = record_number(settings, "replace") != 0;
     result->compile_ns = meta->compile_ns;
     because(&result->cause, reason_named(meta->reason), "%s", meta->detail);
-    buf_set(&result->log, record_get(buf_span(&job->section[SECTION_LOG]), "log"));
+    buf_set(&result->log, record_get(buf_span(&job->sections.at[SECTION_LOG]), "log"));
 
     struct task *task = &job->task;
     task->environment = environment_of(settings);
@@ -91,6 +92,10 @@ static void ready_task(struct job *job, struct job_manner manner)
     task->lacks_cubin = task->finishing == FINISHING_CUBIN;
     add_launches(&task->wishes, buf_span(&job->notes));
 
+    struct buf embedded = {0};
+    describe_embedded(&embedded, buf_span(&job->sections.at[SECTION_INCLUDES]),
+                      buf_span(&job->sections.at[SECTION_HEADERS]));
+    need_memory(!embedded.failed);
     struct buf *request = &task->request;
     record_add_text(request, "job", path_of(job->key, ITEM_JOB));
     record_add_text(request, "target", meta->target);
@@ -104,7 +109,9 @@ static void ready_task(struct job *job, struct job_manner manner)
     task_write_recipe(
         task, &(struct recipe){source, meta->name,
                                record_number(settings, "has-options") ? meta->options : NULL,
-                               door_named(meta->door), .application = meta->application});
+                               door_named(meta->door), .application = meta->application,
+                               .embedded = buf_span(&embedded)});
+    buf_free(&embedded);
 }
 
 bool job_open(struct job *job, struct digest key, struct job_manner manner, struct error *error)
@@ -112,10 +119,9 @@ bool job_open(struct job *job, struct digest key, struct job_manner manner, stru
     struct entry entry;
     job->key = key;
     jobs_read_notes(tool_cache_dir(), key, &job->notes);
-    bool done = store_open(&entry, path_of(key, ITEM_JOB), key, &job->section[SECTION_META],
-                           &job->meta, error);
-    for (enum section i = SECTION_META + 1; done && i < SECTION_COUNT; i++)
-        done = entry_read(&entry, i, &job->section[i], error);
+    const bool done = entry_open(&entry, path_of(key, ITEM_JOB), key, error) &&
+                      entry_read_all(&entry, &job->sections, error) &&
+                      entry_describe(&entry, &job->sections.at[SECTION_META], &job->meta, error);
     entry_close(&entry);
     if (!done)
         return false;
@@ -138,14 +144,6 @@ void job_remove(struct digest key)
     store_remove(path_of(key, ITEM_NOTES), NULL);
 }
 
-static struct entry_content content_of(const struct job *job)
-{
-    struct entry_content content = {.key = job->key};
-    for (enum section i = 0; i < SECTION_COUNT; i++)
-        content.section[i] = buf_span(&job->section[i]);
-    return content;
-}
-
 void job_complete(struct job *job)
 {
     const char *dir = tool_cache_dir();
@@ -157,7 +155,7 @@ void job_complete(struct job *job)
         span_after(buf_span(&notes), notes.size < job->notes.size ? notes.size : job->notes.size);
     if (span_find(late, NOTE_LAUNCH)) {
         struct buf meta = {0};
-        struct entry_content content = content_of(job);
+        struct entry_content content = sections_content(&job->sections, job->key);
         buf_set(&meta, content.section[SECTION_META]);
         record_set(&meta, "reason", span_of(reason_name(REASON_UPGRADE)));
         content.section[SECTION_META] = tool_keep(&meta);
@@ -170,7 +168,7 @@ void job_complete(struct job *job)
 void job_drop(struct job *job, const char *why)
 {
     struct buf meta = {0};
-    struct entry_content content = content_of(job);
+    struct entry_content content = sections_content(&job->sections, job->key);
     buf_set(&meta, content.section[SECTION_META]);
     record_set(&meta, "reason", span_of(reason_name(REASON_JOB_DROPPED)));
     record_set(&meta, "detail", span_of(why));
@@ -184,7 +182,6 @@ void job_close(struct job *job)
 {
     task_free(&job->task);
     result_free(&job->result);
-    for (enum section i = 0; i < SECTION_COUNT; i++)
-        buf_free(&job->section[i]);
+    sections_free(&job->sections);
     buf_free(&job->notes);
 }

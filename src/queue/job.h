@@ -23,7 +23,7 @@ struct job {
     bool is_miss;
     struct task task;
     struct result result;
-    struct buf section[SECTION_COUNT];
+    struct sections sections;
     struct buf notes;
 };
 

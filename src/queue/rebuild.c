@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/record.h"
+#include "build/describe.h"
 #include "catalog.h"
 #include "environment.h"
 #include "finish/wishes.h"
@@ -45,7 +46,8 @@ static const char *missing_header(const struct stored *stored)
                 path_join(&tool.arena, stored->meta.directory, record_get(include, "path"));
             const struct span directive = span_of(tool_printf(
                 "%s %s", record_text(include, "includer"), record_text(include, "name")));
-            if (pass == 0 && access(path, F_OK) == 0)
+            if (pass == 0 && (span_is(record_get(include, "place"), place_name(PLACE_EMBEDDED)) ||
+                              access(path, F_OK) == 0))
                 need_memory(map_put(&found, &tool.arena, directive, &found));
             if (pass == 1 && !map_get(&found, directive))
                 return path_tidy(&tool.arena, path);
@@ -153,16 +155,19 @@ static void start(struct rebuilder *rebuilder, struct rebuild *rebuild)
     rebuild->result.outcome = OUTCOME_MISS;
     because(&rebuild->result.cause, REASON_REBUILD,
             "'clcc warm --rebuild' made it from the entry %s", digest_hex(rebuild->from->key).text);
+    struct buf embedded = {0};
+    describe_embedded(&embedded, stored_section(rebuild->from, SECTION_INCLUDES),
+                      stored_section(rebuild->from, SECTION_HEADERS));
     task->result = &rebuild->result;
     task->compile = task->specialize = true;
     task->owner = rebuild;
     record_add_text(&task->request, "device", rebuild->device->label);
     record_add_text(&task->request, "directory", *meta->directory ? meta->directory : "/");
     record_add_number(&task->request, "look-first", 1);
-    task_write_recipe(task,
-                      &(struct recipe){stored_section(rebuild->from, SECTION_SOURCE), meta->name,
-                                       *meta->options ? meta->options : NULL,
-                                       door_named(meta->door), .application = meta->application});
+    task_write_recipe(
+        task, &(struct recipe){stored_section(rebuild->from, SECTION_SOURCE), meta->name,
+                               *meta->options ? meta->options : NULL, door_named(meta->door),
+                               .application = meta->application, .embedded = tool_keep(&embedded)});
     task_start(&rebuilder->pool, task);
 }
 

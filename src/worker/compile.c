@@ -17,9 +17,12 @@ bool step_plan(struct step *step, struct build *build)
     const char *application = record_text(request, "application");
     struct span options = {NULL, 0};
     record_next_named(&(struct cursor){.rest = request}, "options", &options);
-    const struct recipe recipe = {record_get(request, "source"), *file ? file : NULL, options.data,
+    const struct recipe recipe = {record_get(request, "source"),
+                                  *file ? file : NULL,
+                                  options.data,
                                   door_named(record_text(request, "door")),
-                                  .application = *application ? application : NULL};
+                                  .application = *application ? application : NULL,
+                                  .embedded = record_get(request, "embedded")};
     cl_device_id id = step->device->id;
     const cl_int status =
         build_plan(build, tool_cache(), &recipe, (struct device_list){&id, 1}, NULL);

@@ -17,6 +17,7 @@ void task_write_recipe(struct task *task, const struct recipe *recipe)
         record_add_text(&task->request, "options", recipe->options);
     record_add_text(&task->request, "door", door_name(recipe->door));
     record_add_text(&task->request, "application", recipe->application);
+    record_add(&task->request, "embedded", recipe->embedded);
     record_add(&task->request, "source", recipe->source);
 }
 

@@ -11,6 +11,8 @@
  *     --devices 1,0     build for these devices of the context, and run on them
  *     --sub-devices     make the context from two sub-devices
  *     --cache-only, --read-only, --dir DIR     for clcc_cache_open
+ *     --pack FILE, --in-memory                 add a pack to the cache, from the file or its bytes
+ *     --load            FILE is a name, for clcc_load
  *     --local N, --global N                    the launch (default 1)
  *     --threads N       build in that many threads at once
  *     --setenv N=V      set a variable after a first build, and build again
@@ -28,8 +30,9 @@ enum {
 };
 
 static struct {
-    int bare, binary, string, pieces, sub_devices, cache_only, read_only, build_only;
-    const char *path, *options, *devices, *dir, *print;
+    int bare, binary, string, pieces, sub_devices, cache_only, read_only, build_only, load,
+        in_memory;
+    const char *path, *options, *devices, *dir, *print, *pack;
     char *variable;
     size_t local, global, threads;
 } asked = {.print = "", .local = 1, .threads = 1};
@@ -48,9 +51,9 @@ struct attempt {
     cl_int status;
 };
 
-static void read_text(void)
+static void read_text(const char *path)
 {
-    FILE *file = fopen(asked.path, "rbe");
+    FILE *file = fopen(path, "rbe");
     CHECK(!file || fseek(file, 0, SEEK_END));
     text_size = (size_t)ftell(file);
     text = calloc(1, text_size + 1);
@@ -101,6 +104,9 @@ static void *build(void *data)
     const char *const whole = text;
     if (asked.bare || asked.binary)
         build_bare(attempt, devices);
+    else if (asked.load)
+        attempt->program = clcc_load(cache, machine.context, chosen_count, devices, asked.path,
+                                     asked.options, &attempt->report, &attempt->status);
     else if (asked.pieces)
         build_pieces(attempt, devices);
     else if (asked.string)
@@ -195,6 +201,19 @@ static void use_sub_devices(void)
     CHECK(status);
 }
 
+static void add_pack(void)
+{
+    clcc_report *report = NULL;
+    if (asked.in_memory)
+        read_text(asked.pack);
+    const cl_int status = asked.in_memory
+                              ? clcc_cache_add_pack_memory(cache, text, text_size, &report)
+                              : clcc_cache_add_pack(cache, asked.pack, &report);
+    CHECK((status == CL_SUCCESS) != (report == NULL));
+    fputs(clcc_report_log(report, NULL), stderr);
+    clcc_report_free(report);
+}
+
 static void parse_arguments(int argc, char **argv)
 {
     static const struct option names[] = {
@@ -206,6 +225,9 @@ static void parse_arguments(int argc, char **argv)
         {"cache-only", no_argument, &asked.cache_only, 1},
         {"read-only", no_argument, &asked.read_only, 1},
         {"build-only", no_argument, &asked.build_only, 1},
+        {"load", no_argument, &asked.load, 1},
+        {"in-memory", no_argument, &asked.in_memory, 1},
+        {"pack", required_argument, NULL, 'k'},
         {"options", required_argument, NULL, 'o'},
         {"devices", required_argument, NULL, 'd'},
         {"dir", required_argument, NULL, 'c'},
@@ -224,6 +246,8 @@ static void parse_arguments(int argc, char **argv)
             asked.devices = optarg;
         else if (option == 'c')
             asked.dir = optarg;
+        else if (option == 'k')
+            asked.pack = optarg;
         else if (option == 'p')
             asked.print = optarg;
         else if (option == 'e')
@@ -249,12 +273,15 @@ int main(int argc, char **argv)
         if (*digit != ',')
             chosen[chosen_count++] = machine.devices[*digit - '0'];
     if (asked.bare || asked.binary || asked.string || asked.pieces)
-        read_text();
-    if (asked.dir || asked.cache_only || asked.read_only)
+        read_text(asked.path);
+    if (asked.dir || asked.pack || asked.cache_only || asked.read_only)
         cache = clcc_cache_open(asked.dir,
                                 (asked.cache_only ? CLCC_OPEN_CACHE_ONLY : 0U) |
                                     (asked.read_only ? CLCC_OPEN_READ_ONLY : 0U),
                                 NULL);
+
+    if (asked.pack)
+        add_pack();
 
     build_and_run();
     if (asked.variable) {

@@ -107,6 +107,20 @@ a_large_cache() {
     done
 }
 
+a_large_pack() {
+    local time DRIVER=-
+    kernel k.cl 1
+    clcc build -q k.cl
+    internals fill 9999 "$(clcc key k.cl)"
+    time=$(timed clcc pack -o kernels.c --c-array kernels)
+    clcc pack -o app.pack >/dev/null
+    row 'pack, 10,000 entries' "$(calc "$(wc -c <app.pack) / 1e6" 0) MB in $(calc "$time / 1000") s"
+    time=$(for _ in $(seq 101); do internals find 1 app.pack; done | median)
+    row '  open it and find one' "$time ms" '1 ms' "$time < 1"
+    time=$(timed "${CC:-cc}" -O2 -g -c kernels.c)
+    row '  compile it as a C array' "$(calc "$time / 1000") s" 'seconds' "$time < 10000"
+}
+
 {
     on_all library_hit
     on_all layer_hit
@@ -115,4 +129,5 @@ a_large_cache() {
     on intel many_files
     on oclgrind scanning
     on oclgrind a_large_cache
+    on oclgrind a_large_pack
 } | only_trouble

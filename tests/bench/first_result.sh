@@ -130,7 +130,7 @@ built() {
 }
 
 a_miss() {
-    local state bare library layer rounds
+    local state bare library layer rounds door
     unset OPENCL_LAYERS CLCC_FINISH
     # A driver without a build-id is hashed once per installation.
     program k.cl 1 2
@@ -146,9 +146,13 @@ a_miss() {
             "${cache[@]}" built library >>library
             "${cache[@]}" built source "OPENCL_LAYERS=$LAYER" >>layer
         done
+        # The machine's speed drifts, so each round is compared with its own bare build.
+        for door in library layer; do
+            paste $door bare | awk '{ print $1 - $2 }' >extra && mv extra $door
+        done
         figures bare library layer
-        row "a miss, $state driver cache" "bare $bare, library $library, layer $layer ms" 'x1.05 or +5 ms' \
-            "($library <= 1.05 * $bare || $library <= $bare + 5) && ($layer <= 1.05 * $bare || $layer <= $bare + 5)"
+        row "a miss, $state driver cache" "bare $bare ms; library $library, layer $layer more" 'x1.05 or +5 ms' \
+            "($library <= 0.05 * $bare || $library <= 5) && ($layer <= 0.05 * $bare || $layer <= 5)"
     done
 }
 

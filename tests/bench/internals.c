@@ -1,7 +1,9 @@
 /* The parts of the benchmark that need no driver.
  *
  *     internals scan ROUNDS FILE    read FILE and its headers and make the key; prints MB/s
- *     internals fill COUNT KEY      store COUNT copies of an entry in $CLCC_DIR, under new keys */
+ *     internals fill COUNT KEY      store COUNT copies of an entry in $CLCC_DIR, under new keys
+ *     internals find ROUNDS PACK    open the pack and find an entry, short of inflating it; prints
+ * ms */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -9,7 +11,7 @@
 #include "build/source.h"
 #include "key/key.h"
 #include "store/journal.h"
-#include "store/store.h"
+#include "store/shelf.h"
 
 static bool scan_once(const char *path, struct error *error)
 {
@@ -56,36 +58,51 @@ static bool fill(long count, const char *key, struct error *error)
     struct arena arena = {0};
     struct entry entry = {0};
     struct entry_content content = {0};
-    struct buf sections[SECTION_COUNT] = {{0}};
+    struct sections sections = {0};
     bool done = (dir && digest_parse(span_of(key), &content.key)) ||
                 fail(error, FAULT_INVALID, "no CLCC_DIR, or no key");
     done = done &&
            entry_open(&entry, store_path(&arena, dir, content.key, ITEM_ENTRY), content.key, error);
-    for (enum section section = 0; done && section < SECTION_COUNT; section++) {
-        done = entry_read(&entry, section, &sections[section], error);
-        content.section[section] = buf_span(&sections[section]);
-    }
+    done = done && entry_read_all(&entry, &sections, error);
+    content = sections_content(&sections, content.key);
     for (; done && count > 0; count--) {
         content.key = digest_unique();
         done = store_copy(dir, &content, error);
     }
-    for (enum section section = 0; section < SECTION_COUNT; section++)
-        buf_free(&sections[section]);
+    sections_free(&sections);
     entry_close(&entry);
     arena_free(&arena);
     return done;
 }
 
+static bool find_once(const char *path, struct error *error)
+{
+    struct pack pack;
+    struct pack_row row = {0};
+    struct entry entry = {0};
+    const struct digest chance = digest_unique();
+    bool done = pack_open(&pack, path, (struct span){NULL, 0}, error) &&
+                pack_read_row(&pack, (uint32_t)(checksum_of(digest_span(&chance)) % pack.count),
+                              &row, error);
+    pack_close(&pack);
+    const uint64_t start = clock_ns();
+    done = done && shelf_find_packed(&(struct shelf){.path = path}, row.id,
+                                     (enum pack_kind)row.kind, &entry, error);
+    entry_close(&entry);
+    printf("%.4f\n", (double)(clock_ns() - start) / 1e6);
+    return done;
+}
+
 int main(int argc, char **argv)
 {
-    struct error error = {.text = "usage: internals scan|fill COUNT ARGUMENT"};
+    struct error error = {.text = "usage: internals scan|fill|find COUNT ARGUMENT"};
     bool done = argc == 4;
     long count = done ? strtol(argv[2], NULL, 10) : 0;
     if (done && strcmp(argv[1], "fill") == 0)
         done = fill(count, argv[3], &error);
     else
         for (; done && count > 0; count--)
-            done = scan_once(argv[3], &error);
+            done = (strcmp(argv[1], "find") == 0 ? find_once : scan_once)(argv[3], &error);
     if (!done)
         fprintf(stderr, "internals: %s\n", error.text);
     return done ? EXIT_SUCCESS : EXIT_FAILURE;

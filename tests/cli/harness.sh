@@ -224,6 +224,14 @@ build_blas() {
         skip 'CLBlast is not installed'
 }
 
+# Stages the build in ./root, and sets LIBDIR and INCLUDEDIR.
+install_here() {
+    MAKEFLAGS='' "${MAKE:-make}" -s -C "$BUILD_DIR" install DESTDIR="$PWD/root" >install.log 2>&1 || fail "$(cat install.log)"
+    LIBDIR=$(dirname "$(find "$PWD/root" -name libclcc.a)")
+    INCLUDEDIR=$(dirname "$(find "$PWD/root" -name clcc.h)")
+    export INCLUDEDIR PKG_CONFIG_PATH=$LIBDIR/pkgconfig
+}
+
 # use_devices same|different: two PoCL devices. They were renamed after PoCL 3.
 use_devices() {
     local many=cpu single=cpu-minimal

@@ -1,0 +1,35 @@
+# What is installed beside the tool and the libraries.
+
+EXTRA_DIST += build-aux/make-manual build-aux/install/completion.bash \
+	build-aux/install/clcc-config.cmake.in build-aux/install/clcc-config-version.cmake.in
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = clcc.pc
+
+aclocaldir = $(datadir)/aclocal
+dist_aclocal_DATA = build-aux/install/clcc.m4
+dist_pkgdata_DATA = build-aux/install/clcc.mk
+
+cmakedir = $(libdir)/cmake/clcc
+cmake_DATA = clcc-config.cmake clcc-config-version.cmake
+
+$(cmake_DATA): %: build-aux/install/%.in Makefile
+	$(AM_V_GEN)sed -e 's|@cmakedir[@]|$(cmakedir)|' -e 's|@libdir[@]|$(libdir)|' \
+		-e 's|@includedir[@]|$(includedir)|' -e 's|@bindir[@]|$(bindir)|' \
+		-e 's|@PACKAGE_VERSION[@]|$(PACKAGE_VERSION)|' $< >$@
+
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = completion/clcc
+
+completion/clcc: build-aux/install/completion.bash
+	$(AM_V_GEN)$(MKDIR_P) completion && cp $< $@ && chmod u+w $@
+
+nodist_man_MANS = clcc.1 libclcc.3
+
+clcc.1: build-aux/make-manual docs/settings.md clcc$(EXEEXT)
+	$(AM_V_GEN)$(SHELL) $< 1 $(PACKAGE_VERSION) $(srcdir)/docs/settings.md $(RUNNABLE_TOOL) >$@.tmp && mv $@.tmp $@
+
+libclcc.3: build-aux/make-manual lib/clcc.h
+	$(AM_V_GEN)$(SHELL) $< 3 $(PACKAGE_VERSION) $(srcdir)/lib/clcc.h >$@.tmp && mv $@.tmp $@
+
+CLEANFILES += $(cmake_DATA) $(completion_DATA) $(nodist_man_MANS)

@@ -1,0 +1,6 @@
+AC_INIT([answer], [1.0])
+AM_INIT_AUTOMAKE([foreign])
+AC_PROG_CC
+CLCC_CHECK([0.2])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,6 @@
+#include "answer.h"
+
+kernel void answer(global int *out)
+{
+    *out = ANSWER;
+}

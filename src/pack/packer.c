@@ -1,0 +1,208 @@
+#include "pack/packer.h"
+
+#include <stdlib.h>
+
+#include "base/record.h"
+#include "base/words.h"
+#include "key/key.h"
+#include "tool.h"
+
+enum {
+    /* Shorter text turns up in a binary by chance, or as a name. */
+    TELLING_SIZE = 24
+};
+
+struct packed_item {
+    struct digest id;
+    enum pack_kind kind;
+    struct span bytes;
+    uint64_t worth;
+};
+
+uint64_t entry_worth(const struct entry_content *entry)
+{
+    uint64_t finish = entry->section[SECTION_CUBIN].size > 0;
+    struct cursor cursor = {.rest = entry->section[SECTION_KERNELS]};
+    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
+        const size_t variants = words_count(record_get(kernel, "variants"));
+        finish += variants ? variants : 2 * words_count(record_get(kernel, "local-sizes"));
+    }
+    return 2 * finish + (entry->section[SECTION_SOURCE].size > 0);
+}
+
+static int compare_spans(struct span a, struct span b)
+{
+    return a.size != b.size ? (a.size > b.size) - (a.size < b.size)
+                            : memcmp(a.data, b.data, a.size);
+}
+
+static void add_item(struct packer *packer, enum pack_kind kind,
+                     const struct entry_content *content)
+{
+    struct buf bytes = {0};
+    struct error error;
+    if (!entry_encode(content, COMPRESS_TIGHTLY, &bytes, &error))
+        die(EXIT_ENVIRONMENT, "%s", error.text);
+    const uint64_t worth = entry_worth(content);
+    struct packed_item *item = map_get(&packer->by_id, digest_span(&content->key));
+    if (!item) {
+        item = tool_alloc(sizeof *item);
+        need_memory(map_put(&packer->by_id, &tool.arena, digest_span(&content->key), item));
+        TOOL_PUSH(&packer->items, item);
+    }
+    if (!item->bytes.data || worth > item->worth ||
+        (worth == item->worth && compare_spans(buf_span(&bytes), item->bytes) < 0))
+        *item = (struct packed_item){content->key, kind, tool_keep(&bytes), worth};
+    buf_free(&bytes);
+}
+
+static bool holds_text(const struct entry_content *entry, struct span text)
+{
+    const struct span binary = entry->section[SECTION_BINARY];
+    text = span_trim(text);
+    return text.size >= TELLING_SIZE && memmem(binary.data, binary.size, text.data, text.size);
+}
+
+static void refuse_embedded_text(const struct entry_content *entry)
+{
+    bool found = holds_text(entry, entry->section[SECTION_SOURCE]);
+    struct cursor cursor = {.rest = entry->section[SECTION_HEADERS]};
+    for (struct field header; !found && record_next(&cursor, &header);)
+        found = holds_text(entry, header.value);
+    const struct span meta = entry->section[SECTION_META];
+    if (found)
+        die(EXIT_FAILED,
+            "the source of %s cannot be stripped: the driver of %s has put it into the binary",
+            *record_text(meta, "name") ? record_text(meta, "name") : digest_hex(entry->key).text,
+            record_text(meta, "device"));
+}
+
+void packer_add_entry(struct packer *packer, const struct entry_content *entry)
+{
+    static const enum section telling[] = {SECTION_SOURCE, SECTION_HEADERS, SECTION_LOG};
+    struct entry_content content = *entry;
+    if (packer->strip_source)
+        refuse_embedded_text(entry);
+    for (size_t i = 0; packer->strip_source && i < COUNT_OF(telling); i++)
+        content.section[telling[i]] = span_of("");
+    add_item(packer, PACK_ENTRY, &content);
+}
+
+void packer_add_bundle(struct packer *packer, const struct entry_content *bundle)
+{
+    if (!packer->strip_source)
+        add_item(packer, PACK_BUNDLE, bundle);
+}
+
+/* Sets the form's bundle, or why it has none. */
+static void add_source(struct packer *packer, const struct program_text *text, struct form *form)
+{
+    struct buf source = {0};
+    struct buf embedded = {0};
+    struct error why = {.text = "it was not kept"};
+    if (text->source.size && bundle_make(text, &source, &embedded, &why)) {
+        struct buf both = {0};
+        record_add(&both, "source", buf_span(&source));
+        buf_add(&both, buf_span(&embedded));
+        const struct entry_content bundle = {
+            digest_of(tool_keep(&both)),
+            {[SECTION_SOURCE] = buf_span(&source), [SECTION_HEADERS] = buf_span(&embedded)}};
+        packer_add_bundle(packer, &bundle);
+        form->bundle = tool_printf("%s", digest_hex(bundle.key).text);
+    } else {
+        form->no_source = tool_printf("%s", why.text);
+    }
+    buf_free(&source);
+    buf_free(&embedded);
+}
+
+bool packer_add_name(struct packer *packer, const struct named_program *program,
+                     const struct entry_content *entry, struct error *error)
+{
+    struct form form = {key_options_text(&tool.arena, program->key_fields, "option"),
+                        tool_printf("%s", digest_hex(headers_digest(program->text.includes)).text),
+                        "",
+                        "",
+                        {0}};
+    const struct form *known =
+        programs_find_form(&packer->programs, program->text.name, form.options);
+    if (!packer->strip_source && !(known && *known->bundle))
+        add_source(packer, &program->text, &form);
+    if (*form.no_source)
+        complain("warning: %s will load only where the pack has a binary: its source cannot be "
+                 "packed, since %s",
+                 program->origin, form.no_source);
+    if (entry) {
+        const struct span meta = entry->section[SECTION_META];
+        TOOL_PUSH(&form.builds,
+                  (struct built){
+                      tool_printf("%s", record_text(meta, "target")),
+                      key_options_text(&tool.arena, entry->section[SECTION_KEY], "driver-option"),
+                      entry->key, tool_printf("%s", record_text(meta, "device")),
+                      tool_printf("%s", record_text(meta, "driver"))});
+    }
+    return programs_add(
+        &packer->programs,
+        &(struct program_name){program->text.name, program->source_digest, program->origin}, &form,
+        error);
+}
+
+static bool has_item(const void *packer, struct digest id)
+{
+    return map_get(&((const struct packer *)packer)->by_id, digest_span(&id)) != NULL;
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return memcmp((*(struct packed_item *const *)a)->id.bytes,
+                  (*(struct packed_item *const *)b)->id.bytes, DIGEST_SIZE);
+}
+
+/* Adds an item for each name, and leaves out the bundles that none refers to. */
+static uint64_t close_programs(struct packer *packer)
+{
+    struct map used = {0};
+    uint64_t count = 0;
+    VEC_EACH(program, &packer->programs.all) {
+        struct buf record = {0};
+        if (program_write(*program, has_item, packer, &record)) {
+            add_item(packer, PACK_PROGRAM,
+                     &(struct entry_content){pack_name_id((*program)->id.name),
+                                             {[SECTION_PROGRAM] = buf_span(&record)}});
+            count++;
+        }
+        buf_free(&record);
+        VEC_EACH(form, &(*program)->forms)
+            need_memory(map_put(&used, &tool.arena, span_of(form->bundle), form));
+    }
+    size_t kept = 0;
+    VEC_EACH(item, &packer->items)
+        if ((*item)->kind != PACK_BUNDLE || map_get(&used, span_of(digest_hex((*item)->id).text)))
+            packer->items.at[kept++] = *item;
+    packer->items.count = kept;
+    return count;
+}
+
+struct pack_totals packer_write(struct packer *packer, struct buf *out)
+{
+    struct pack_totals totals = {.programs = close_programs(packer)};
+    const uint32_t count = (uint32_t)packer->items.count;
+    if (count)
+        qsort(packer->items.at, count, sizeof(struct packed_item *), by_id);
+    uint64_t offset = PACK_HEADER_SIZE + (uint64_t)count * PACK_ROW_SIZE;
+    uint64_t size = offset;
+    VEC_EACH(item, &packer->items)
+        size += (*item)->bytes.size;
+
+    pack_write_header(out, count, size);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct packed_item *item = packer->items.at[i];
+        pack_write_row(out, i, &(struct pack_row){item->id, item->kind, offset, item->bytes.size});
+        offset += item->bytes.size;
+        totals.entries += item->kind == PACK_ENTRY;
+    }
+    VEC_EACH(item, &packer->items)
+        buf_add(out, (*item)->bytes);
+    need_memory(!out->failed);
+    return totals;
+}
