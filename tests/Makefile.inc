@@ -103,3 +103,10 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 bench: all $(check_LTLIBRARIES) $(check_PROGRAMS) $(EXTRA_PROGRAMS)
 	@BUILD_DIR=. CC='$(CC)' $(srcdir)/tests/bench/first_result.sh
 	@BUILD_DIR=. $(srcdir)/tests/bench/costs.sh
+
+EXTRA_DIST += tests/fuzz
+
+.PHONY: fuzz
+fuzz: config.h
+	$(srcdir)/build-aux/install-packages clang libclang-rt-dev
+	@LIBS='$(OPENCL_LIBS) $(ZLIB_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS)' $(srcdir)/tests/fuzz/run.sh

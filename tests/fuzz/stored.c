@@ -1,0 +1,130 @@
+/* The binary formats, and all that the tool does with what it reads from them. */
+#include "fuzz.h"
+
+#include "base/record.h"
+#include "build/describe.h"
+#include "driver/kernels.h"
+#include "driver/pocl_archive.h"
+#include "driver/variants.h"
+#include "finish/wishes.h"
+#include "pack/packer.h"
+#include "queue/job.h"
+#include "signature.h"
+#include "store/journal.h"
+
+static void use_entry(const struct entry_content *content)
+{
+    const struct span *section = content->section;
+    struct meta meta;
+    struct buf a = {0};
+    struct buf b = {0};
+    meta_decode(section[SECTION_META], &meta);
+    kernels_summarize(section[SECTION_KERNELS], &a);
+    wishes_add_present(&b, section[SECTION_KERNELS]);
+    wishes_add_required(&b, section[SECTION_KERNELS]);
+    struct cursor cursor = {.rest = section[SECTION_KERNELS]};
+    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
+        kernel_signature(kernel);
+        buf_set(&a, kernel);
+        variants_describe(&a, section[SECTION_BINARY]);
+    }
+    entry_worth(content);
+    headers_digest(section[SECTION_INCLUDES]);
+    describe_embedded(&b, section[SECTION_INCLUDES], section[SECTION_HEADERS]);
+    bundle_make(&(struct program_text){"k.cl", section[SECTION_SOURCE], section[SECTION_INCLUDES],
+                                       section[SECTION_HEADERS]},
+                &a, &b, NULL);
+    buf_free(&a);
+    buf_free(&b);
+}
+
+void fuzz_entry(struct span input)
+{
+    struct entry entry;
+    struct sections sections = {0};
+    if (entry_open_within(&entry, "entry", (struct region){-1, input.data, 0, input.size}, FUZZ_KEY,
+                          NULL)) {
+        const bool sound = entry_check(&entry, NULL);
+        entry_check_rest(&entry, NULL);
+        REQUIRE(entry_read_all(&entry, &sections, NULL) || !sound);
+        const struct entry_content content = sections_content(&sections, FUZZ_KEY);
+        use_entry(&content);
+    }
+    entry_close(&entry);
+    sections_free(&sections);
+}
+
+static bool has_all(const void *data, struct digest id)
+{
+    (void)data, (void)id;
+    return true;
+}
+
+static void use_program(struct span record)
+{
+    struct program_table table = {0};
+    struct buf written = {0};
+    const struct program program = program_read(record, "pack");
+    VEC_EACH(form, &program.forms)
+        programs_add(&table, &program.id, form, NULL);
+    VEC_EACH(merged, &table.all)
+        program_write(*merged, has_all, NULL, &written);
+    buf_free(&written);
+}
+
+void fuzz_pack(struct span input)
+{
+    struct pack pack;
+    struct sections sections = {0};
+    struct pack_row row = {0};
+    const bool opened = pack_open(&pack, "pack", input, NULL);
+    const bool ordered = opened && pack_check_rows(&pack, NULL);
+    for (uint32_t i = 0; opened && i < pack.count && pack_read_row(&pack, i, &row, NULL); i++) {
+        struct entry entry;
+        struct error error = {0};
+        const bool found = pack_find(&pack, row.id, (enum pack_kind)row.kind, &entry, &error);
+        REQUIRE(!ordered || error.fault != FAULT_ABSENT);
+        if (found && entry_read_all(&entry, &sections, NULL))
+            use_program(buf_span(&sections.at[SECTION_PROGRAM]));
+        entry_close(&entry);
+    }
+    pack_close(&pack);
+    sections_free(&sections);
+}
+
+/* Notes up to the first NUL, which also serve as a journal, and then the job. */
+void fuzz_job(struct span input)
+{
+    const char *dir = tool_cache_dir();
+    struct span notes = span_of("");
+    span_split(&input, '\0', &notes);
+    REQUIRE(store_put(dir, FUZZ_KEY, ITEM_JOB, input, PUBLISH_REPLACE, NULL) &&
+            store_put(dir, FUZZ_KEY, ITEM_NOTES, notes, PUBLISH_REPLACE, NULL) &&
+            file_publish(tool_printf("%s/" STORE_FOLDER "/journal", dir), notes, PUBLISH_REPLACE,
+                         NULL));
+
+    struct job_state state;
+    struct job job = {0};
+    struct error error;
+    event_list events = {0};
+    REQUIRE(job_glance(FUZZ_KEY, &state) && journal_read(dir, &tool.arena, &events, &error));
+    journal_sum(&events);
+    if (job_open(&job, FUZZ_KEY, (struct job_manner){0}, &error) && !job_is_moot(&job))
+        task_has_work(&job.task);
+    job_close(&job);
+    job_remove(FUZZ_KEY);
+}
+
+void fuzz_binary(struct span input)
+{
+    struct buf light = {0};
+    struct buf grown = {0};
+    const bool known = pocl_archive_is_known(input);
+    if (pocl_archive_edit(input, &(struct archive_edit){.drop = "/0-0-0/"}, &light))
+        REQUIRE(known && light.size <= input.size && pocl_archive_is_known(buf_span(&light)));
+    if (pocl_archive_edit(
+            input, &(struct archive_edit){"k", NULL, "/k/1-1-1/k.so", span_of("code")}, &grown))
+        REQUIRE(known && pocl_archive_is_known(buf_span(&grown)));
+    buf_free(&light);
+    buf_free(&grown);
+}
