@@ -64,6 +64,7 @@ libcore_la_SOURCES = \
 	lib/key/scan_digest.c \
 	lib/key/splice.c lib/key/splice.h \
 	lib/key/tokens.c lib/key/tokens.h \
+	lib/store/claim.c lib/store/claim.h \
 	lib/store/entry.c lib/store/entry.h \
 	lib/store/jobs.c lib/store/jobs.h \
 	lib/store/journal.c lib/store/journal.h \

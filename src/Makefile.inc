@@ -44,6 +44,7 @@ libcommands_la_SOURCES = \
 	src/explain/nearest.c \
 	src/finish/cubin.c \
 	src/finish/cuda.c src/finish/cuda.h \
+	src/finish/describe.c \
 	src/finish/draft.c src/finish/draft.h \
 	src/finish/driver_cubin.c src/finish/driver_cubin.h \
 	src/finish/gather.c \

@@ -49,12 +49,19 @@ static void settle(struct batch *batch, struct input *input)
     batch->done++;
 }
 
+bool build_is_hopeless(const struct build *build)
+{
+    return build->uncached.reason == REASON_LIMIT || build->scan.endless;
+}
+
 /* Readies the task from what the look-up finds. False when there is nothing to do. */
 static bool plan_task(const struct batch_options *options, struct part *part)
 {
     struct result *result = part->result;
     struct task *task = &part->task;
     const bool found = build_look_up(part->build, result);
+    if (build_is_hopeless(part->build))
+        return false;
     /* What nobody asked for must not spoil a hit in a cache that cannot be written. */
     struct cause cause;
     const bool finishes = result->target->vendor->finishing != FINISHING_NONE;
@@ -63,7 +70,7 @@ static bool plan_task(const struct batch_options *options, struct part *part)
                           .finishing = result->target->vendor->finishing,
                           .compile = !found || options->force,
                           .specialize = true,
-                          .lacks_cubin = build_lacks_cubin(part->build, result),
+                          .unfinished = build_is_unfinished(part->build, result),
                           .required_sizes = true,
                           .local_sizes = options->local_sizes,
                           .owner = part};
@@ -85,8 +92,8 @@ static bool plan_task(const struct batch_options *options, struct part *part)
     if (found) {
         result->outcome = OUTCOME_MISS;
         result->replace = true;
-        because(&result->cause, REASON_UPGRADE, "the entry lacked %s",
-                task->lacks_cubin ? "a cubin" : "a local size");
+        because(&result->cause, REASON_UPGRADE, "the entry %s",
+                task->unfinished ? "was not finished" : "lacked a local size");
     }
     if (found && options->force) {
         result->compile_ns = 0;

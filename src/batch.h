@@ -18,6 +18,9 @@ struct batch_options {
     void *data;
 };
 
+/* Whether the compiler is better not started: nothing could be stored, and it might never end. */
+bool build_is_hopeless(const struct build *build);
+
 void batch_run(const struct batch_options *options, char *const *paths, size_t count);
 
 #endif

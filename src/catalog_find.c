@@ -75,7 +75,7 @@ static stored_list find_file(const struct catalog_query *query)
     const char *path = path_absolute(&tool.arena, query->operand);
     struct buf source = {0};
     struct error error;
-    const bool readable = source_read(query->operand, &source, &error);
+    const bool readable = source_read(query->operand, false, &source, &error);
     const char *digest =
         readable ? tool_printf("%s", digest_hex(digest_of(buf_span(&source))).text) : "none";
     buf_free(&source);

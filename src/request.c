@@ -91,7 +91,7 @@ bool plan_file(struct planned_file *file, const char *path, const struct request
                const device_choice *devices, struct header_table *headers, struct error *error)
 {
     *file = (struct planned_file){.path = path};
-    if (!source_read(path, &file->source, error))
+    if (!source_read(path, false, &file->source, error))
         return false;
 
     const struct recipe recipe = {buf_span(&file->source), path, request->options,

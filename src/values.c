@@ -29,16 +29,8 @@ uint64_t parse_timeout(const char *text)
 
 uint64_t parse_duration(const char *text)
 {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"ms", 0.001}, {"", 1},     {"s", 1},     {"m", 60},
-                 {"min", 60},   {"h", 3600}, {"d", 86400}, {"w", 604800}};
-    char *unit = NULL;
-    const double amount = strtod(text, &unit);
-    for (size_t i = 0; unit != text && i < COUNT_OF(units); i++)
-        if (strcasecmp(unit + strspn(unit, " "), units[i].name) == 0 && amount >= 0 &&
-            amount * units[i].seconds < 1e10)
-            return (uint64_t)(amount * units[i].seconds * (double)NS_PER_SECOND);
-    die_usage("'%s' is not a time such as 250ms, 90s, 15m, 12h or 30d", text);
+    uint64_t ns = 0;
+    if (!parse_time(span_trim(span_of(text[0] == '.' ? tool_printf("0%s", text) : text)), &ns))
+        die_usage("'%s' is not a time such as 250ms, 90s, 15m, 12h or 30d", text);
+    return ns;
 }

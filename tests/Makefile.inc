@@ -1,6 +1,9 @@
 # The longest first, for make -j.
 CLI_TESTS = \
 	tests/cli/layer.test \
+	tests/cli/faults.test \
+	tests/cli/crowds.test \
+	tests/cli/limits.test \
 	tests/cli/finish.test \
 	tests/cli/worker.test \
 	tests/cli/stale.test \
@@ -21,7 +24,7 @@ CLI_TESTS = \
 
 TESTS = $(CLI_TESTS)
 EXTRA_DIST += $(CLI_TESTS) tests/cli/harness.sh tests/cli/driver-leaks.supp \
-	tests/apps/outside.c tests/unit/missing.test tests/data
+	tests/apps/outside.c tests/apps/include_trees.py tests/unit/missing.test tests/data
 
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/autotools/tap-driver.sh
 TEST_LOG_DRIVER = $(LOG_DRIVER)
@@ -58,6 +61,28 @@ tests_launcher_SOURCES = tests/apps/launcher.c $(WHOLE_FILE)
 tests_launcher_LDFLAGS = $(IN_PLACE)
 tests_features_SOURCES = tests/apps/features.c
 tests_features_LDFLAGS = $(IN_PLACE)
+
+check_PROGRAMS += tests/many tests/key_of
+tests_many_SOURCES = tests/apps/many.c
+tests_many_LDFLAGS = $(IN_PLACE)
+tests_key_of_SOURCES = tests/apps/key_of.c
+tests_key_of_LDADD = libapi.la
+
+# These hold the library's code themselves, with its calls wrapped: see tests/faults/inject.h.
+INJECT = tests/faults/inject.c tests/faults/inject.h
+WRAPPED = read pread stat lstat fstat access unlink opendir fdopendir mkdir mkdtemp rename link \
+	linkat write open fcntl malloc calloc realloc free target_of
+WRAP = $(WRAPPED:%=-Wl,--wrap=%)
+check_PROGRAMS += tests/sweep tests/faulty_probe tests/faulty_clcc
+tests_sweep_SOURCES = tests/faults/sweep.c $(INJECT)
+tests_sweep_LDADD = libexample.la libapi.la
+tests_sweep_LDFLAGS = $(WRAP)
+tests_faulty_probe_SOURCES = tests/apps/probe.c $(INJECT)
+tests_faulty_probe_LDADD = libexample.la libapi.la
+tests_faulty_probe_LDFLAGS = $(WRAP) -pthread
+tests_faulty_clcc_SOURCES = src/main.c $(INJECT)
+tests_faulty_clcc_LDADD = libcommands.la
+tests_faulty_clcc_LDFLAGS = $(WRAP)
 
 if HAVE_CMOCKA
 UNIT_TESTS = \

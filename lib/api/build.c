@@ -48,7 +48,7 @@ static cl_int take_source(const struct call *call, clcc_report *report)
 {
     if (call->from_file && !call->path)
         return refuse(report, CL_INVALID_VALUE, "the path is NULL");
-    if (call->from_file ? source_read(call->path, &report->source, &report->error)
+    if (call->from_file ? source_read(call->path, true, &report->source, &report->error)
                         : source_join(call->count, call->strings, call->lengths, &report->source,
                                       &report->error))
         return CL_SUCCESS;

@@ -61,7 +61,7 @@ static void join_logs(clcc_report *report)
 static void keep_for_late_answers(clcc_report *report, cl_program program)
 {
     const struct result *result = result_for(report, NULL);
-    if (!program || !result || !result->target->vendor->slow_kernels || result->kernels.size)
+    if (!program || !result || !kernels_are_undescribed(buf_span(&result->kernels)))
         return;
     report->late = arena_alloc(&report->build.arena, sizeof *report->late);
     if (report->late && opencl.clRetainProgram(program) == CL_SUCCESS)

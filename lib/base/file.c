@@ -137,6 +137,36 @@ static bool write_new_file(const char *path, struct span bytes)
     return close(fd) == 0 && written;
 }
 
+enum unnamed {
+    UNNAMED_DONE,
+    UNNAMED_FAILED,
+    UNNAMED_IMPOSSIBLE,
+};
+
+/* Gives the file the name `path` when it is whole. */
+static enum unnamed write_unnamed(char *path, struct span bytes)
+{
+    char *slash = strrchr(path, '/');
+    char link[32];
+    if (slash)
+        *slash = '\0';
+    const int fd = open_retrying(!slash ? "." : *path ? path : "/", O_WRONLY | O_TMPFILE);
+    if (slash)
+        *slash = '/';
+    if (fd < 0)
+        return UNNAMED_IMPOSSIBLE;
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    enum unnamed result = UNNAMED_FAILED;
+    if (write_within_limit(fd, bytes))
+        result = linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 || errno == EEXIST
+                     ? UNNAMED_DONE
+                     : UNNAMED_IMPOSSIBLE;
+    const int reason = errno;
+    close(fd);
+    errno = reason;
+    return result;
+}
+
 static bool move_into_place(const char *temporary, const char *path, enum publish how)
 {
     /* link refuses to overwrite. File systems without it fall through to rename. */
@@ -153,8 +183,17 @@ bool file_publish(const char *path, struct span bytes, enum publish how, struct 
     buf_printf(&temporary, "%s.%s" TEMPORARY_SUFFIX, path, digest_hex(digest_unique()).text);
     if (temporary.failed)
         return fail_memory(error);
-    const bool done =
-        write_new_file(temporary.data, bytes) && move_into_place(temporary.data, path, how);
+
+    /* With nothing to replace, the temporary name is not needed at all. */
+    const bool direct = how == PUBLISH_IF_ABSENT;
+    char *suffix = temporary.data + strlen(path);
+    *suffix = direct ? '\0' : '.';
+    const enum unnamed unnamed = write_unnamed(temporary.data, bytes);
+    *suffix = '.';
+    const bool done = (direct && unnamed == UNNAMED_DONE) ||
+                      ((unnamed == UNNAMED_DONE ||
+                        (unnamed == UNNAMED_IMPOSSIBLE && write_new_file(temporary.data, bytes))) &&
+                       move_into_place(temporary.data, path, how));
     if (!done) {
         fail_errno(error, "write", path);
         unlink(temporary.data);

@@ -63,7 +63,8 @@ enum publish {
 /* The end of the name of a file that file_publish has not finished. */
 #define TEMPORARY_SUFFIX ".tmp"
 
-/* Writes PATH.<32 hex digits>.tmp and renames it, so that readers see all of it or nothing. */
+/* Readers see all of it or nothing. It is written without a name where the file system can, so that
+ * a killed writer leaves nothing, and goes by PATH.<32 hex digits>.tmp only to be renamed. */
 bool file_publish(const char *path, struct span bytes, enum publish how, struct error *error);
 
 /* Creates the folder and its missing parents with `mode`. An existing folder is success. */

@@ -8,6 +8,8 @@ enum {
     MAX_INCLUDE_DEPTH = 512,
     MAX_MACRO_DEPTH = 128,
     MAX_MACRO_STEPS = 1024 * 1024, /* tokens and bytes handled, per build */
+    MAX_LEXER_PASSES = 32,         /* how often, on average, a text may have to be read over */
+    MAX_LOG_SIZE = 64 * 1024 * 1024,
     MAX_SECTION_SIZE = 1024 * 1024 * 1024,
 };
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -34,6 +35,7 @@ static const struct {
                         {"background", "manual", "inline"}},
     [SETTING_CUBIN] = {"cubin", "CLCC_CUBIN", SETTING_SWITCH, 1},
     [SETTING_TOOL] = {"tool", "CLCC_TOOL", SETTING_TEXT, 0},
+    [SETTING_LOCK_WAIT] = {"lock_wait", "CLCC_LOCK_WAIT", SETTING_TIME, 30 * NS_PER_SECOND},
 };
 
 const char *setting_name(enum setting setting)
@@ -91,19 +93,40 @@ static struct span take_digits(struct span *text)
     return digits;
 }
 
+struct amount {
+    uint64_t whole;
+    struct span fraction;
+};
+
+/* Leaves the unit in `text`. */
+static bool take_amount(struct span *text, struct amount *amount)
+{
+    amount->fraction = span_of("");
+    if (!parse_number(take_digits(text), &amount->whole))
+        return false;
+    if (span_starts(*text, ".")) {
+        *text = span_after(*text, 1);
+        amount->fraction = take_digits(text);
+    }
+    *text = span_trim(*text);
+    return true;
+}
+
+static bool scale(struct amount amount, uint64_t unit, uint64_t *result)
+{
+    uint64_t part = 0;
+    for (size_t i = amount.fraction.size; i-- > 0;)
+        part = (part + unit * (uint64_t)(amount.fraction.data[i] - '0')) / 10;
+    return !__builtin_mul_overflow(amount.whole, unit, result) &&
+           !__builtin_add_overflow(*result, part, result);
+}
+
 bool parse_size(struct span text, uint64_t *bytes)
 {
     static const char prefixes[] = "kmgt";
-    uint64_t whole = 0;
-    struct span fraction = span_of("");
-    if (!parse_number(take_digits(&text), &whole))
+    struct amount amount;
+    if (!take_amount(&text, &amount))
         return false;
-    if (span_starts(text, ".")) {
-        text = span_after(text, 1);
-        fraction = take_digits(&text);
-    }
-
-    text = span_trim(text);
     uint64_t unit = 1;
     const char *prefix =
         text.size && text.data[0] ? strchr(prefixes, to_lower(text.data[0])) : NULL;
@@ -111,14 +134,24 @@ bool parse_size(struct span text, uint64_t *bytes)
         unit <<= 10 * (prefix - prefixes + 1);
         text = span_after(text, text.size > 1 && to_lower(text.data[1]) == 'i' ? 2 : 1);
     }
-    if ((text.size && !same_word(text, "b")) || (fraction.size && !prefix))
-        return false;
+    return (text.size == 0 || same_word(text, "b")) && (prefix || amount.fraction.size == 0) &&
+           scale(amount, unit, bytes);
+}
 
-    uint64_t part = 0;
-    for (size_t i = fraction.size; i-- > 0;)
-        part = (part + unit * (uint64_t)(fraction.data[i] - '0')) / 10;
-    return !__builtin_mul_overflow(whole, unit, bytes) &&
-           !__builtin_add_overflow(*bytes, part, bytes);
+bool parse_time(struct span text, uint64_t *ns)
+{
+    static const struct {
+        const char *name;
+        uint64_t ms;
+    } units[] = {{"ms", 1},      {"", 1000},     {"s", 1000},     {"m", 60000},
+                 {"min", 60000}, {"h", 3600000}, {"d", 86400000}, {"w", 604800000}};
+    struct amount amount;
+    if (!take_amount(&text, &amount))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (same_word(text, units[i].name))
+            return scale(amount, units[i].ms * NS_PER_MS, ns);
+    return false;
 }
 
 static const char *variable(const char *name)
@@ -192,6 +225,10 @@ void settings_set(struct settings *settings, struct arena *arena, enum setting s
     case SETTING_SWITCH:
         if (!parse_switch(span_trim(value), &parsed.number))
             expected = "1 or 0 (also true, false, yes, no, on, off)";
+        break;
+    case SETTING_TIME:
+        if (!parse_time(span_trim(value), &parsed.number))
+            expected = "a time such as 500ms or 30s";
         break;
     case SETTING_CHOICE:
         expected = parse_choice(arena, table[setting].choices, span_trim(value), &parsed);

@@ -27,6 +27,7 @@ enum setting {
     SETTING_FINISH,
     SETTING_CUBIN,
     SETTING_TOOL,
+    SETTING_LOCK_WAIT,
     SETTING_COUNT
 };
 
@@ -34,6 +35,7 @@ enum setting_type {
     SETTING_TEXT,
     SETTING_SIZE,
     SETTING_SWITCH,
+    SETTING_TIME,
     SETTING_CHOICE, /* a word: `text` holds it, and `number` its position */
 };
 
@@ -46,7 +48,7 @@ enum finish_mode {
 
 struct setting_value {
     const char *text;   /* for SETTING_TEXT; "" when unset */
-    uint64_t number;    /* bytes, or 0 and 1 */
+    uint64_t number;    /* bytes, nanoseconds, or 0 and 1 */
     const char *origin; /* "default", a variable's name, or FILE:LINE */
 };
 
@@ -82,5 +84,8 @@ enum setting setting_find(struct span name);
 
 /* "500", "5G", "1.5 GiB", "500mb". Every unit is a power of 1024. */
 bool parse_size(struct span text, uint64_t *bytes);
+
+/* "250ms", "1.5", "90 s", "15m", "12h", "30d", "2w". A bare number is seconds. */
+bool parse_time(struct span text, uint64_t *ns);
 
 #endif

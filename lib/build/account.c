@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "store/trim.h"
 
 static struct event event_of(const struct build *build, const struct result *result)
 {
@@ -64,9 +65,10 @@ void build_account(const struct build *build)
         journal_format(&lines, &event);
     }
     if (!lines.failed && cache->no_writing.reason == REASON_NONE)
-        journal_append(cache->dir, buf_span(&lines));
+        journal_append(cache->dir, buf_span(&lines),
+                       trim_journal_size(cache->settings.value[SETTING_MAX_SIZE].number));
     /* The folder goes when the run ends, and a straggler must not bring it back. */
     if (!lines.failed && run_folder && access(run_folder, F_OK) == 0)
-        journal_append(run_folder, buf_span(&lines));
+        journal_append(run_folder, buf_span(&lines), trim_journal_size(0));
     buf_free(&lines);
 }

@@ -12,6 +12,7 @@
 #include "driver/query.h"
 #include "driver/target.h"
 #include "key/scan.h"
+#include "store/claim.h"
 #include "store/journal.h"
 
 enum door {
@@ -101,15 +102,19 @@ bool build_look_up(const struct build *build, struct result *result);
 /* Whether every result has an entry. The look-ups start anew afterwards. */
 bool build_is_cached(const struct build *build);
 
-/* Whether the entry, found or just stored, is one for which a cubin should be made. */
-bool build_lacks_cubin(const struct build *build, const struct result *result);
+/* For a result that has missed: waits while another compiles it, and looks again. After false, the
+ * claim is released once the entry has been stored. */
+bool build_await(const struct build *build, struct result *result, struct claim *claim);
+
+/* Whether the entry, found or just stored, lacks its cubin or its kernels' descriptions. */
+bool build_is_unfinished(const struct build *build, const struct result *result);
 
 /* Builds from source for `devices`, which are among the plan's. Each of their results gets its
  * log and its outcome. NULL when the build fails. */
 cl_program build_compile(struct build *build, cl_context context, struct device_list devices,
                          cl_int *status);
 
-/* After that, each result gets its kernels' descriptions, unless that is slow, and,
+/* After that, each result gets its kernels' descriptions, or names where that is slow, and,
  * `with_binaries`, each miss its binary. A miss that cannot be stored becomes uncached. */
 void build_take(struct build *build, cl_context context, cl_program program,
                 struct device_list devices, bool with_binaries);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/encoding.h"
+#include "base/limits.h"
 #include "build/driver_options.h"
 #include "driver/kernels.h"
 #include "driver/program.h"
@@ -102,6 +103,10 @@ static cl_program run_compiler(struct build *build, cl_context context, struct d
         result->log.failed |= options.arena.failed;
         if (*status != CL_SUCCESS)
             note_failure(build, result, *status);
+        if (result->outcome == OUTCOME_MISS && result->log.size > MAX_LOG_SIZE) {
+            result->outcome = OUTCOME_UNCACHED;
+            because(&result->cause, REASON_LIMIT, "the log is larger than %d bytes", MAX_LOG_SIZE);
+        }
     }
     driver_options_close(&options);
     return program;
@@ -124,16 +129,20 @@ void build_take(struct build *build, cl_context context, cl_program program,
         take_binaries(build, program, devices);
     for (cl_uint i = 0; i < devices.count; i++) {
         struct result *result = own_result(build, devices.at[i]);
-        /* Where making kernels compiles, only an entry is worth it. */
-        if (!result || (result->target->vendor->slow_kernels && result->binary.size == 0 &&
-                        build->recipe.door != DOOR_TOOL))
+        if (!result)
             continue;
-        const struct built_program built = {context,
-                                            program,
-                                            result->device,
-                                            devices.at[0],
-                                            result->target->vendor,
-                                            buf_span(&result->binary)};
+        const bool has_time =
+            build->recipe.door == DOOR_TOOL ||
+            (result->binary.size &&
+             build->cache->settings.value[SETTING_FINISH].number == FINISH_INLINE);
+        const struct built_program built = {
+            context,
+            program,
+            result->device,
+            devices.at[0],
+            result->target->vendor,
+            buf_span(&result->binary),
+            result->target->vendor->finishing == FINISHING_KERNELS && !has_time};
         buf_free(&result->kernels);
         kernels_describe(&result->kernels, &built);
         kernels_summarize(buf_span(&result->kernels), &result->local_sizes);

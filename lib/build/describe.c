@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/limits.h"
 #include "base/record.h"
 #include "driver/kernels.h"
 
@@ -115,12 +116,15 @@ struct entry_content describe_entry(const struct build *build, const struct resu
     const struct meta meta = describe_meta(build, result, arena);
     meta_encode(&meta, &record);
     content.section[SECTION_META] = settle(arena, &record);
-    record_add(&record, "log", buf_span(&result->log));
+    record_add(&record, "log",
+               (struct span){buf_text(&result->log),
+                             result->log.size < MAX_LOG_SIZE ? result->log.size : MAX_LOG_SIZE});
     record_add(&record, "output", buf_span(&result->output));
     content.section[SECTION_LOG] = settle(arena, &record);
     describe_includes(&record, &build->scan);
     content.section[SECTION_INCLUDES] = settle(arena, &record);
-    if (settings_on(&build->cache->settings, SETTING_KEEP_SOURCE)) {
+    if (settings_on(&build->cache->settings, SETTING_KEEP_SOURCE) &&
+        result->cause.reason != REASON_LIMIT) {
         content.section[SECTION_SOURCE] = build->recipe.source;
         describe_headers(&record, &build->scan);
         content.section[SECTION_HEADERS] = settle(arena, &record);

@@ -1,7 +1,7 @@
 #include "build/build.h"
 
 #include "base/record.h"
-#include "store/store.h"
+#include "driver/kernels.h"
 
 static bool read_entry(const struct cache *cache, const struct entry *entry,
                        const struct meta *meta, struct result *result, struct error *error)
@@ -42,7 +42,12 @@ static bool look_in(const struct cache *cache, const struct shelf *shelf, struct
     const bool found = shelf_open(shelf, result->key, ITEM_ENTRY, &arena, &entry, error) &&
                        entry_describe(&entry, &record, &meta, error) &&
                        read_entry(cache, &entry, &meta, result, error);
-    result->in_memory = found && shelf->memory.data;
+    if (found) {
+        result->outcome = OUTCOME_HIT;
+        result->cause.reason = REASON_NONE;
+        result->cause.text[0] = '\0';
+        result->in_memory = shelf->memory.data != NULL;
+    }
     if (found && shelf->path == cache->dir && entry.status.st_ino &&
         cache->no_writing.reason == REASON_NONE)
         entry_touch(&entry);
@@ -68,12 +73,8 @@ bool build_look_up(const struct build *build, struct result *result)
     while (result->next_place < cache->shelves.count) {
         const struct shelf *shelf = &cache->shelves.at[result->next_place++];
         struct error error;
-        if (look_in(cache, shelf, result, &error)) {
-            result->outcome = OUTCOME_HIT;
-            result->cause.reason = REASON_NONE;
-            result->cause.text[0] = '\0';
+        if (look_in(cache, shelf, result, &error))
             return true;
-        }
         result->replace |= error.fault != FAULT_ABSENT;
         if (error.fault != FAULT_ABSENT && result->cause.reason == REASON_ABSENT)
             because(&result->cause, REASON_DAMAGED, "%s", error.text);
@@ -91,8 +92,26 @@ bool build_is_cached(const struct build *build)
     return cached;
 }
 
-bool build_lacks_cubin(const struct build *build, const struct result *result)
+bool build_is_unfinished(const struct build *build, const struct result *result)
 {
+    if (result->target->vendor->finishing == FINISHING_KERNELS)
+        return kernels_are_undescribed(buf_span(&result->kernels));
     return result->target->vendor->finishing == FINISHING_CUBIN && result->cubin.size == 0 &&
            !result->has_no_cubin && settings_on(&build->cache->settings, SETTING_CUBIN);
+}
+
+bool build_await(const struct build *build, struct result *result, struct claim *claim)
+{
+    const struct cache *cache = build->cache;
+    const uint64_t patience_ns = cache->settings.value[SETTING_LOCK_WAIT].number;
+    struct cause unused;
+    /* What is found after a refusal may be the same binary again. */
+    if (result->outcome != OUTCOME_MISS || result->cause.reason == REASON_REFUSED ||
+        patience_ns == 0 || !cache_can_store(cache, &unused))
+        return false;
+    claim_take(claim, cache->dir, result->key, patience_ns);
+    if (!look_in(cache, cache->shelves.at, result, NULL))
+        return false;
+    claim_release(claim);
+    return true;
 }

@@ -95,8 +95,7 @@ static bool has_job_for_miss(const struct asker *asker)
 bool queue_is_open(const struct build *build)
 {
     /* A job holds the source, for as long as it waits. */
-    return may_queue(build) && (vendor_of(build)->slow_binary || vendor_of(build)->slow_kernels) &&
-           mode_of(build) != FINISH_INLINE &&
+    return may_queue(build) && vendor_of(build)->slow_binary && mode_of(build) != FINISH_INLINE &&
            settings_on(&build->cache->settings, SETTING_KEEP_SOURCE);
 }
 
@@ -201,7 +200,7 @@ void queue_unfinished(const struct build *build, const struct result *result)
     if (!may_queue(build) || result->outcome > OUTCOME_MISS ||
         (hit && mode_of(build) == FINISH_INLINE))
         return;
-    if (build_lacks_cubin(build, result) ||
+    if (build_is_unfinished(build, result) ||
         (hit && build->recipe.door == DOOR_LIBRARY && queue_wants_launches(build) &&
          driver_has_more(result)))
         ask_for_upgrade(build, result, NULL);

@@ -230,6 +230,28 @@ static cl_program compile_what_is_missing(struct run *run)
     return compile_and_keep(run, run->all);
 }
 
+/* It claims one result at most, so no two builds can wait for each other. A miss that is left to a
+ * worker would store nothing for others to find. */
+static cl_program compile_once(struct run *run)
+{
+    struct build *build = run->build;
+    struct claim claim = {0};
+    bool found = false;
+    VEC_EACH(result, &build->results) {
+        if ((*result)->outcome == OUTCOME_HIT)
+            continue;
+        if (build->cache->cache_only || queue_is_open(build) ||
+            !build_await(build, *result, &claim))
+            break;
+        found = true;
+    }
+    cl_program program = found ? load_all(run) : NULL;
+    if (!program)
+        program = compile_what_is_missing(run);
+    claim_release(&claim);
+    return program;
+}
+
 static cl_program serve(struct build *build, cl_context context, bool may_compile, cl_int *status)
 {
     struct run run = {.build = build, .context = context};
@@ -245,7 +267,7 @@ static cl_program serve(struct build *build, cl_context context, bool may_compil
         build_look_up(build, *result);
     cl_program program = load_all(&run);
     if (!program && may_compile)
-        program = compile_what_is_missing(&run);
+        program = compile_once(&run);
     *status = run.status;
     if (!program && !may_compile)
         return NULL;

@@ -24,13 +24,16 @@ static bool clean(struct buf *source, const char *name, struct error *error)
     return true;
 }
 
-bool source_read(const char *path, struct buf *source, struct error *error)
+bool source_read(const char *path, bool any_size, struct buf *source, struct error *error)
 {
+    struct stat status;
     /* The user named this file, so a pipe is welcome. */
     const int fd = (int)TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
     if (fd < 0)
         return fail_errno(error, "read", path);
-    const bool done = file_read_fd(fd, path, MAX_SOURCE_SIZE, source, error);
+    any_size = any_size && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    const bool done =
+        file_read_fd(fd, path, any_size ? SIZE_MAX / 4 : MAX_SOURCE_SIZE, source, error);
     close(fd);
     return done && clean(source, path, error);
 }

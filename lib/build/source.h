@@ -6,7 +6,8 @@
 #include "base/buf.h"
 #include "base/error.h"
 
-bool source_read(const char *path, struct buf *source, struct error *error);
+/* Past MAX_SOURCE_SIZE it fails, unless it is a regular file and `any_size` is set. */
+bool source_read(const char *path, bool any_size, struct buf *source, struct error *error);
 
 /* The arguments are those of clCreateProgramWithSource. */
 bool source_join(size_t count, const char *const *strings, const size_t *lengths,

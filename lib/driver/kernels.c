@@ -138,13 +138,17 @@ void kernels_describe(struct buf *record, const struct built_program *built)
         const char *name = arena_copy(&describer.arena, span_trim(piece));
         cl_int status = CL_SUCCESS;
         /* Rusticl 22.3 lists a kernel once for each time that its program was built. */
-        cl_kernel kernel = map_get(&described, span_of(name))
-                               ? NULL
-                               : opencl.clCreateKernel(built->program, name, &status);
-        if (!kernel)
+        if (!*name || map_get(&described, span_of(name)))
             continue;
-        map_put(&described, &describer.arena, span_of(name), kernel);
-        describe(&describer, &description, kernel, name);
+        map_put(&described, &describer.arena, span_of(name), &described);
+        cl_kernel kernel =
+            built->names_only ? NULL : opencl.clCreateKernel(built->program, name, &status);
+        if (kernel)
+            describe(&describer, &description, kernel, name);
+        else if (built->names_only)
+            record_add_text(&description, "name", name);
+        else
+            continue;
         record_add_buf(record, "kernel", &description);
         release_kernel(kernel);
     }
@@ -165,6 +169,11 @@ uint64_t kernels_summarize(struct span record, struct buf *local_sizes)
             words_intersect(local_sizes, record_get(kernel, "local-sizes"));
     }
     return count;
+}
+
+bool kernels_are_undescribed(struct span record)
+{
+    return record.size && record_get(record_get(record, "kernel"), "arguments").size == 0;
 }
 
 struct span kernels_find(struct span record, const char *name)

@@ -12,6 +12,7 @@ struct built_program {
     cl_device_id first_device; /* of those that the program was built for */
     const struct vendor *vendor;
     struct span binary; /* empty if it was not taken */
+    bool names_only;    /* make no kernel */
 };
 
 /* Appends a "kernel" field for each. What the driver will not tell is left out. */
@@ -20,6 +21,9 @@ void kernels_describe(struct buf *record, const struct built_program *built);
 /* Sets the list, which may be NULL, to the local sizes for which every kernel is finished; returns
  * the number of kernels. */
 uint64_t kernels_summarize(struct span record, struct buf *local_sizes);
+
+/* Whether the record has names only. */
+bool kernels_are_undescribed(struct span record);
 
 /* The description of one kernel; empty if there is none of that name. */
 struct span kernels_find(struct span record, const char *name);

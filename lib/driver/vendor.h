@@ -19,6 +19,7 @@ enum finishing {
     FINISHING_NONE,
     FINISHING_VARIANTS, /* code for each launch shape: see variants.h */
     FINISHING_CUBIN,    /* machine code, made from PTX */
+    FINISHING_KERNELS,  /* only their descriptions: making a kernel compiles it */
 };
 
 /* The lists end in NULL, and those of variables are patterns for span_matches. */
@@ -50,9 +51,7 @@ struct vendor {
     bool (*lighten_binary)(struct span binary, struct buf *out);
 
     enum finishing finishing;
-    /* What an application leaves to a worker: taking the binary, or making kernels, compiles. */
-    bool slow_binary;
-    bool slow_kernels;
+    bool slow_binary; /* taking the binary compiles, so an application leaves it to a worker */
     const char *const *worker_variables; /* those that a worker must share with the application */
 };
 

@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 
+#include "base/limits.h"
 #include "key/splice.h"
 
 struct lexer {
@@ -12,6 +13,7 @@ struct lexer {
     const char *define_name; /* of the latest #define */
     const char *define_end;  /* of its line; worked out when first needed */
     const char *checked_end; /* of the latest line that distrust_open_comment looked at */
+    uint64_t read_ahead;     /* bytes that may be read again */
     bool wary;               /* comments and strings no longer hide anything */
 };
 
@@ -76,6 +78,32 @@ struct span lex_word(const char *at, const char *end)
     return span_between(at, stop);
 }
 
+/* Counts a look from `at` to `stop`, and gives that. */
+static const char *ahead(struct lexer *lexer, const char *at, const char *stop)
+{
+    lexer->read_ahead += (uint64_t)(stop - at);
+    return stop;
+}
+
+static const char *skip_blanks(struct lexer *lexer, const char *at)
+{
+    return ahead(lexer, at, lex_skip_blanks(at, lexer->end));
+}
+
+static const char *literal_end(struct lexer *lexer, const char *at)
+{
+    const char *close = lex_literal_end(at, lexer->end);
+    ahead(lexer, at, close ? close : line_end(at, lexer->end));
+    return close;
+}
+
+static bool is_tired(struct lexer *lexer)
+{
+    const uint64_t size = (uint64_t)(lexer->end - lexer->start);
+    lexer->lexed->too_tangled |= lexer->read_ahead > MAX_LEXER_PASSES * (size + (1 << 20));
+    return lexer->lexed->too_tangled;
+}
+
 /* For a line that compilers may split into tokens in different ways: if a comment could open on
  * it and stay open, there is no telling which of the following lines are code. */
 static void distrust_open_comment(struct lexer *lexer, const char *at)
@@ -96,7 +124,7 @@ static void distrust_open_comment(struct lexer *lexer, const char *at)
 static const char *add_operand(struct lexer *lexer, const char *at, enum include_use use)
 {
     struct directive directive = {FORM_COMPUTED, use, span_between(at, lexer->end), lexer->start};
-    const char *stop = line_end(at, lexer->end);
+    const char *stop = ahead(lexer, at, line_end(at, lexer->end));
     if (at == stop)
         return at;
     if (*at == '"' || *at == '<') {
@@ -128,8 +156,8 @@ static bool starts_line(const struct lexer *lexer, const char *at)
 static const char *lex_directive(struct lexer *lexer, const char *at)
 {
     struct lexed *lexed = lexer->lexed;
-    const struct span name = lex_word(lex_skip_blanks(at, lexer->end), lexer->end);
-    const char *rest = lex_skip_blanks(span_end(name), lexer->end);
+    const struct span name = lex_word(skip_blanks(lexer, at), lexer->end);
+    const char *rest = skip_blanks(lexer, span_end(name));
 
     if (span_is(name, "define")) {
         lexer->define_name = rest;
@@ -152,9 +180,9 @@ static bool inside_define(struct lexer *lexer, const char *at)
 {
     if (lexer->define_name && !lexer->define_end) {
         const char *stop = lexer->define_name;
-        while ((stop = lex_skip_blanks(stop, lexer->end)) < lexer->end && *stop != '\n') {
-            const char *close =
-                *stop == '"' || *stop == '\'' ? lex_literal_end(stop, lexer->end) : NULL;
+        while ((stop = skip_blanks(lexer, stop)) < lexer->end && *stop != '\n' &&
+               !is_tired(lexer)) {
+            const char *close = *stop == '"' || *stop == '\'' ? literal_end(lexer, stop) : NULL;
             stop = close ? close : stop + 1;
         }
         lexer->define_end = stop;
@@ -167,10 +195,10 @@ static const char *lex_probe(struct lexer *lexer, struct span word)
 {
     if (word.data == lexer->define_name)
         return span_end(word);
-    const char *at = lex_skip_blanks(span_end(word), lexer->end);
+    const char *at = skip_blanks(lexer, span_end(word));
     const bool called = at < lexer->end && *at == '(';
     if (called)
-        at = lex_skip_blanks(at + 1, lexer->end);
+        at = skip_blanks(lexer, at + 1);
     const bool literal = called && at < lexer->end && (*at == '"' || *at == '<');
     if (!literal && inside_define(lexer, word.data)) {
         lexer->lexed->hidden_read = "__has_include in a macro that is given the file's name";
@@ -214,8 +242,7 @@ static const char *lex_literal(struct lexer *lexer, const char *at)
     /* A raw string, in C++ for OpenCL. */
     lexer->wary |= *at == '"' && before == 'R';
     /* After a word an apostrophe may separate digits, or be prose in a dead branch. */
-    const char *close =
-        *at == '\'' && is_word_byte(before) ? NULL : lex_literal_end(at, lexer->end);
+    const char *close = *at == '\'' && is_word_byte(before) ? NULL : literal_end(lexer, at);
     if (!close) {
         distrust_open_comment(lexer, at);
         return at + 1;
@@ -274,7 +301,8 @@ static void lex_spliced(struct span text, struct arena *arena, struct lexed *lex
         .lexed = lexed,
         .checked_end = text.data,
     };
-    for (const char *at = text.data; (at = next_of_interest(at, lexer.end)) < lexer.end;) {
+    for (const char *at = text.data;
+         (at = next_of_interest(at, lexer.end)) < lexer.end && !is_tired(&lexer);) {
         if (*at == '/') {
             at = lexer.wary || at < lexer.checked_end ? at + 1 : comment_end(at, lexer.end);
         } else if (*at == '_') {

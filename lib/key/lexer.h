@@ -32,6 +32,7 @@ struct lexed {
     VEC(struct span) defines; /* from after "#define" to the end of the text */
     const char *time_macro;   /* the first of __DATE__, __TIME__, __TIMESTAMP__, or NULL */
     const char *hidden_read;  /* a construct that reads a file the scanner cannot name, or NULL */
+    bool too_tangled;         /* it gave up: see MAX_LEXER_PASSES */
     bool uses_path;           /* __FILE__ and its like */
     bool once;                /* #pragma once */
     bool imports;             /* #import: any file may be included once only */

@@ -49,16 +49,17 @@ void macros_define(struct macros *macros, struct span text)
              (struct definition){.text = span_after(text, name.size)});
 }
 
-static void parse_definition(struct definition *definition, struct arena *arena)
+/* Returns how many bytes it has read. */
+static size_t parse_definition(struct definition *definition, struct arena *arena)
 {
     token_list *body = &definition->body;
-    tokens_read(body, arena, definition->text);
+    const size_t size = tokens_read(body, arena, definition->text);
     definition->text.size =
         body->count ? (size_t)(span_end(body->at[body->count - 1].text) - definition->text.data)
                     : 0;
     definition->takes_arguments = span_starts(definition->text, "(");
     if (!definition->takes_arguments)
-        return;
+        return size;
 
     size_t i = 1;
     for (; i < body->count && !token_is(&body->at[i], ")"); i++) {
@@ -71,6 +72,7 @@ static void parse_definition(struct definition *definition, struct arena *arena)
     }
     const size_t skipped = i < body->count ? i + 1 : body->count;
     *body = (token_list){body->at + skipped, body->count - skipped, 0};
+    return size;
 }
 
 static bool spend(struct expander *expander, size_t steps)
@@ -97,12 +99,12 @@ static void parse_new_definitions(struct expander *expander, struct macro *macro
     const size_t count = macro->definitions.count;
     for (size_t next = macro->parsed; next < count; next++) {
         struct definition definition = macro->definitions.at[next];
-        parse_definition(&definition, expander->macros->arena);
+        const size_t size = parse_definition(&definition, expander->macros->arena);
         size_t same = 0;
         while (same < macro->parsed &&
                !span_equal(macro->definitions.at[same].text, definition.text))
             same++;
-        if (!spend(expander, same + definition.body.count))
+        if (!spend(expander, same + definition.body.count + size / 64))
             return;
         if (same == macro->parsed)
             macro->definitions.at[macro->parsed++] = definition;
@@ -365,7 +367,9 @@ bool macros_expand(struct macros *macros, struct span operand, header_names *nam
 {
     struct expander expander = {.macros = macros, .cause = cause};
     token_list input = {0};
-    tokens_read(&input, macros->arena, operand);
+    const size_t size = tokens_read(&input, macros->arena, operand);
+    if (!spend(&expander, input.count + size / 64))
+        return false;
     cut_at_unmatched_parenthesis(&input);
     do {
         const token_list output = expand(&expander, &input);

@@ -87,6 +87,7 @@ static struct scan_node *add_node(struct scanner *scanner, const struct header *
 static bool within_limits(struct scanner *scanner, const char *path, const struct stat *status)
 {
     scanner->bytes += (uint64_t)status->st_size;
+    scanner->scan->endless = !S_ISREG(status->st_mode) && strcmp(path, "/dev/null") != 0;
     if (!S_ISREG(status->st_mode))
         return because(scanner->cause, REASON_UNREADABLE_INCLUDE, "%s is not a regular file", path);
     if (scanner->scan->nodes.count > MAX_INCLUDE_FILES)
@@ -234,6 +235,10 @@ static bool follow(struct scanner *scanner, struct scan_node *node)
     const struct lexed *lexed = &node->header->lexed;
     if (node->use == USE_DATA)
         return true;
+    if (lexed->too_tangled)
+        return because(scanner->cause, REASON_LIMIT,
+                       "the open comments and quotes of %s take more than %d passes to scan",
+                       node_name(node), MAX_LEXER_PASSES);
     scan->uses_path |= lexed->uses_path;
     scan->imports |= lexed->imports;
     scan->includes_next |= lexed->includes_next;

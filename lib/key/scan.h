@@ -61,6 +61,7 @@ struct scan {
     bool uses_path;
     bool imports;
     bool includes_next;
+    bool endless; /* it stopped at a pipe or a device, which a compiler might read for ever */
 
     struct arena arena;
     struct header source;

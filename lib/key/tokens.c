@@ -1,6 +1,7 @@
 #include "key/tokens.h"
 
 #include "base/buf.h"
+#include "base/limits.h"
 #include "key/lexer.h"
 
 static bool opens_number(const char *at, const char *end)
@@ -18,10 +19,13 @@ static const char *number_end(const char *at, const char *end)
     return at;
 }
 
-static struct token read_token(const char *at, const char *end)
+/* After a quote that nothing closes, the rest of the line is no code, and has no literals. */
+static struct token read_token(const char *at, const char *end, bool *unclosed)
 {
     static const char *const long_marks[] = {"%:%:", "...", "##", "%:"};
-    const char *close = *at == '"' || *at == '\'' ? lex_literal_end(at, end) : NULL;
+    const bool opens = !*unclosed && (*at == '"' || *at == '\'');
+    const char *close = opens ? lex_literal_end(at, end) : NULL;
+    *unclosed |= opens && !close;
     if (close)
         return (struct token){.text = span_between(at, close), .kind = TOKEN_LITERAL};
     if (opens_number(at, end))
@@ -41,22 +45,24 @@ static struct token read_token(const char *at, const char *end)
     return (struct token){.text = {at, size}, .kind = TOKEN_OTHER};
 }
 
-void tokens_read(token_list *tokens, struct arena *arena, struct span text)
+size_t tokens_read(token_list *tokens, struct arena *arena, struct span text)
 {
+    bool unclosed = false;
     const char *end = span_end(text);
     for (const char *at = text.data; at < end;) {
         const char *start = (unsigned char)*at >= 0x80 ? at : lex_skip_blanks(at, end);
         while (start > at && (unsigned char)start[-1] >= 0x80 &&
                (start == end || start[-1] != '\n'))
             start--;
-        if (start == end || *start == '\n')
-            return;
-        struct token token = read_token(start, end);
+        if (start == end || *start == '\n' || tokens->count > MAX_MACRO_STEPS)
+            return (size_t)(start - text.data);
+        struct token token = read_token(start, end, &unclosed);
         token.spaced = start > at;
         if (!VEC_PUSH(arena, tokens, token))
-            return;
+            break;
         at = span_end(token.text);
     }
+    return text.size;
 }
 
 struct span tokens_spell(const struct token *tokens, size_t count, struct arena *arena, bool escape)

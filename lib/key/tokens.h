@@ -20,8 +20,9 @@ struct token {
 
 typedef VEC(struct token) token_list;
 
-/* Appends the tokens up to the end of the first line of `text`. They point into `text`. */
-void tokens_read(token_list *tokens, struct arena *arena, struct span text);
+/* Appends the tokens up to the end of the first line of `text`. They point into `text`. It stops
+ * after more than MAX_MACRO_STEPS, and returns how many bytes it has read. */
+size_t tokens_read(token_list *tokens, struct arena *arena, struct span text);
 
 /* Their spelling, with one space where there was any. `escape` is for the # operator. */
 struct span tokens_spell(const struct token *tokens, size_t count, struct arena *arena,

@@ -169,7 +169,7 @@ static cl_int CL_API_CALL get_argument_info(cl_kernel kernel, cl_uint index,
         if (status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE && had_info)
             status =
                 answer_argument(description, index, what, (struct question){room, into, size_ret});
-        else if (status == CL_SUCCESS && description.size && !had_info)
+        else if (status == CL_SUCCESS && record_get(description, "arguments").size && !had_info)
             status = CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
         if (status == CL_INVALID_ARG_INDEX && twin_target(pin.twin)->vendor->vague_index_error)
             status = CL_INVALID_VALUE;

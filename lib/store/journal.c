@@ -12,7 +12,7 @@
 #define JOURNAL "journal"
 
 enum {
-    FOLD_SIZE = 256 * 1024,
+    LINE_SIZE = 100, /* about */
     MAX_JOURNAL_SIZE = 64 * 1024 * 1024,
     KEPT_EVENTS = 64 /* the latest stay whole, so that all devices of a build can be found */
 };
@@ -104,14 +104,16 @@ struct journal_totals journal_totals(const event_list *events)
 }
 
 /* The rename decides which of several processes does it. */
-static void fold(const char *path, struct arena *arena)
+static void fold(const char *path, uint64_t most, struct arena *arena)
 {
     const char *claimed = arena_printf(arena, "%s.%s", path, digest_hex(digest_unique()).text);
     event_list events = {0};
     if (arena->failed || rename(path, claimed) != 0 || !read_events(claimed, arena, &events, NULL))
         return;
 
-    event_list old = {events.at, events.count > KEPT_EVENTS ? events.count - KEPT_EVENTS : 0, 0};
+    const size_t kept =
+        most / LINE_SIZE / 4 < KEPT_EVENTS ? (size_t)most / LINE_SIZE / 4 : KEPT_EVENTS;
+    event_list old = {events.at, events.count > kept ? events.count - kept : 0, 0};
     const size_t first_kept = old.count;
     struct buf lines = {0};
     journal_sum(&old);
@@ -124,18 +126,16 @@ static void fold(const char *path, struct arena *arena)
     buf_free(&lines);
 }
 
-void journal_append(const char *dir, struct span lines)
+void journal_append(const char *dir, struct span lines, uint64_t most)
 {
     struct arena arena = {0};
     const char *path = arena_printf(&arena, "%s/" STORE_FOLDER "/" JOURNAL, dir);
-    if (arena.failed)
-        return;
-    uint64_t size = file_append(path, lines);
+    uint64_t size = arena.failed ? 0 : file_append(path, lines);
     /* With every hit coming from CLCC_PATH, nothing else has made the directory. */
-    if (size == 0 && errno == ENOENT && store_prepare(dir, NULL))
+    if (size == 0 && !arena.failed && errno == ENOENT && store_prepare(dir, NULL))
         size = file_append(path, lines);
-    if (size > FOLD_SIZE)
-        fold(path, &arena);
+    if (size > most)
+        fold(path, most, &arena);
     arena_free(&arena);
 }
 

@@ -40,8 +40,8 @@ typedef VEC(struct event) event_list;
 
 void journal_format(struct buf *lines, const struct event *event);
 
-/* A failure only loses the counts. */
-void journal_append(const char *dir, struct span lines);
+/* It is summed up once it is longer than `most` bytes. A failure only loses the counts. */
+void journal_append(const char *dir, struct span lines, uint64_t most);
 
 /* Appends every event, in no order. */
 bool journal_read(const char *dir, struct arena *arena, event_list *events, struct error *error);

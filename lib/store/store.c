@@ -12,14 +12,19 @@
 const char *item_kind_name(enum item_kind kind)
 {
     static const char *const names[] = {"entry",   "failed", "uncached", "job",
-                                        "dropped", "notes",  "temporary"};
+                                        "dropped", "notes",  "lock",     "temporary"};
     return names[kind];
+}
+
+static bool belongs_to_jobs(enum item_kind kind)
+{
+    return kind >= ITEM_JOB && kind <= ITEM_NOTES;
 }
 
 const char *store_path(struct arena *arena, const char *dir, struct digest key, enum item_kind kind)
 {
     const struct digest_text hex = digest_hex(key);
-    if (kind >= ITEM_JOB)
+    if (belongs_to_jobs(kind))
         return arena_printf(arena, "%s/" STORE_FOLDER "/" STORE_JOBS "/%s.%s", dir, hex.text,
                             item_kind_name(kind));
     return arena_printf(arena, "%s/" STORE_FOLDER "/%.2s/%s.%s", dir, hex.text, hex.text + 2,
@@ -120,9 +125,8 @@ static bool recognize(const char *bucket, const char *name, struct item *item)
     struct span suffix = span_of("");
     rest = span_after(rest, digits + 1);
     span_split(&rest, '.', &suffix);
-    for (item->kind = in_jobs ? ITEM_JOB : ITEM_ENTRY;
-         item->kind < (in_jobs ? ITEM_TEMPORARY : ITEM_JOB); item->kind++) {
-        if (!span_is(suffix, item_kind_name(item->kind)))
+    for (item->kind = 0; item->kind < ITEM_TEMPORARY; item->kind++) {
+        if (belongs_to_jobs(item->kind) != in_jobs || !span_is(suffix, item_kind_name(item->kind)))
             continue;
         if (*span_end(suffix) == '\0')
             return true;

@@ -3,6 +3,7 @@
  *     <2 hex>/<30 hex>.entry      a build that can be loaded
  *     <2 hex>/<30 hex>.failed     a build that failed, kept for its log
  *     <2 hex>/<30 hex>.uncached   a build that could not be cached, kept for its log
+ *     <2 hex>/<30 hex>.lock       a build in progress (claim.h)
  *     jobs/<32 hex>.*             what waits for a worker (jobs.h)
  *     journal*                      look-ups, for the counters (journal.h)
  *     usage                       bytes stored, for the size limit (trim.h)
@@ -28,6 +29,7 @@ enum item_kind {
     ITEM_JOB,
     ITEM_DROPPED,
     ITEM_NOTES,
+    ITEM_LOCK,
     ITEM_TEMPORARY, /* being written, or left by a writer that was killed */
 };
 

@@ -7,7 +7,9 @@
 #include "base/cursor.h"
 
 enum {
-    MAX_USAGE_SIZE = 64 * 1024,
+    LONG_USAGE_SIZE = 1024,
+    MAX_USAGE_SIZE = 1024 * 1024,
+    MOST_JOURNAL_SIZE = 256 * 1024,
     TEMPORARY_SECONDS = 3600
 };
 
@@ -43,7 +45,7 @@ static bool note_file(const struct item *item, void *data)
                                 (uint64_t)status.st_size};
     survey->result->kept_files++;
     survey->result->kept_bytes += file.size;
-    if (item->kind != ITEM_TEMPORARY)
+    if (item->kind < ITEM_LOCK)
         return VEC_PUSH(&survey->arena, &survey->files, file);
     if ((survey->everything ||
          file.used_ns + TEMPORARY_SECONDS * NS_PER_SECOND < clock_wall_ns()) &&
@@ -64,17 +66,30 @@ static const char *usage_path(struct arena *arena, const char *dir)
     return arena_printf(arena, "%s/" STORE_FOLDER "/usage", dir);
 }
 
-bool trim_store(const char *dir, uint64_t limit, uint64_t goal, struct trim_result *result,
+/* Stores that append at this very moment go uncounted until the next measuring. */
+static void restart_usage(const char *usage, uint64_t bytes)
+{
+    struct buf total = {0};
+    buf_add_number(&total, bytes, 8);
+    if (!total.failed && *usage)
+        file_publish(usage, buf_span(&total), PUBLISH_REPLACE, NULL);
+    buf_free(&total);
+}
+
+bool trim_store(const char *dir, struct trim_rule rule, struct trim_result *result,
                 struct error *error)
 {
-    struct survey survey = {.result = result, .everything = limit == 0};
+    const uint64_t now = clock_wall_ns();
+    const uint64_t oldest_ns = rule.max_age_ns && rule.max_age_ns < now ? now - rule.max_age_ns : 0;
+    struct survey survey = {.result = result, .everything = rule.limit == 0};
     *result = (struct trim_result){0};
     bool done = store_walk(dir, "", note_file, &survey, error) &&
                 (!survey.arena.failed || fail_memory(error));
-    if (done && survey.files.count && (result->kept_bytes > limit || survey.everything)) {
+    const uint64_t goal = result->kept_bytes > rule.limit ? rule.goal : UINT64_MAX;
+    if (done && survey.files.count) {
         qsort(survey.files.at, survey.files.count, sizeof *survey.files.at, oldest_first);
         VEC_EACH(file, &survey.files) {
-            if (result->kept_bytes <= goal && !survey.everything)
+            if (result->kept_bytes <= goal && file->used_ns >= oldest_ns && !survey.everything)
                 break;
             const char *path = store_path(&survey.arena, dir, file->key, file->kind);
             if (survey.arena.failed ? fail_memory(error) : store_remove(path, error))
@@ -84,20 +99,28 @@ bool trim_store(const char *dir, uint64_t limit, uint64_t goal, struct trim_resu
         }
     }
 
-    struct buf total = {0};
-    buf_add_number(&total, result->kept_bytes, 8);
-    const char *usage = usage_path(&survey.arena, dir);
-    if (done && !total.failed && !survey.arena.failed)
-        file_publish(usage, buf_span(&total), PUBLISH_REPLACE, NULL);
-    buf_free(&total);
+    if (done)
+        restart_usage(usage_path(&survey.arena, dir), result->kept_bytes);
     arena_free(&survey.arena);
     return done;
+}
+
+uint64_t trim_journal_size(uint64_t limit)
+{
+    return limit && limit / 32 < MOST_JOURNAL_SIZE ? limit / 32 : MOST_JOURNAL_SIZE;
+}
+
+/* What is left for the files, beside the counters and the tag. */
+static uint64_t share_of(uint64_t limit)
+{
+    const uint64_t aside = trim_journal_size(limit) + LONG_USAGE_SIZE + 1024;
+    return limit > 2 * aside ? limit - aside : limit / 2 + 1;
 }
 
 /* A tenth below the limit, so that a full cache is not measured at every store. */
 static uint64_t goal_for(uint64_t limit)
 {
-    return limit - limit / 10;
+    return limit - limit / 10 < share_of(limit) ? limit - limit / 10 : share_of(limit);
 }
 
 static bool has_room(uint64_t bytes, uint64_t limit, struct error *error)
@@ -126,8 +149,10 @@ static void account(const char *dir, uint64_t bytes, uint64_t limit)
 
     limit = limit ? limit : UINT64_MAX;
     struct trim_result result;
-    if (!known || total > limit)
-        trim_store(dir, limit, goal_for(limit), &result, NULL);
+    if (!known || total > share_of(limit))
+        trim_store(dir, (struct trim_rule){share_of(limit), goal_for(limit), 0}, &result, NULL);
+    else if (length >= LONG_USAGE_SIZE)
+        restart_usage(usage, total);
     buf_free(&sizes);
     arena_free(&arena);
 }

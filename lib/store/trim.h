@@ -1,9 +1,11 @@
 /* The size limit.
  *
- * Each store appends its size to v1/usage, a list of u64. When their sum passes the limit, or
- * the list grows long, the storer measures the directory, deletes the least recently used files
- * if need be, and starts the list again with the true total. A replaced file counts twice until
- * then, which only makes that happen sooner. */
+ * Each store appends its size to v1/usage, a list of u64, and adds the list up. When the sum passes
+ * the limit, the storer measures the directory, deletes the least recently used files if need be,
+ * and starts the list again with the true total. A replaced file counts twice until then, which
+ * only makes that happen sooner. A long list is replaced by its sum.
+ *
+ * A part of the limit is set aside for the journal and that list. */
 #ifndef CLCC_STORE_TRIM_H
 #define CLCC_STORE_TRIM_H
 
@@ -16,10 +18,18 @@ struct trim_result {
     uint64_t kept_bytes;
 };
 
-/* Measures, and deletes until at most `goal` bytes remain, if more than `limit` are there.
- * Temporary files go when they are an hour old. A limit of 0 deletes everything. */
-bool trim_store(const char *dir, uint64_t limit, uint64_t goal, struct trim_result *result,
+struct trim_rule {
+    uint64_t limit;      /* nothing goes for its size unless more than this is there; 0: all goes */
+    uint64_t goal;       /* then, until at most this remains */
+    uint64_t max_age_ns; /* what has been unused for longer goes in any case; 0: no such age */
+};
+
+/* Measures, and deletes. Temporary files and locks go when they are an hour old. */
+bool trim_store(const char *dir, struct trim_rule rule, struct trim_result *result,
                 struct error *error);
+
+/* How long the journal may grow under a limit. */
+uint64_t trim_journal_size(uint64_t limit);
 
 /* store_put, within `limit`, where 0 is none. It refuses a file that would drive out all others
  * and then be deleted itself. */

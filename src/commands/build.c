@@ -134,9 +134,14 @@ static void report_file(const struct planned_file *file, const struct error *err
     render_diagnostics(stderr, &collection, session->verbose);
     if (tool.json)
         export_json(session->diagnostics, &collection);
-    VEC_EACH(build, &file->builds)
+    VEC_EACH(build, &file->builds) {
         VEC_EACH(result, &(*build)->results)
             report_result(session, file->path, *result);
+        if (build_is_hopeless(*build)) {
+            complain("%s was not compiled", file->path);
+            worsen(session, EXIT_FAILED);
+        }
+    }
     if (!error && session->output.output.path && !build_output_add(&session->output, file))
         worsen(session, EXIT_FAILED);
 }

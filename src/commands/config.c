@@ -28,6 +28,8 @@ static const char *value_text(enum setting setting, const struct setting_value *
 {
     if (is_text(setting))
         return value->text;
+    if (setting_type(setting) == SETTING_TIME)
+        return tool_printf("%.9gs", (double)value->number / 1e9);
     return size_text(value->number);
 }
 
@@ -36,6 +38,8 @@ static json_t *setting_json(enum setting setting, const struct setting_value *va
     json_t *object = json_object();
     if (is_text(setting))
         put_text(object, "value", value->text);
+    else if (setting_type(setting) == SETTING_TIME)
+        put_seconds(object, "value", value->number);
     else if (setting_type(setting) == SETTING_SIZE)
         put_number(object, "value", value->number);
     else

@@ -107,7 +107,7 @@ static void add_file(struct session *session, const char *operand)
 {
     struct buf source = {0};
     struct error error;
-    if (!source_read(operand, &source, &error))
+    if (!source_read(operand, false, &source, &error))
         die(EXIT_FAILED, "%s", error.text);
     const struct digest_text digest = digest_hex(digest_of(tool_keep(&source)));
     const char *path = path_absolute(&tool.arena, operand);

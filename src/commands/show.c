@@ -46,7 +46,7 @@ static struct finish_level finish_level(const struct stored *stored, struct span
     const enum finishing finishing = vendor_named(stored->meta.vendor)->finishing;
     if (stored->kind != ITEM_ENTRY)
         return (struct finish_level){"none", ""};
-    if (finishing == FINISHING_NONE)
+    if (finishing == FINISHING_NONE || finishing == FINISHING_KERNELS)
         return (struct finish_level){"binary",
                                      "the driver's binary, which cannot be taken further"};
     if (finishing == FINISHING_CUBIN && stored->has_cubin)
@@ -93,7 +93,10 @@ static void print_detail(const char *label, const char *value)
 
 static void print_kernel(struct span kernel)
 {
-    printf("\nkernel %s\n", escaped(kernel_signature(kernel)));
+    printf("\nkernel %s\n", escaped(record_get(kernel, "arguments").size
+                                        ? kernel_signature(kernel)
+                                        : tool_printf("%s (not described yet: see 'clcc warm')",
+                                                      record_text(kernel, "name"))));
     print_detail("attributes", span_trim(record_get(kernel, "attributes")).size
                                    ? record_text(kernel, "attributes")
                                    : "");

@@ -28,7 +28,7 @@ cl_program draft_load(const struct draft *draft, struct span binary, cl_int *sta
                         (struct device_list){&id, 1}, &binary, tool_keep(&options).data, status);
 }
 
-static cl_int describe(const struct draft *draft, struct span binary, struct buf *kernels)
+cl_int draft_describe(const struct draft *draft, struct span binary, struct buf *kernels)
 {
     cl_int status = CL_SUCCESS;
     const struct device *device = draft->step->device;
@@ -36,7 +36,7 @@ static cl_int describe(const struct draft *draft, struct span binary, struct buf
     if (program)
         kernels_describe(kernels, &(struct built_program){
                                       step_context(draft->step), program, device->id, device->id,
-                                      device_target(device)->vendor, span_of("")});
+                                      device_target(device)->vendor, span_of(""), false});
     program_release(program);
     need_memory(!kernels->failed);
     return status;
@@ -78,9 +78,9 @@ bool draft_would_take(const struct draft *draft, struct span candidate, struct e
 {
     struct buf before = {0};
     struct buf after = {0};
-    cl_int status = describe(draft, buf_span(&draft->sections.at[SECTION_BINARY]), &before);
+    cl_int status = draft_describe(draft, buf_span(&draft->sections.at[SECTION_BINARY]), &before);
     if (status == CL_SUCCESS)
-        status = describe(draft, candidate, &after);
+        status = draft_describe(draft, candidate, &after);
     const bool same = status == CL_SUCCESS
                           ? same_kernels(buf_span(&before), buf_span(&after), why)
                           : fail(why, FAULT_INVALID, "the driver refused it: %s (%d)",

@@ -21,6 +21,9 @@ bool draft_open(struct draft *draft, struct step *step);
 /* NULL when the driver refuses the binary, which is loaded as a hit would load it. */
 cl_program draft_load(const struct draft *draft, struct span binary, cl_int *status);
 
+/* Appends the descriptions of a binary's kernels. */
+cl_int draft_describe(const struct draft *draft, struct span binary, struct buf *kernels);
+
 /* Loads the entry's binary and the candidate, and compares their kernels' descriptions. False,
  * with the reason in `why`, unless they are equal. */
 bool draft_would_take(const struct draft *draft, struct span candidate, struct error *why);

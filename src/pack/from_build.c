@@ -133,7 +133,7 @@ bool build_output_add_source(struct build_output *output, const char *path,
     options_parse(&options, &tool.arena, tool_keep(&text).data, false);
     driver_options_claim_folders(&options);
 
-    bool done = source_read(path, &source, &error);
+    bool done = source_read(path, false, &source, &error);
     if (done) {
         scan_run(&scan, &(struct scan_input){.source = buf_span(&source), .options = &options},
                  &cause);

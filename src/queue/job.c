@@ -89,7 +89,7 @@ static void ready_task(struct job *job, struct job_manner manner)
     task->compile = job->is_miss && !manner.stored;
     task->gather = true;
     task->specialize = manner.final && source.size;
-    task->lacks_cubin = task->finishing == FINISHING_CUBIN;
+    task->unfinished = task->finishing != FINISHING_NONE;
     add_launches(&task->wishes, buf_span(&job->notes));
 
     struct buf embedded = {0};

@@ -94,6 +94,8 @@ static void run_step(struct step *step)
     case STEP_FINISH:
         if (device_target(step->device)->vendor->finishing == FINISHING_CUBIN)
             step_add_cubin(step);
+        else if (device_target(step->device)->vendor->finishing == FINISHING_KERNELS)
+            step_describe_kernels(step);
         else
             step_gather_variants(step);
         break;

@@ -50,7 +50,8 @@ static void carry_over(struct result *result, const struct result *first)
     buf_set(&result->log, buf_span(&first->log));
 }
 
-static bool compile(struct step *step, struct build *build, struct result *result)
+static bool compile(struct step *step, struct build *build, struct result *result,
+                    struct claim *claim)
 {
     /* A header may have changed since the look-up: the key and its standing are this plan's. */
     const bool cacheable = build->uncached.reason == REASON_NONE;
@@ -58,8 +59,14 @@ static bool compile(struct step *step, struct build *build, struct result *resul
     result->cause = cacheable ? step->result.cause : build->uncached;
     result->replace |= step->result.replace;
 
-    const struct device_list devices = {&result->device, 1};
     cl_context context = step_context(step);
+    /* Nobody is to wait for the background worker, and --force means it. */
+    const bool takes_turns =
+        !*record_text(step->request, "job") && result->cause.reason != REASON_FORCED;
+    if (takes_turns && build_await(build, result, claim))
+        return true;
+
+    const struct device_list devices = {&result->device, 1};
     cl_int status = CL_SUCCESS;
     channel_take_output(STDERR_FILENO, &result->output); /* start-up noise */
     cl_program program = build_compile(build, context, devices, &status);
@@ -79,12 +86,14 @@ static bool compile(struct step *step, struct build *build, struct result *resul
 bool step_compile(struct step *step)
 {
     struct build build = {0};
+    struct claim claim = {0};
     bool done = step_plan(step, &build);
     if (done) {
         struct result *result = build.results.at[0];
         done = (record_number(step->request, "look-first") && build_look_up(&build, result)) ||
-               compile(step, &build, result);
-        record_add_number(step->reply, "lacks-cubin", build_lacks_cubin(&build, result));
+               compile(step, &build, result, &claim);
+        claim_release(&claim);
+        record_add_number(step->reply, "unfinished", build_is_unfinished(&build, result));
 
         struct buf copy = {0};
         message_write_result(&copy, result);

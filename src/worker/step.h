@@ -22,7 +22,7 @@
  *
  *     fault                         why the step could not be done
  *     held                          1: only exclusive GPUs would do
- *     lacks-cubin                   1: the entry should get one
+ *     unfinished                    1: as build_is_unfinished has it
  *     wishes                        those that the entry still lacks */
 #ifndef CLCC_WORKER_STEP_H
 #define CLCC_WORKER_STEP_H
@@ -33,7 +33,7 @@
 enum step_kind {
     STEP_TRIAL,      /* the doctor's; its request has "device" and "cache" only */
     STEP_COMPILE,    /* source to entry */
-    STEP_FINISH,     /* add a cubin, or the variants that the driver's cache has */
+    STEP_FINISH,     /* add a cubin, descriptions, or the variants that the driver's cache has */
     STEP_SPECIALIZE, /* compile variants, and add them */
 };
 
@@ -55,9 +55,10 @@ bool step_is_wanted(struct step *step);
 bool step_plan(struct step *step, struct build *build);
 
 /* Each is false after a fault. A build that fails is an outcome, not a fault. */
-bool step_compile(struct step *step);         /* worker/compile.c */
-bool step_add_cubin(struct step *step);       /* finish/cubin.c */
-bool step_gather_variants(struct step *step); /* finish/gather.c */
-bool step_specialize(struct step *step);      /* finish/specialize.c */
+bool step_compile(struct step *step);          /* worker/compile.c */
+bool step_add_cubin(struct step *step);        /* finish/cubin.c */
+bool step_describe_kernels(struct step *step); /* finish/describe.c */
+bool step_gather_variants(struct step *step);  /* finish/gather.c */
+bool step_specialize(struct step *step);       /* finish/specialize.c */
 
 #endif

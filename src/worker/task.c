@@ -36,7 +36,7 @@ bool task_has_work(struct task *task)
     if (task->compile)
         return true;
     if (task->finishing != FINISHING_VARIANTS)
-        return task->lacks_cubin;
+        return task->unfinished;
     spell_out_wishes(task);
     return task->gather ||
            wishes_any_open(buf_span(&task->wishes), buf_span(&task->result->kernels));
@@ -118,7 +118,7 @@ static bool go_on(struct pool *pool, struct task *task, struct span reply)
 {
     if (task->step == STEP_COMPILE) {
         task->compile = false;
-        task->lacks_cubin = record_number(reply, "lacks-cubin") != 0;
+        task->unfinished = record_number(reply, "unfinished") != 0;
         if (task->result->outcome > OUTCOME_MISS || !task_has_work(task))
             return false;
         submit(pool, task, STEP_FINISH, "");

@@ -17,7 +17,7 @@ struct task {
     bool compile;    /* there is no entry yet */
     bool gather;     /* look into the driver's cache even without wishes */
     bool specialize; /* compile what it has not got */
-    bool lacks_cubin;
+    bool unfinished;
     bool required_sizes;     /* wish for what reqd_work_group_size calls for */
     const char *local_sizes; /* and for these, in every kernel; may be NULL */
     struct buf wishes;       /* and for these; afterwards, what is still missing */

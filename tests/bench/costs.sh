@@ -88,6 +88,16 @@ scanning() {
         speed=$(internals scan 31 $i.cl | median)
         row "scan $(calc "$(wc -c <whole.cl) / 1e6" 1) MB, $([ $i = whole ] && echo 'one file' || echo '100 headers')" "$speed MB/s" '500 MB/s' "$speed >= 500"
     done
+
+    local small large column
+    for i in $(seq 10); do cat whole.cl; done >tenfold.cl
+    for _ in $(seq 21); do
+        echo "$(internals cost 1 whole.cl | tail -n 1) $(internals cost 1 tenfold.cl | tail -n 1)"
+    done >figures
+    for column in 1:ms 2:KiB; do
+        small=$(median "${column%:*}" <figures) large=$(median $((${column%:*} + 2)) <figures)
+        row 'a source 10 times larger' "$small and $large ${column#*:}: x$(calc "$large / $small")" 'x10' "$large <= 10 * $small"
+    done
 }
 
 a_large_cache() {
@@ -104,6 +114,24 @@ a_large_cache() {
         else
             row "$command, 100,000 entries" "$(calc "$time / 1000") s" '2 s' "$time < 2000"
         fi
+    done
+
+    local key small large
+    unset OPENCL_LAYERS
+    key=$(clcc key k.cl)
+    clcc gc >/dev/null
+    for _ in $(seq 41); do
+        rm -rf small
+        CLCC_DIR=$PWD/small clcc build -q k.cl 2>/dev/null
+        CLCC_DIR=$PWD/small internals store 99 "$key" >/dev/null
+        CLCC_DIR=$PWD/small hit 51 clcc k.cl - | median >>hit.small
+        hit 51 clcc k.cl - | median >>hit.large
+        CLCC_DIR=$PWD/small internals store 11 "$key" | median >>store.small
+        internals store 11 "$key" | median >>store.large
+    done
+    for command in hit store; do
+        small=$(median <$command.small) large=$(median <$command.large)
+        row "a $command" "100 entries $small, 100,000 $large ms" 'x1.10' "$large <= 1.1 * $small"
     done
 }
 

@@ -6,12 +6,17 @@
  * ms */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "build/cache.h"
 #include "build/source.h"
+#include "driver/vendor.h"
 #include "key/key.h"
 #include "store/journal.h"
 #include "store/shelf.h"
+#include "store/trim.h"
 
 static bool scan_once(const char *path, struct error *error)
 {
@@ -22,7 +27,7 @@ static bool scan_once(const char *path, struct error *error)
     struct cause cause;
     const uint64_t start = clock_ns();
     const bool done =
-        source_read(path, &source, error) &&
+        source_read(path, false, &source, error) &&
         (scan_run(&scan, &(struct scan_input){.source = buf_span(&source), .options = &options},
                   &cause) ||
          fail(error, FAULT_INVALID, "%s", cause.text));
@@ -38,6 +43,19 @@ static bool scan_once(const char *path, struct error *error)
     return done;
 }
 
+static bool cost_once(const char *path, struct error *error)
+{
+    struct rusage before;
+    struct rusage after;
+    getrusage(RUSAGE_SELF, &before);
+    const uint64_t start = clock_ns();
+    const bool done = scan_once(path, error);
+    const double ms = (double)(clock_ns() - start) / 1e6;
+    getrusage(RUSAGE_SELF, &after);
+    printf("%.3f %ld\n", ms, (after.ru_minflt - before.ru_minflt) * (sysconf(_SC_PAGESIZE) / 1024));
+    return done;
+}
+
 static bool store_copy(const char *dir, const struct entry_content *content, struct error *error)
 {
     struct buf bytes = {0};
@@ -47,12 +65,25 @@ static bool store_copy(const char *dir, const struct entry_content *content, str
     buf_resize(&bytes, 0);
     journal_format(
         &bytes, &(struct event){clock_wall_ns(), OUTCOME_MISS, "absent", content->key, .count = 1});
-    journal_append(dir, buf_span(&bytes));
+    journal_append(dir, buf_span(&bytes), trim_journal_size(0));
     buf_free(&bytes);
     return done;
 }
 
-static bool fill(long count, const char *key, struct error *error)
+static bool store_timed(const char *dir, const struct entry_content *content, struct error *error)
+{
+    struct cache cache;
+    struct cause cause;
+    const uint64_t start = clock_ns();
+    const bool done = cache_open(&cache, &(struct cache_request){.dir = dir, .origin = ""}) &&
+                      cache_can_store(&cache, &cause) &&
+                      cache_put(&cache, content, ITEM_ENTRY, PUBLISH_IF_ABSENT, error);
+    printf("%.4f\n", (double)(clock_ns() - start) / 1e6);
+    cache_close(&cache);
+    return done;
+}
+
+static bool fill(long count, const char *key, bool timed, struct error *error)
 {
     const char *dir = getenv("CLCC_DIR");
     struct arena arena = {0};
@@ -67,7 +98,7 @@ static bool fill(long count, const char *key, struct error *error)
     content = sections_content(&sections, content.key);
     for (; done && count > 0; count--) {
         content.key = digest_unique();
-        done = store_copy(dir, &content, error);
+        done = (timed ? store_timed : store_copy)(dir, &content, error);
     }
     sections_free(&sections);
     entry_close(&entry);
@@ -95,11 +126,13 @@ static bool find_once(const char *path, struct error *error)
 
 int main(int argc, char **argv)
 {
-    struct error error = {.text = "usage: internals scan|fill|find COUNT ARGUMENT"};
+    struct error error = {.text = "usage: internals scan|fill|find|store|cost COUNT ARGUMENT"};
     bool done = argc == 4;
     long count = done ? strtol(argv[2], NULL, 10) : 0;
-    if (done && strcmp(argv[1], "fill") == 0)
-        done = fill(count, argv[3], &error);
+    if (done && span_matches(span_of(argv[1]), NAME_LIST("fill", "store")))
+        done = fill(count, argv[3], argv[1][0] == 's', &error);
+    else if (done && strcmp(argv[1], "cost") == 0)
+        done = cost_once(argv[3], &error);
     else
         for (; done && count > 0; count--)
             done = (strcmp(argv[1], "find") == 0 ? find_once : scan_once)(argv[3], &error);

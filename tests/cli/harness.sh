@@ -39,7 +39,7 @@ done
 
 enter_case() {
     local variable
-    for variable in $(compgen -e | grep -E '^(CLCC|POCL|OCLGRIND|RUSTICL|SPY|XDG|LAUNCHER|OCL_ICD)_|^NO_COLOR'); do
+    for variable in $(compgen -e | grep -E '^(CLCC|POCL|OCLGRIND|RUSTICL|SPY|SWEEP|XDG|LAUNCHER|OCL_ICD)_|^NO_COLOR'); do
         unset "$variable"
     done
     mkdir -p "$CASE/work" "$CASE/home" "$CASE/tmp"

@@ -137,13 +137,13 @@ TEST(the_journal_stays_small_and_loses_no_count)
     struct buf line = {0};
     struct error error;
     write_text("v1/journal", "a line from a full di");
-    journal_append(".", span_of("\n"));
+    journal_append(".", span_of("\n"), trim_journal_size(0));
     for (uint64_t i = 1; i <= EVENTS; i++) {
         const bool miss = i == 5;
         buf_resize(&line, 0);
         journal_format(&line, &(struct event){i, miss ? OUTCOME_MISS : OUTCOME_HIT,
                                               miss ? "absent" : "", .count = 1, .saved_ns = 3});
-        journal_append(".", buf_span(&line));
+        journal_append(".", buf_span(&line), trim_journal_size(0));
     }
     buf_free(&line);
 
@@ -172,7 +172,7 @@ TEST(only_old_temporary_files_are_swept)
     write_text(foreign, "x");
     assert_true(utimensat(AT_FDCWD, old, long_ago, 0) == 0 &&
                 utimensat(AT_FDCWD, foreign, long_ago, 0) == 0);
-    assert_true(trim_store(".", 1000, 1000, &result, NULL));
+    assert_true(trim_store(".", (struct trim_rule){1000, 1000, 0}, &result, NULL));
     assert_true(access(old, F_OK) != 0 && access(young, F_OK) == 0 && access(foreign, F_OK) == 0);
 }
 
