@@ -30,10 +30,12 @@ libcore_la_SOURCES = \
 	lib/build/driver_options.c lib/build/driver_options.h \
 	lib/build/header_folder.c lib/build/header_folder.h \
 	lib/build/keep.c \
+	lib/build/link.c lib/build/link.h \
 	lib/build/look_up.c \
 	lib/build/packed.c lib/build/packed.h \
 	lib/build/plan.c \
 	lib/build/queue.c lib/build/queue.h \
+	lib/build/recipe.c lib/build/recipe.h \
 	lib/build/run.c \
 	lib/build/source.c lib/build/source.h \
 	lib/build/worker.c lib/build/worker.h \
@@ -41,6 +43,7 @@ libcore_la_SOURCES = \
 	lib/driver/identity.c lib/driver/identity.h \
 	lib/driver/kernels.c lib/driver/kernels.h \
 	lib/driver/loaded.c lib/driver/loaded.h \
+	lib/driver/module.c lib/driver/module.h \
 	lib/driver/opencl.c lib/driver/opencl.h \
 	lib/driver/pocl_archive.c lib/driver/pocl_archive.h \
 	lib/driver/pocl_cache.c lib/driver/pocl_cache.h \
@@ -62,6 +65,7 @@ libcore_la_SOURCES = \
 	lib/key/options.c lib/key/options.h \
 	lib/key/scan.c lib/key/scan.h \
 	lib/key/scan_digest.c \
+	lib/key/spirv.c lib/key/spirv.h \
 	lib/key/splice.c lib/key/splice.h \
 	lib/key/tokens.c lib/key/tokens.h \
 	lib/store/claim.c lib/store/claim.h \
@@ -102,9 +106,11 @@ libclcc_layer_la_SOURCES = \
 	lib/layer/building.c \
 	lib/layer/entry.c \
 	lib/layer/extensions.c \
+	lib/layer/flow.c lib/layer/flow.h \
 	lib/layer/kernels.c \
 	lib/layer/launches.c \
 	lib/layer/layer.h \
+	lib/layer/linking.c \
 	lib/layer/programs.c \
 	lib/layer/queries.c \
 	lib/layer/tracking.c lib/layer/tracking.h

@@ -105,7 +105,7 @@ CLCC_API cl_int clcc_cache_add_pack_memory(clcc_cache *cache, const void *data, 
  * and on failure alike; it is NULL only when there was no memory for it. */
 
 /* The file's own folder is the first -I. It may be UTF-8, with or without a byte order mark, any
- * 8-bit encoding, or UTF-16. */
+ * 8-bit encoding, or UTF-16; or a SPIR-V module. */
 CLCC_API cl_program clcc_build_file(clcc_cache *cache, cl_context context, cl_uint num_devices,
                                     const cl_device_id *devices, const char *path,
                                     const char *options, clcc_report **report, cl_int *errcode_ret);
@@ -117,6 +117,36 @@ CLCC_API cl_program clcc_build_source(clcc_cache *cache, cl_context context, cl_
                                       const char *const *strings, const size_t *lengths,
                                       const char *options, clcc_report **report,
                                       cl_int *errcode_ret);
+
+typedef struct clcc_constant {
+    cl_uint id;
+    size_t size; /* as for clSetProgramSpecializationConstant */
+    const void *value;
+} clcc_constant;
+
+/* From a SPIR-V module. Of two values for one constant, the last wins. The code is CL_INVALID_VALUE
+ * for a module that is none, an id that it does not have or a wrong size, and CL_INVALID_OPERATION
+ * for a device that takes no SPIR-V. */
+CLCC_API cl_program clcc_build_il(clcc_cache *cache, cl_context context, cl_uint num_devices,
+                                  const cl_device_id *devices, const void *il, size_t size,
+                                  cl_uint num_constants, const clcc_constant *constants,
+                                  const char *options, clcc_report **report, cl_int *errcode_ret);
+
+/* One of the first two is NULL. */
+typedef struct clcc_unit {
+    const char *path;    /* as for clcc_build_file */
+    const char *source;  /* a string */
+    const char *options; /* for clCompileProgram; may be NULL */
+} clcc_unit;
+
+/* Compiles each unit and links them: an executable, or a library if `link_options` has
+ * -create-library. Each step is cached, so after a change only its unit is compiled again, and a
+ * hit loads the linked program alone. The report's outcome is the link's, and its log has the
+ * units' too. */
+CLCC_API cl_program clcc_build_linked(clcc_cache *cache, cl_context context, cl_uint num_devices,
+                                      const cl_device_id *devices, cl_uint num_units,
+                                      const clcc_unit *units, const char *link_options,
+                                      clcc_report **report, cl_int *errcode_ret);
 
 /* From a pack, with no source file at hand. `name` is that of the packed file without its folder,
  * such as "saxpy.cl", and `options` are those that it was packed with; -I makes no difference.
@@ -161,7 +191,7 @@ CLCC_API const char *clcc_report_key(const clcc_report *report, cl_device_id dev
 /* How long the source build took: in this call or, for a hit, when the entry was made. */
 CLCC_API double clcc_report_compile_seconds(const clcc_report *report, cl_device_id device);
 
-/* The text that the program was built from. After clcc_load of a packed binary, "". */
+/* The text that the program was built from. "" for SPIR-V, a link, or a packed binary. */
 CLCC_API const char *clcc_report_source(const clcc_report *report);
 
 /* What CL_KERNEL_ATTRIBUTES gives after a source build. */

@@ -23,6 +23,7 @@ libcommands_la_SOURCES = \
 	src/commands/warm.c \
 	src/commands/why.c \
 	src/commands/work.c \
+	src/constants.c src/constants.h \
 	src/devices.c src/devices.h \
 	src/diagnostics/collect.c src/diagnostics/collect.h \
 	src/diagnostics/diagnostic.h \

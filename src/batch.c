@@ -27,6 +27,7 @@ struct batch {
     struct map started;          /* the keys that have gone to a worker */
     VEC(struct part *) deferred; /* same key as one of those: probably a hit, afterwards */
     size_t done;
+    bool has_failure;
 };
 
 static const char *device_label(const struct batch *batch, cl_device_id id)
@@ -42,8 +43,11 @@ static void settle(struct batch *batch, struct input *input)
     if (--input->pending > 0)
         return;
     progress_hide();
-    VEC_EACH(build, &input->file.builds)
+    VEC_EACH(build, &input->file.builds) {
         build_account(*build);
+        VEC_EACH(result, &(*build)->results)
+            batch->has_failure |= (*result)->outcome == OUTCOME_FAILED || build_is_hopeless(*build);
+    }
     batch->options->finished(&input->file, NULL, batch->options->data);
     planned_file_free(&input->file);
     batch->done++;
@@ -64,10 +68,11 @@ static bool plan_task(const struct batch_options *options, struct part *part)
         return false;
     /* What nobody asked for must not spoil a hit in a cache that cannot be written. */
     struct cause cause;
-    const bool finishes = result->target->vendor->finishing != FINISHING_NONE;
+    const enum finishing finishing =
+        build_makes_executable(part->build) ? result->target->vendor->finishing : FINISHING_NONE;
     *task = (struct task){.environment = environment_saved(),
                           .result = result,
-                          .finishing = result->target->vendor->finishing,
+                          .finishing = finishing,
                           .compile = !found || options->force,
                           .specialize = true,
                           .unfinished = build_is_unfinished(part->build, result),
@@ -76,7 +81,7 @@ static bool plan_task(const struct batch_options *options, struct part *part)
                           .owner = part};
     buf_free(&result->binary);
     buf_free(&result->cubin);
-    if (!task->compile && !(finishes && task_has_work(task)))
+    if (!task->compile && !task_has_work(task))
         return false;
     if (!task->compile && !cache_can_store(part->build->cache, &cause)) {
         const bool asked =
@@ -125,13 +130,17 @@ static void begin(struct batch *batch, struct part *part, bool may_defer)
     task_start(&batch->pool, task);
 }
 
-static void add_file(struct batch *batch, const char *path)
+/* With `is_link`, the one program of all the paths. */
+static void add_input(struct batch *batch, char *const *paths, size_t count, bool is_link)
 {
     const struct batch_options *options = batch->options;
     struct input *input = tool_alloc(sizeof *input);
     struct error error;
-    if (!plan_file(&input->file, path, options->request, options->devices, &batch->headers,
-                   &error)) {
+    if (is_link ? !plan_link(&input->file, paths, count, options->request, options->devices,
+                             &batch->headers, &error)
+                : !plan_file(&input->file, paths[0], options->request, options->devices,
+                             &batch->headers, &error)) {
+        batch->has_failure = true;
         options->finished(&input->file, &error, options->data);
         planned_file_free(&input->file);
         batch->done++;
@@ -193,12 +202,16 @@ void batch_run(const struct batch_options *options, char *const *paths, size_t c
     struct batch batch = {.options = options,
                           .pool = {.size = options->jobs, .timeout_ns = options->timeout_ns}};
     for (size_t i = 0; i < count; i++)
-        add_file(&batch, paths[i]);
+        add_input(&batch, &paths[i], 1, false);
     drain(&batch, count);
     VEC_EACH(part, &batch.deferred) {
         (*part)->result->next_place = 0;
         begin(&batch, *part, false);
     }
     drain(&batch, count);
+    if (options->request->link && !batch.has_failure) {
+        add_input(&batch, paths, count, true);
+        drain(&batch, count + 1);
+    }
     header_table_free(&batch.headers);
 }

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/path.h"
+#include "build/recipe.h"
 #include "print.h"
 #include "tool.h"
 
@@ -214,9 +215,15 @@ const char *path_from_here(const char *directory, const char *path)
     return span_starts(span_of(path), here) ? path + strlen(here) : path;
 }
 
+const char *meta_label(const struct meta *meta)
+{
+    const char *name = *meta->inputs ? meta->inputs : meta->name;
+    return *name ? name : tool_printf("<%s>", meta->application);
+}
+
 const char *stored_name(const struct stored *stored)
 {
-    return *stored->meta.name ? stored->meta.name : tool_printf("<%s>", stored->meta.application);
+    return meta_label(&stored->meta);
 }
 
 const char *stored_status(const struct stored *stored)
@@ -232,7 +239,8 @@ json_t *stored_json(const struct stored *stored)
     json_t *object = json_object();
     put_text(object, "key", digest_hex(stored->key).text);
     put_text(object, "status", stored_status(stored));
-    put_text(object, "file", meta->name);
+    put_text(object, "step", stage_name(stage_named(meta->step)));
+    put_text(object, "file", *meta->inputs ? meta->inputs : meta->name);
     put_text(object, "directory", meta->directory);
     put_text(object, "options", meta->options);
     put_text(object, "application", meta->application);

@@ -76,7 +76,8 @@ const char *stored_file(const struct stored *stored);
 /* A path that a build in `directory` used, as it reads from the present working directory. */
 const char *path_from_here(const char *directory, const char *path);
 
-/* The file as it was named or, for source from memory, "<APPLICATION>". */
+/* The file as it was named, a link's files or, for source from memory, "<APPLICATION>". */
+const char *meta_label(const struct meta *meta);
 const char *stored_name(const struct stored *stored);
 
 /* "cached", "failed", "uncached", "pending" or "dropped". */

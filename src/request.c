@@ -1,7 +1,10 @@
 #include "request.h"
 
 #include "build/source.h"
+#include "constants.h"
+#include "driver/module.h"
 #include "key/lexer.h"
+#include "key/spirv.h"
 
 static size_t count_spaces(const char *text)
 {
@@ -54,6 +57,10 @@ bool request_take(struct request *request, int option, char **argv)
     case 'd':
         TOOL_PUSH(&request->devices, optarg);
         return true;
+    case OPTION_SPEC:
+        check_constant_option(optarg);
+        TOOL_PUSH(&request->constants, optarg);
+        return true;
     case 'I':
         if (!*optarg)
             die_usage("-I needs a folder");
@@ -87,19 +94,44 @@ bool request_take(struct request *request, int option, char **argv)
     return true;
 }
 
-bool plan_file(struct planned_file *file, const char *path, const struct request *request,
-               const device_choice *devices, struct header_table *headers, struct error *error)
+bool read_recipe(struct recipe *recipe, struct buf *source, const char *path,
+                 const struct request *request, struct error *error)
 {
-    *file = (struct planned_file){.path = path};
-    if (!source_read(path, false, &file->source, error))
+    if (!source_read(path, false, source, error))
         return false;
+    *recipe = (struct recipe){buf_span(source), path, request->options, DOOR_TOOL,
+                              .stage = request->link ? STAGE_COMPILE : STAGE_BUILD};
+    if (spirv_is_module(recipe->source))
+        return parse_constants(&request->constants, recipe->source, path, &recipe->constants,
+                               error);
+    return request->constants.count == 0 || request->link ||
+           fail(error, FAULT_INVALID, "%s is not SPIR-V, which --spec is for", path);
+}
 
-    const struct recipe recipe = {buf_span(&file->source), path, request->options,
-                                  .door = DOOR_TOOL};
+/* Without -d, a module is for those devices that take one, if any does. */
+static device_choice devices_for(const struct recipe *recipe, const struct request *request,
+                                 const device_choice *devices)
+{
+    device_choice able = {0};
+    bool has_module = spirv_is_module(recipe->source);
+    for (size_t i = 0; i < recipe->unit_count; i++)
+        has_module |= spirv_is_module(recipe->units[i].source);
+    VEC_EACH(device, devices)
+        if (has_module && request->devices.count == 0 && device_takes_spirv((*device)->id))
+            TOOL_PUSH(&able, *device);
+    return able.count ? able : *devices;
+}
+
+static void plan_recipe(struct planned_file *file, const struct recipe *recipe,
+                        const struct request *request, const device_choice *chosen,
+                        struct header_table *headers)
+{
+    const device_choice able = devices_for(recipe, request, chosen);
+    const device_choice *devices = &able;
     for (size_t first = 0; first < devices->count;) {
         const struct device_list list = devices_of_platform(devices, first);
         struct build *build = tool_alloc(sizeof *build);
-        const cl_int status = build_plan(build, tool_cache(), &recipe, list, headers);
+        const cl_int status = build_plan(build, tool_cache(), recipe, list, headers);
         if (status != CL_SUCCESS)
             die(EXIT_ENVIRONMENT, "device %s cannot be examined: %s", devices->at[first]->label,
                 opencl_error_name(status));
@@ -108,6 +140,35 @@ bool plan_file(struct planned_file *file, const char *path, const struct request
         TOOL_PUSH(&file->builds, build);
         first += list.count;
     }
+}
+
+bool plan_file(struct planned_file *file, const char *path, const struct request *request,
+               const device_choice *devices, struct header_table *headers, struct error *error)
+{
+    struct recipe recipe;
+    *file = (struct planned_file){.path = path};
+    if (!read_recipe(&recipe, &file->source, path, request, error))
+        return false;
+    plan_recipe(file, &recipe, request, devices, headers);
+    return true;
+}
+
+bool plan_link(struct planned_file *file, char *const *paths, size_t count,
+               const struct request *request, const device_choice *devices,
+               struct header_table *headers, struct error *error)
+{
+    struct recipe *units = tool_alloc(count * sizeof *units);
+    *file = (struct planned_file){.path = paths[0]};
+    for (size_t i = 0; i < count; i++) {
+        if (!read_recipe(&units[i], &file->source, paths[i], request, error))
+            return false;
+        units[i].source = tool_keep(&file->source);
+    }
+    plan_recipe(file,
+                &(struct recipe){span_of(""), NULL, request->link_options, DOOR_TOOL,
+                                 .stage = STAGE_LINK, .units = units, .unit_count = count},
+                request, devices, headers);
+    file->path = build_label(file->builds.at[0], &tool.arena);
     return true;
 }
 

@@ -70,6 +70,7 @@ enum {
     OPTION_JSON = 256,
     OPTION_CACHE_DIR,
     OPTION_OPTIONS,
+    OPTION_SPEC,
     OPTION_OWN
 };
 

@@ -1,6 +1,7 @@
 # The longest first, for make -j.
 CLI_TESTS = \
 	tests/cli/layer.test \
+	tests/cli/link.test \
 	tests/cli/faults.test \
 	tests/cli/crowds.test \
 	tests/cli/limits.test \
@@ -14,6 +15,7 @@ CLI_TESTS = \
 	tests/cli/places.test \
 	tests/cli/pack.test \
 	tests/cli/shipping.test \
+	tests/cli/spirv.test \
 	tests/cli/cubin.test \
 	tests/cli/run.test \
 	tests/cli/logs.test \
@@ -36,8 +38,12 @@ AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)' SOURCE_DIR='$(abs_srcd
 
 # -rpath makes libtool build a shared object of something that is not installed.
 check_LTLIBRARIES = tests/spy.la
-tests_spy_la_SOURCES = tests/icd/spy.c
+tests_spy_la_SOURCES = tests/icd/spy.c tests/icd/layer_entry.c tests/icd/layer_entry.h
 tests_spy_la_LDFLAGS = -module -avoid-version -rpath /nowhere
+
+check_LTLIBRARIES += tests/stopwatch.la
+tests_stopwatch_la_SOURCES = tests/icd/stopwatch.c tests/icd/layer_entry.c tests/icd/layer_entry.h
+tests_stopwatch_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 
 check_LTLIBRARIES += tests/impostor.la
 tests_impostor_la_SOURCES = tests/icd/impostor.c tests/icd/impostor.h tests/icd/impostor_cuda.c
@@ -61,6 +67,10 @@ tests_launcher_SOURCES = tests/apps/launcher.c $(WHOLE_FILE)
 tests_launcher_LDFLAGS = $(IN_PLACE)
 tests_features_SOURCES = tests/apps/features.c
 tests_features_LDFLAGS = $(IN_PLACE)
+
+check_PROGRAMS += tests/steps
+tests_steps_SOURCES = tests/apps/steps.c tests/apps/answers.c tests/apps/answers.h $(WHOLE_FILE)
+tests_steps_LDFLAGS = $(IN_PLACE)
 
 check_PROGRAMS += tests/many tests/key_of
 tests_many_SOURCES = tests/apps/many.c
@@ -112,7 +122,8 @@ EXTRA_DIST += $(APP_TESTS) tests/apps/blas.c tests/apps/arrays.py
 
 .PHONY: check-apps
 check-apps:
-	$(srcdir)/build-aux/install-packages piglit libclblast-dev ffmpeg python3-pyopencl python3-mako
+	$(srcdir)/build-aux/install-packages piglit libclblast-dev ffmpeg python3-pyopencl python3-mako \
+		hashcat
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(APP_TESTS)'
 
 EXTRA_PROGRAMS = tests/bench/hit tests/bench/internals tests/bench/overhead

@@ -3,20 +3,31 @@
 #include <stdlib.h>
 
 #include "build/source.h"
+#include "key/spirv.h"
 
-/* The arguments of a clcc_build_* call. It has a path, a name or strings. */
+enum way {
+    FROM_FILE,
+    FROM_STRINGS,
+    FROM_PACK,
+    FROM_MODULE,
+    FROM_UNITS,
+};
+
+/* The arguments of a call that gives a program. */
 struct call {
     clcc_cache *cache;
     cl_context context;
     cl_uint num_devices;
     const cl_device_id *devices;
     const char *options;
-    bool from_file;
-    bool from_pack;
-    const char *path; /* or the name */
-    cl_uint count;
+    enum way way;
+    const char *path; /* or the name in a pack */
+    cl_uint count;    /* of strings, constants or units */
     const char *const *strings;
     const size_t *lengths;
+    struct span module;
+    const clcc_constant *constants;
+    const clcc_unit *units;
 };
 
 static cl_int refuse(clcc_report *report, cl_int status, const char *why)
@@ -44,13 +55,82 @@ static cl_int choose_devices(const struct call *call, clcc_report *report,
     return status;
 }
 
-static cl_int take_source(const struct call *call, clcc_report *report)
+static bool take_module(const struct call *call, clcc_report *report, struct recipe *recipe)
 {
-    if (call->from_file && !call->path)
-        return refuse(report, CL_INVALID_VALUE, "the path is NULL");
-    if (call->from_file ? source_read(call->path, true, &report->source, &report->error)
-                        : source_join(call->count, call->strings, call->lengths, &report->source,
-                                      &report->error))
+    struct error *error = &report->error;
+    struct buf constants = {0};
+    bool done = (call->module.data && (call->constants || call->count == 0)) ||
+                fail(error, FAULT_INVALID, "the module or its constants are NULL");
+    done = done && spirv_check(call->module, "the module", error);
+    for (cl_uint i = 0; done && i < call->count; i++) {
+        const clcc_constant *given = &call->constants[i];
+        struct constant constant;
+        done = spirv_find_constant(call->module, given->id, "the module", &constant, error) &&
+               ((given->value && given->size == constant.size) ||
+                fail(error, FAULT_INVALID, "specialization constant %u has %zu bytes, not %zu",
+                     given->id, constant.size, given->value ? given->size : 0));
+        if (done)
+            constants_set(&constants, given->id, (struct span){given->value, given->size});
+    }
+    recipe->source = call->module;
+    recipe->constants =
+        (struct span){arena_copy(&report->build.arena, buf_span(&constants)), constants.size};
+    done = done && (!(constants.failed || report->build.arena.failed) || fail_memory(error));
+    buf_free(&constants);
+    return done;
+}
+
+static bool take_units(const struct call *call, clcc_report *report, struct recipe *recipe)
+{
+    struct arena *arena = &report->build.arena;
+    struct recipe *units = arena_alloc(arena, call->count * sizeof *units);
+    struct buf text = {0};
+    bool done =
+        (call->count && call->units) || fail(&report->error, FAULT_INVALID, "no units were given");
+    for (cl_uint i = 0; done && units && i < call->count; i++) {
+        const clcc_unit *unit = &call->units[i];
+        buf_resize(&text, 0);
+        if (!unit->path == !unit->source)
+            done = fail(&report->error, FAULT_INVALID,
+                        "unit %u must have a path or a source, and not both", i);
+        else
+            done = unit->path ? source_read(unit->path, true, &text, &report->error)
+                              : source_join(1, &unit->source, NULL, &text, &report->error);
+        units[i] = (struct recipe){{arena_copy(arena, buf_span(&text)), text.size},
+                                   unit->path,
+                                   unit->options,
+                                   DOOR_LIBRARY,
+                                   .stage = STAGE_COMPILE};
+    }
+    buf_free(&text);
+    *recipe = (struct recipe){span_of(""),
+                              NULL,
+                              call->options,
+                              DOOR_LIBRARY,
+                              .stage = STAGE_LINK,
+                              .units = units,
+                              .unit_count = call->count};
+    return done && (!arena->failed || fail_memory(&report->error));
+}
+
+static bool take_text(const struct call *call, clcc_report *report, struct recipe *recipe)
+{
+    if (call->way == FROM_FILE && !call->path)
+        return fail(&report->error, FAULT_INVALID, "the path is NULL");
+    const bool done = call->way == FROM_FILE
+                          ? source_read(call->path, true, &report->source, &report->error)
+                          : source_join(call->count, call->strings, call->lengths, &report->source,
+                                        &report->error);
+    recipe->source = buf_span(&report->source);
+    return done;
+}
+
+static cl_int take_recipe(const struct call *call, clcc_report *report, struct recipe *recipe)
+{
+    *recipe = (struct recipe){.file = call->path, .options = call->options, .door = DOOR_LIBRARY};
+    if ((call->way == FROM_MODULE  ? take_module
+         : call->way == FROM_UNITS ? take_units
+                                   : take_text)(call, report, recipe))
         return CL_SUCCESS;
     return report->error.fault == FAULT_MEMORY ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_VALUE;
 }
@@ -75,16 +155,15 @@ static cl_program build(const struct call *call, const struct cache *cache, clcc
                         cl_int *status)
 {
     struct device_list devices = {0};
+    struct recipe recipe;
     *status = choose_devices(call, report, &devices);
-    if (*status == CL_SUCCESS && call->from_pack)
+    if (*status == CL_SUCCESS && call->way == FROM_PACK)
         return load(call, cache, devices, report, status);
     if (*status == CL_SUCCESS)
-        *status = take_source(call, report);
+        *status = take_recipe(call, report, &recipe);
     if (*status != CL_SUCCESS)
         return NULL;
 
-    const struct recipe recipe = {buf_span(&report->source), call->path, call->options,
-                                  .door = DOOR_LIBRARY};
     *status = build_plan(&report->build, cache, &recipe, devices, NULL);
     if (*status == CL_SUCCESS)
         return build_run(&report->build, call->context, status);
@@ -121,8 +200,8 @@ cl_program clcc_build_file(clcc_cache *cache, cl_context context, cl_uint num_de
                            const cl_device_id *devices, const char *path, const char *options,
                            clcc_report **report, cl_int *errcode_ret)
 {
-    const struct call call = {cache,   context,           num_devices, devices,
-                              options, .from_file = true, .path = path};
+    const struct call call = {cache,   context,   num_devices, devices,
+                              options, FROM_FILE, .path = path};
     return serve(&call, report, errcode_ret);
 }
 
@@ -131,8 +210,9 @@ cl_program clcc_build_source(clcc_cache *cache, cl_context context, cl_uint num_
                              const size_t *lengths, const char *options, clcc_report **report,
                              cl_int *errcode_ret)
 {
-    const struct call call = {cache,   context,        num_devices,        devices,
-                              options, .count = count, .strings = strings, .lengths = lengths};
+    const struct call call = {
+        cache,        context,        num_devices,        devices,           options,
+        FROM_STRINGS, .count = count, .strings = strings, .lengths = lengths};
     return serve(&call, report, errcode_ret);
 }
 
@@ -140,7 +220,33 @@ cl_program clcc_load(clcc_cache *cache, cl_context context, cl_uint num_devices,
                      const cl_device_id *devices, const char *name, const char *options,
                      clcc_report **report, cl_int *errcode_ret)
 {
-    const struct call call = {cache,   context,           num_devices, devices,
-                              options, .from_pack = true, .path = name};
+    const struct call call = {cache,   context,   num_devices, devices,
+                              options, FROM_PACK, .path = name};
+    return serve(&call, report, errcode_ret);
+}
+
+cl_program clcc_build_il(clcc_cache *cache, cl_context context, cl_uint num_devices,
+                         const cl_device_id *devices, const void *il, size_t size,
+                         cl_uint num_constants, const clcc_constant *constants, const char *options,
+                         clcc_report **report, cl_int *errcode_ret)
+{
+    const struct call call = {cache,
+                              context,
+                              num_devices,
+                              devices,
+                              options,
+                              FROM_MODULE,
+                              .count = num_constants,
+                              .module = {il, size},
+                              .constants = constants};
+    return serve(&call, report, errcode_ret);
+}
+
+cl_program clcc_build_linked(clcc_cache *cache, cl_context context, cl_uint num_devices,
+                             const cl_device_id *devices, cl_uint num_units, const clcc_unit *units,
+                             const char *link_options, clcc_report **report, cl_int *errcode_ret)
+{
+    const struct call call = {cache,        context,    num_devices,        devices,
+                              link_options, FROM_UNITS, .count = num_units, .units = units};
     return serve(&call, report, errcode_ret);
 }

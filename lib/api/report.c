@@ -140,7 +140,7 @@ double clcc_report_compile_seconds(const clcc_report *report, cl_device_id devic
 
 const char *clcc_report_source(const clcc_report *report)
 {
-    if (!report)
+    if (!report || report->build.is_module)
         return "";
     return buf_text(report->packed.source.size ? &report->packed.source : &report->source);
 }

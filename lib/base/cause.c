@@ -48,6 +48,7 @@ const char *reason_name(enum reason reason)
         [REASON_CRASH] = "crash",
         [REASON_TIMEOUT] = "timeout",
         [REASON_CACHE_ONLY] = "cache-only",
+        [REASON_NO_IL] = "no-il",
         [REASON_JOB_DROPPED] = "job-dropped",
     };
     return names[reason];

@@ -38,6 +38,7 @@ enum reason {
     REASON_CRASH,
     REASON_TIMEOUT,
     REASON_CACHE_ONLY,
+    REASON_NO_IL,
     REASON_COUNT
 };
 

@@ -26,11 +26,17 @@ static void add_trace_line(struct buf *lines, const struct build *build,
                            const struct result *result)
 {
     const size_t start = lines->size;
+    struct arena arena = {0};
+    const char *label = build_label(build, &arena);
+    const enum stage stage = build->recipe.stage;
     const uint64_t ns =
         result->outcome == OUTCOME_HIT ? build->load_ns : result->compile_ns + result->finish_ns;
-    buf_printf(lines, "clcc: %s[%ld]: %s %s %s on %s, %llu ms", program_invocation_short_name,
+    buf_printf(lines, "clcc: %s[%ld]: %s %s %s%s on %s, %llu ms", program_invocation_short_name,
                (long)getpid(), outcome_name(result->outcome), digest_hex(result->key).text,
-               build->recipe.file ? build->recipe.file : "(source in memory)",
+               label                 ? label
+               : stage == STAGE_LINK ? "(objects)"
+                                     : "(source in memory)",
+               stage == STAGE_BUILD ? "" : arena_printf(&arena, " (%s)", stage_name(stage)),
                result->target->device_name, (unsigned long long)(ns / NS_PER_MS));
     if (result->cause.reason != REASON_NONE)
         buf_printf(lines, ": %s: %s", reason_name(result->cause.reason), result->cause.text);
@@ -38,6 +44,7 @@ static void add_trace_line(struct buf *lines, const struct build *build,
         if ((unsigned char)lines->data[i] < ' ' || lines->data[i] == 0x7f)
             lines->data[i] = '?';
     buf_add_char(lines, '\n');
+    arena_free(&arena);
 }
 
 static void trace(const struct build *build, const char *where)

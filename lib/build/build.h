@@ -9,34 +9,12 @@
 #define CLCC_BUILD_BUILD_H
 
 #include "build/cache.h"
+#include "build/recipe.h"
 #include "driver/query.h"
 #include "driver/target.h"
 #include "key/scan.h"
 #include "store/claim.h"
 #include "store/journal.h"
-
-enum door {
-    DOOR_TOOL,
-    DOOR_LIBRARY,
-    DOOR_LAYER, /* the options reach the driver as they are */
-};
-
-/* "tool", "library", "layer", and back. */
-const char *door_name(enum door door);
-enum door door_named(const char *name);
-
-/* What was asked for. The texts are borrowed until build_free. */
-struct recipe {
-    struct span source;  /* followed by a NUL */
-    const char *file;    /* where it came from, or NULL. Its folder is the first -I. */
-    const char *options; /* may be NULL */
-    enum door door;
-    /* The layer's: the application's own program, which is then the one that gets compiled.
-     * NULL: clcc makes one. */
-    cl_program program;
-    const char *application; /* NULL: this one */
-    struct span embedded;    /* headers that exist in memory only: see key/scan.h */
-};
 
 /* What the layer shares with `clcc run`: a copy of OPENCL_LAYERS, and a second folder for a
  * journal, of this run alone. */
@@ -88,13 +66,21 @@ struct build {
     VEC(struct build_device) devices; /* in the order given */
     VEC(struct result *) results;     /* one per distinct target */
     uint64_t load_ns;
-    bool sourceless; /* nothing can be compiled, so any binary that loads will do */
+    bool is_module;            /* the source is SPIR-V */
+    cl_program failed_program; /* what a failed link of the layer's gave; build_free releases it */
+    bool sourceless;           /* nothing can be compiled, so any binary that loads will do */
 };
 
 /* The devices are of one platform, and in their context's order. `headers` may be NULL.
  * Fails only for an invalid device or without memory. */
 cl_int build_plan(struct build *build, const struct cache *cache, const struct recipe *recipe,
                   struct device_list devices, struct header_table *headers);
+
+/* False for an object or a library. */
+bool build_makes_executable(const struct build *build);
+
+/* For people: the file, a link's files, or NULL. */
+const char *build_label(const struct build *build, struct arena *arena);
 
 /* Finds the next sound entry and fills the result from it, as a hit. Otherwise sets the cause. */
 bool build_look_up(const struct build *build, struct result *result);
@@ -126,7 +112,7 @@ void build_keep(struct build *build, struct result *result);
 /* Counts the results in the journal, and traces them. */
 void build_account(const struct build *build);
 
-/* All of the above. */
+/* All of the above. A compile that hits loads nothing, and gives NULL with CL_SUCCESS. */
 cl_program build_run(struct build *build, cl_context context, cl_int *status);
 
 /* The same without compiling, and counted only if it gives a program. */

@@ -4,7 +4,9 @@
 #include "base/encoding.h"
 #include "base/limits.h"
 #include "build/driver_options.h"
+#include "build/link.h"
 #include "driver/kernels.h"
+#include "driver/module.h"
 #include "driver/program.h"
 
 /* The result that this device stands for; NULL where an equal device does. */
@@ -20,6 +22,15 @@ static void note_failure(const struct build *build, struct result *result, cl_in
     result->error = status;
     because(&result->cause, REASON_BUILD_ERROR, "the driver returned %s (%d)",
             opencl_error_name(status), status);
+    if (build->is_module && !device_takes_spirv(result->device))
+        because(&result->cause, REASON_NO_IL, "%s takes no SPIR-V", result->target->device_name);
+    for (size_t i = 0; i < build->recipe.input_count; i++) {
+        const struct build *unit = build->recipe.inputs[i].unit;
+        const struct result *own = unit ? build_result(unit, result->device) : NULL;
+        if (own && own->outcome == OUTCOME_FAILED)
+            because(&result->cause, own->cause.reason, "%.500s could not be compiled: %.400s",
+                    unit->recipe.file ? unit->recipe.file : "an input", own->cause.text);
+    }
     VEC_EACH(node, &build->scan.nodes) {
         const char *encoding =
             (*node)->use == USE_SOURCE ? encoding_wide((*node)->header->text) : NULL;
@@ -69,6 +80,39 @@ static void take_binaries(struct build *build, cl_program program, struct device
     }
 }
 
+static cl_program make_program(const struct build *build, cl_context context,
+                               struct device_list devices, cl_int *status)
+{
+    const struct recipe *recipe = &build->recipe;
+    if (recipe->program) {
+        *status = opencl.clRetainProgram(recipe->program);
+        return *status == CL_SUCCESS ? recipe->program : NULL;
+    }
+    if (!build->is_module)
+        return program_create(context, devices.at[0], recipe->source, status);
+    *status = CL_INVALID_OPERATION;
+    for (cl_uint i = 0; i < devices.count; i++)
+        if (!device_takes_spirv(devices.at[i]))
+            return NULL;
+    cl_program program =
+        module_create(context, devices.at[0], recipe->source, recipe->constants, status);
+    program_keep_from_layer(program, devices.at[0]);
+    return program;
+}
+
+static cl_program call_driver(struct build *build, cl_context context, struct device_list devices,
+                              const char *options, cl_int *status)
+{
+    if (build->recipe.stage == STAGE_LINK)
+        return link_run(build, context, devices, options, status);
+    cl_program program = make_program(build, context, devices, status);
+    if (program)
+        *status = build->recipe.stage == STAGE_COMPILE
+                      ? program_compile_object(program, devices, options, build->recipe.embedded)
+                      : program_build(program, devices, options);
+    return program;
+}
+
 /* Gives the program even when the build fails. */
 static cl_program run_compiler(struct build *build, cl_context context, struct device_list devices,
                                cl_int *status)
@@ -78,10 +122,7 @@ static cl_program run_compiler(struct build *build, cl_context context, struct d
     const uint64_t start = clock_ns();
     *status = CL_OUT_OF_HOST_MEMORY;
     if (driver_options_open(&options, build, true))
-        program =
-            build->recipe.program
-                ? program_compile_own(build->recipe.program, devices, options.text, status)
-                : program_compile(context, devices, build->recipe.source, options.text, status);
+        program = call_driver(build, context, devices, options.text, status);
     const uint64_t elapsed = clock_ns() - start;
 
     for (cl_uint i = 0; i < devices.count; i++) {
@@ -118,7 +159,11 @@ cl_program build_compile(struct build *build, cl_context context, struct device_
     cl_program program = run_compiler(build, context, devices, status);
     if (*status == CL_SUCCESS)
         return program;
-    program_release(program);
+    if (build->recipe.stage == STAGE_LINK && build->recipe.door == DOOR_LAYER &&
+        !build->failed_program)
+        build->failed_program = program;
+    else
+        program_release(program);
     return NULL;
 }
 
@@ -129,7 +174,7 @@ void build_take(struct build *build, cl_context context, cl_program program,
         take_binaries(build, program, devices);
     for (cl_uint i = 0; i < devices.count; i++) {
         struct result *result = own_result(build, devices.at[i]);
-        if (!result)
+        if (!result || !build_makes_executable(build))
             continue;
         const bool has_time =
             build->recipe.door == DOOR_TOOL ||

@@ -6,25 +6,21 @@
 #include "base/record.h"
 #include "driver/kernels.h"
 
-static const char *const doors[] = {"tool", "library", "layer"};
-
-const char *door_name(enum door door)
+const char *build_label(const struct build *build, struct arena *arena)
 {
-    return doors[door];
-}
-
-enum door door_named(const char *name)
-{
-    for (enum door door = 0; door < COUNT_OF(doors); door++)
-        if (strcmp(doors[door], name) == 0)
-            return door;
-    return DOOR_TOOL;
+    const char *label = build->recipe.label ? build->recipe.label : build->recipe.file;
+    for (size_t i = 0; i < build->recipe.unit_count; i++)
+        if (build->recipe.units[i].file)
+            label = arena_printf(arena, "%s%s%s", label ? label : "", label ? " + " : "",
+                                 build->recipe.units[i].file);
+    return label;
 }
 
 struct meta describe_meta(const struct build *build, const struct result *result,
                           struct arena *arena)
 {
     const struct target *target = result->target;
+    const char *inputs = build->recipe.stage == STAGE_LINK ? build_label(build, arena) : NULL;
 
     return (struct meta){
         .name = build->recipe.file ? build->recipe.file : "",
@@ -33,6 +29,8 @@ struct meta describe_meta(const struct build *build, const struct result *result
         .application =
             build->recipe.application ? build->recipe.application : program_invocation_short_name,
         .door = door_name(build->recipe.door),
+        .step = build->recipe.stage == STAGE_BUILD ? "" : stage_name(build->recipe.stage),
+        .inputs = inputs ? inputs : "",
         .source = arena_copy(arena, span_of(digest_hex(build->scan.source.digest).text)),
         .target = arena_copy(arena, span_of(digest_hex(target->digest).text)),
         .vendor = target->vendor->name,
@@ -128,23 +126,9 @@ struct entry_content describe_entry(const struct build *build, const struct resu
         content.section[SECTION_SOURCE] = build->recipe.source;
         describe_headers(&record, &build->scan);
         content.section[SECTION_HEADERS] = settle(arena, &record);
+        recipe_write_extras(&record, &build->recipe);
+        content.section[SECTION_RECIPE] = settle(arena, &record);
     }
     arena->failed |= result->log.failed || result->kernels.failed || result->local_sizes.failed;
     return content;
-}
-
-void describe_embedded(struct buf *embedded, struct span includes, struct span headers)
-{
-    struct cursor cursor = {.rest = includes};
-    struct arena arena = {0};
-    struct map listed = {0};
-    for (struct span include; record_next_named(&cursor, "include", &include);) {
-        if (!span_is(record_get(include, "place"), place_name(PLACE_EMBEDDED)) ||
-            map_get(&listed, record_get(include, "path")))
-            continue;
-        map_put(&listed, &arena, record_get(include, "path"), embedded);
-        embedded_add(embedded, record_get(include, "path"),
-                     record_get(headers, record_text(include, "digest")));
-    }
-    arena_free(&arena);
 }

@@ -16,9 +16,6 @@ void describe_includes(struct buf *record, const struct scan *scan);
 /* The text of each distinct header, in a field named by its digest. */
 void describe_headers(struct buf *record, const struct scan *scan);
 
-/* From those two back to the headers that were embedded, as key/scan.h has them. */
-void describe_embedded(struct buf *embedded, struct span includes, struct span headers);
-
 /* All sections. It borrows likewise, and is whole unless the arena has failed. */
 struct entry_content describe_entry(const struct build *build, const struct result *result,
                                     struct arena *arena);

@@ -58,7 +58,8 @@ static bool write_header_folder(struct driver_options *options, struct buf *text
 static bool needs_salt(const struct build *build)
 {
     const struct target *target = build->results.at[0]->target;
-    if (build->uncached.reason == REASON_DISABLED)
+    /* A linker takes no -D. */
+    if (build->uncached.reason == REASON_DISABLED || build->recipe.stage == STAGE_LINK)
         return false;
     /* Any include, found or not: the driver may remember a header that is gone. */
     return target->has_variables ||
@@ -92,7 +93,7 @@ bool driver_options_open(struct driver_options *options, const struct build *bui
     *options = (struct driver_options){.text = build->option_text};
     struct buf text = {0};
     struct span rest = span_of(build->option_text);
-    bool changed = for_source && build->recipe.embedded.size;
+    bool changed = for_source && build->recipe.embedded.size && build->recipe.stage == STAGE_BUILD;
     bool done = !changed || write_header_folder(options, &text, build->recipe.embedded);
     VEC_EACH(item, &build->options.items) {
         if (item->kind != OPTION_FOLDER || item->folder != FOLDER_ALIASED)

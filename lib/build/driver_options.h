@@ -2,7 +2,7 @@
  *
  * - Drivers disagree about quoting, so an -I folder with a space or the like is opened, and
  *   named as /proc/self/fd/N for as long as the build takes.
- * - Embedded headers are written to a folder, which is named in the same way, first.
+ * - For a build, embedded headers are written to a folder, which is named in the same way, first.
  * - Where the driver's own cache could answer with a stale build, a -D of the key defeats it. */
 #ifndef CLCC_BUILD_DRIVER_OPTIONS_H
 #define CLCC_BUILD_DRIVER_OPTIONS_H

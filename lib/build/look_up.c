@@ -94,6 +94,9 @@ bool build_is_cached(const struct build *build)
 
 bool build_is_unfinished(const struct build *build, const struct result *result)
 {
+    /* NVIDIA's linker may give machine code by itself. */
+    if (!build_makes_executable(build) || span_starts(buf_span(&result->binary), "\177ELF"))
+        return false;
     if (result->target->vendor->finishing == FINISHING_KERNELS)
         return kernels_are_undescribed(buf_span(&result->kernels));
     return result->target->vendor->finishing == FINISHING_CUBIN && result->cubin.size == 0 &&

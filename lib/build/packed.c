@@ -114,13 +114,22 @@ static bool read_bundle(struct loader *loader, struct recipe *recipe)
     const bool done = listing &&
                       shelf_find_packed(listing->shelf, id, PACK_BUNDLE, &entry, &error) &&
                       entry_read(&entry, SECTION_SOURCE, &packed->source, &error) &&
-                      entry_read(&entry, SECTION_HEADERS, &packed->headers, &error);
+                      entry_read(&entry, SECTION_HEADERS, &packed->headers, &error) &&
+                      entry_read(&entry, SECTION_RECIPE, &packed->recipe, &error);
     entry_close(&entry);
     if (!done)
         note_trouble(loader, &error);
     recipe->source = buf_span(&packed->source);
     recipe->embedded = buf_span(&packed->headers);
-    return done;
+    recipe->constants = record_get(buf_span(&packed->recipe), "constants");
+    const struct recipe link = recipe_read(buf_span(&packed->recipe), loader->arena);
+    if (link.stage != STAGE_LINK)
+        return done;
+    /* The caller's options are the units'. */
+    for (size_t i = 0; i < link.unit_count; i++)
+        ((struct recipe *)link.units)[i].options = recipe->options;
+    *recipe = link;
+    return done && !loader->arena->failed;
 }
 
 static void explain_lack(struct loader *loader, const struct result *lacking, struct error *error)
@@ -178,6 +187,17 @@ static cl_program load_binaries(struct loader *loader, bool has_source, cl_int *
             target_is_certain((*result)->target, &build->uncached);
     }
     build->sourceless = !has_source;
+    /* A linked program is loaded with the options of its link. */
+    const char *options = build->option_text;
+    struct span link_options;
+    VEC_EACH(listing, &loader->listings)
+        if (record_next_named(&(struct cursor){.rest = form_in(loader, listing)}, "link-options",
+                              &link_options))
+            options = link_options.data;
+    if (options != build->option_text) {
+        build->option_text = options;
+        build->options.items.count = 0;
+    }
     cl_program program = build_load(build, loader->request->context, status);
     VEC_EACH(each, &build->results) {
         const struct result *result = *each;
@@ -261,5 +281,6 @@ void packed_free(struct packed *packed)
 {
     buf_free(&packed->source);
     buf_free(&packed->headers);
+    buf_free(&packed->recipe);
     arena_free(&packed->arena);
 }

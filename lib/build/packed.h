@@ -10,6 +10,7 @@ struct packed {
     struct arena arena;
     struct buf source; /* the bundle's, if it came to that */
     struct buf headers;
+    struct buf recipe;
 };
 
 struct packed_request {

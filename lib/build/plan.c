@@ -3,9 +3,13 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "base/path.h"
 #include "build/driver_options.h"
+#include "build/link.h"
+#include "driver/program.h"
 #include "key/key.h"
+#include "key/spirv.h"
 
 static cl_int add_device(struct build *build, cl_device_id device)
 {
@@ -34,7 +38,7 @@ static void parse_options(struct build *build, const struct vendor *vendor)
 {
     const struct recipe *recipe = &build->recipe;
     build->option_text = recipe->options;
-    if (recipe->file) {
+    if (recipe->file && !build->is_module) {
         struct buf text = {0};
         options_write_folder(&text, path_folder(&build->arena, recipe->file));
         if (recipe->options && *recipe->options)
@@ -70,7 +74,14 @@ static void examine(struct build *build, const struct vendor *vendor, struct hea
         build->uncached = build->cache->no_writing;
         return;
     }
-    scan_run(&build->scan, &input, &build->uncached);
+    if (build->is_module || build->recipe.stage == STAGE_LINK)
+        scan_skip(&build->scan, &input);
+    else
+        scan_run(&build->scan, &input, &build->uncached);
+    if (build->is_module && input.source.size > MAX_SOURCE_SIZE)
+        because(&build->uncached, REASON_LIMIT, "the module is larger than %d bytes",
+                MAX_SOURCE_SIZE);
+    link_inputs_are_known(build, &build->uncached);
     if (build->options.unknown)
         because(&build->uncached, REASON_UNKNOWN_OPTION,
                 "the option %s might read a file that clcc cannot follow", build->options.unknown);
@@ -78,11 +89,32 @@ static void examine(struct build *build, const struct vendor *vendor, struct hea
         target_is_certain((*result)->target, &build->uncached);
 }
 
+static void make_keys(struct build *build)
+{
+    const struct recipe *recipe = &build->recipe;
+    struct buf fields = {0};
+    key_write_recipe(&fields, stage_name(recipe->stage), &build->scan, build->directory);
+    if (recipe->stage == STAGE_COMPILE)
+        key_write_headers(&fields, recipe->embedded);
+    key_write_constants(&fields, recipe->constants);
+    const size_t shared = fields.size;
+    VEC_EACH(each, &build->results) {
+        struct result *result = *each;
+        buf_resize(&fields, shared);
+        link_write_key(&fields, build, result);
+        result->key = key_finish(&result->key_fields, buf_span(&fields), result->target->digest);
+        if (fields.failed || result->key_fields.failed)
+            because_memory(&build->uncached);
+    }
+    buf_free(&fields);
+}
+
 cl_int build_plan(struct build *build, const struct cache *cache, const struct recipe *recipe,
                   struct device_list devices, struct header_table *headers)
 {
     build->cache = cache;
     build->recipe = *recipe;
+    build->is_module = spirv_is_module(recipe->source);
     build->time_ns = clock_wall_ns();
     build->directory = path_current(&build->arena);
     for (cl_uint i = 0; i < devices.count; i++) {
@@ -93,22 +125,26 @@ cl_int build_plan(struct build *build, const struct cache *cache, const struct r
     if (build->results.count == 0)
         return CL_INVALID_DEVICE;
 
+    const cl_int planned =
+        recipe->unit_count ? link_plan_units(build, devices, headers) : CL_SUCCESS;
+    if (planned != CL_SUCCESS)
+        return planned;
+
     const struct vendor *vendor = build->results.at[0]->target->vendor;
     parse_options(build, vendor);
     if (build->arena.failed)
         return CL_OUT_OF_HOST_MEMORY;
     examine(build, vendor, headers);
-
-    struct buf fields = {0};
-    key_write_recipe(&fields, &build->scan, build->directory);
-    VEC_EACH(each, &build->results) {
-        struct result *result = *each;
-        result->key = key_finish(&result->key_fields, buf_span(&fields), result->target->digest);
-        if (fields.failed || result->key_fields.failed)
-            because_memory(&build->uncached);
-    }
-    buf_free(&fields);
+    make_keys(build);
     return CL_SUCCESS;
+}
+
+bool build_makes_executable(const struct build *build)
+{
+    VEC_EACH(item, &build->options.items)
+        if (build->recipe.stage == STAGE_LINK && span_is(item->typed, "-create-library"))
+            return false;
+    return build->recipe.stage != STAGE_COMPILE;
 }
 
 struct result *build_result(const struct build *build, cl_device_id device)
@@ -123,6 +159,7 @@ struct result *build_result(const struct build *build, cl_device_id device)
 
 void build_slim(struct build *build)
 {
+    link_release(build);
     scan_free(&build->scan);
     VEC_EACH(result, &build->results) {
         buf_free(&(*result)->key_fields);
@@ -144,6 +181,8 @@ void result_free(struct result *result)
 
 void build_free(struct build *build)
 {
+    link_release(build);
+    program_release(build->failed_program);
     scan_free(&build->scan);
     VEC_EACH(result, &build->results)
         result_free(*result);

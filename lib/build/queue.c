@@ -4,6 +4,7 @@
 
 #include "base/record.h"
 #include "build/describe.h"
+#include "build/link.h"
 #include "build/worker.h"
 #include "driver/identity.h"
 #include "driver/pocl_cache.h"
@@ -32,7 +33,8 @@ static const struct vendor *vendor_of(const struct build *build)
 
 static bool may_queue(const struct build *build)
 {
-    return build->recipe.door != DOOR_TOOL && build->cache->no_writing.reason == REASON_NONE &&
+    return build->recipe.door != DOOR_TOOL && build_makes_executable(build) &&
+           build->cache->no_writing.reason == REASON_NONE &&
            build->uncached.reason == REASON_NONE && !build->cache->cache_only;
 }
 
@@ -99,6 +101,18 @@ bool queue_is_open(const struct build *build)
            settings_on(&build->cache->settings, SETTING_KEEP_SOURCE);
 }
 
+static bool store_miss(struct asker *asker)
+{
+    struct buf extras = {0};
+    struct entry_content content = describe_entry(asker->build, asker->result, &asker->arena);
+    buf_add(&extras, content.section[SECTION_RECIPE]);
+    const bool whole = link_write_inputs(&extras, asker->build, asker->result) && !extras.failed;
+    content.section[SECTION_RECIPE] = buf_span(&extras);
+    const bool stored = whole && store_job(asker, &content, PUBLISH_REPLACE);
+    buf_free(&extras);
+    return stored;
+}
+
 static bool hand_over(struct asker *asker, struct result *result)
 {
     const struct build *build = asker->build;
@@ -116,8 +130,7 @@ static bool hand_over(struct asker *asker, struct result *result)
     add_notes(asker, NULL);
     /* The first job stays: its log and time are those of a cold build. */
     const bool waiting = has_job_for_miss(asker);
-    struct entry_content content = describe_entry(build, result, &asker->arena);
-    if (!waiting && !store_job(asker, &content, PUBLISH_REPLACE))
+    if (!waiting && !store_miss(asker))
         return false;
     if (asker->tool && !worker_wake(asker->tool, build->cache, vendor_of(build)))
         return false;
@@ -145,16 +158,22 @@ static bool store_upgrade(struct asker *asker)
     const struct build *build = asker->build;
     struct meta meta = describe_meta(build, asker->result, &asker->arena);
     struct buf record = {0};
+    struct buf extras = {0};
     meta.reason = reason_name(REASON_UPGRADE);
     meta.detail = "the entry is not finished";
     meta_encode(&meta, &record);
     struct entry_content content = {asker->result->key, {[SECTION_META] = buf_span(&record)}};
     /* For variants that the driver's cache turns out not to have. */
-    if (vendor_of(build)->finishing == FINISHING_VARIANTS && build->recipe.embedded.size == 0 &&
-        settings_on(&build->cache->settings, SETTING_KEEP_SOURCE))
+    if (vendor_of(build)->finishing == FINISHING_VARIANTS &&
+        settings_on(&build->cache->settings, SETTING_KEEP_SOURCE)) {
+        recipe_write_extras(&extras, &build->recipe);
         content.section[SECTION_SOURCE] = build->recipe.source;
-    const bool stored = !record.failed && store_job(asker, &content, PUBLISH_IF_ABSENT);
+        content.section[SECTION_RECIPE] = buf_span(&extras);
+    }
+    const bool stored =
+        !record.failed && !extras.failed && store_job(asker, &content, PUBLISH_IF_ABSENT);
     buf_free(&record);
+    buf_free(&extras);
     return stored;
 }
 

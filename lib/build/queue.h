@@ -8,6 +8,8 @@
  *     replace       1: the entry that is there is damaged, or was refused
  *     variable      NAME=VALUE, for each that the worker gets
  *
+ * A link's has its inputs in its RCPE section: see link.h.
+ *
  * A job whose reason is "upgrade" finishes an entry. Any other stands for a miss. */
 #ifndef CLCC_BUILD_QUEUE_H
 #define CLCC_BUILD_QUEUE_H

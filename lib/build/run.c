@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "build/driver_options.h"
+#include "build/link.h"
 #include "build/queue.h"
 #include "driver/kernels.h"
 #include "driver/program.h"
@@ -11,6 +12,7 @@ struct run {
     cl_context context;
     struct device_list all;
     cl_int status;
+    bool needs_no_program; /* a compile has hit */
 };
 
 static size_t count_missing(const struct build *build)
@@ -58,8 +60,11 @@ static cl_program load(struct run *run, struct device_list devices)
     if (ready && binaries && copies) {
         for (cl_uint i = 0; i < devices.count; i++)
             binaries[i] = binary_to_load(build_result(build, devices.at[i]), &copies[i]);
-        program = program_load(run->context, build->results.at[0]->target->vendor, devices,
-                               binaries, options.text, &run->status);
+        const struct vendor *vendor = build->results.at[0]->target->vendor;
+        program =
+            build_makes_executable(build)
+                ? program_load(run->context, vendor, devices, binaries, options.text, &run->status)
+                : program_load_object(run->context, vendor, devices, binaries, &run->status);
         for (cl_uint i = 0; i < devices.count; i++)
             buf_free(&copies[i]);
     }
@@ -109,16 +114,28 @@ static bool pass_over_refused(struct run *run)
     return found;
 }
 
+static bool wants_argument_info(const struct build *build)
+{
+    bool wanted = build->options.argument_info;
+    for (size_t i = 0; i < build->recipe.input_count; i++)
+        wanted |=
+            build->recipe.inputs[i].unit && build->recipe.inputs[i].unit->options.argument_info;
+    return wanted;
+}
+
 /* NULL when some binary is missing or will not do. The results then say what to compile. */
 static cl_program load_all(struct run *run)
 {
     struct build *build = run->build;
     struct cause cause;
-    while (count_missing(build) == 0) {
+    run->needs_no_program = build->recipe.stage == STAGE_COMPILE && count_missing(build) == 0;
+    if (run->needs_no_program)
+        run->status = CL_SUCCESS;
+    while (!run->needs_no_program && count_missing(build) == 0) {
         cl_program program = load(run, run->all);
         /* The layer can answer for arguments itself. */
         if (program &&
-            (!build->options.argument_info || build->recipe.program || build->sourceless ||
+            (!wants_argument_info(build) || build->recipe.door == DOOR_LAYER || build->sourceless ||
              kernels_tell_arguments(program, buf_span(&build->results.at[0]->kernels))))
             return program;
         if (program) {
@@ -180,7 +197,8 @@ static struct device_list plan_partial(struct run *run, struct cause *why_not)
     }
     /* The application's own program must be the one that fails, and is built for all or none. And
      * a miss that is left to a worker has no binary to load. */
-    const bool all_or_none = build->recipe.program || queue_is_open(build);
+    const bool all_or_none =
+        build->recipe.program || build->recipe.stage != STAGE_BUILD || queue_is_open(build);
     if (all_or_none)
         because(why_not, REASON_OTHER_DEVICE, "another device of this build was not cached");
     if (all_or_none || missing.count == run->all.count || !cache_can_store(build->cache, why_not))
@@ -230,7 +248,8 @@ static cl_program compile_what_is_missing(struct run *run)
     return compile_and_keep(run, run->all);
 }
 
-/* It claims one result at most, so no two builds can wait for each other. A miss that is left to a
+/* It claims one result at most, and a link before its units, so no two builds wait for each other.
+ * A miss that is left to a
  * worker would store nothing for others to find. */
 static cl_program compile_once(struct run *run)
 {
@@ -246,7 +265,7 @@ static cl_program compile_once(struct run *run)
         found = true;
     }
     cl_program program = found ? load_all(run) : NULL;
-    if (!program)
+    if (!program && !run->needs_no_program)
         program = compile_what_is_missing(run);
     claim_release(&claim);
     return program;
@@ -266,14 +285,17 @@ static cl_program serve(struct build *build, cl_context context, bool may_compil
     VEC_EACH(result, &build->results)
         build_look_up(build, *result);
     cl_program program = load_all(&run);
-    if (!program && may_compile)
+    if (!program && !run.needs_no_program && may_compile)
         program = compile_once(&run);
     *status = run.status;
     if (!program && !may_compile)
         return NULL;
     VEC_EACH(result, &build->results)
         queue_unfinished(build, *result);
-    build_account(build);
+    /* The tool counts in its first process. */
+    if (build->recipe.door != DOOR_TOOL)
+        build_account(build);
+    link_join_logs(build);
     return program;
 }
 

@@ -7,6 +7,7 @@
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "key/spirv.h"
 
 static void drop_closing_nuls(struct buf *text)
 {
@@ -35,6 +36,8 @@ bool source_read(const char *path, bool any_size, struct buf *source, struct err
     const bool done =
         file_read_fd(fd, path, any_size ? SIZE_MAX / 4 : MAX_SOURCE_SIZE, source, error);
     close(fd);
+    if (done && (spirv_is_module(buf_span(source)) || span_ends(span_of(path), ".spv")))
+        return spirv_check(buf_span(source), path, error);
     return done && clean(source, path, error);
 }
 

@@ -6,7 +6,8 @@
 #include "base/buf.h"
 #include "base/error.h"
 
-/* Past MAX_SOURCE_SIZE it fails, unless it is a regular file and `any_size` is set. */
+/* A SPIR-V module is checked, and left as it is. Past MAX_SOURCE_SIZE it fails, unless it is a
+ * regular file and `any_size` is set. */
 bool source_read(const char *path, bool any_size, struct buf *source, struct error *error);
 
 /* The arguments are those of clCreateProgramWithSource. */

@@ -2,4 +2,7 @@
 
 #define FROM_LOADER(name) name,
 
-struct opencl opencl = {OPENCL_CALLS(FROM_LOADER)};
+#pragma weak clCreateProgramWithIL
+#pragma weak clSetProgramSpecializationConstant
+
+struct opencl opencl = {OPENCL_CALLS(FROM_LOADER) OPENCL_LATER_CALLS(FROM_LOADER)};

@@ -1,4 +1,4 @@
-/* The one table through which clcc calls OpenCL. All of it exists in OpenCL 1.2.
+/* The one table through which clcc calls OpenCL. It needs no more than OpenCL 1.2.
  * loader.c fills it with the ICD loader's exports, and the layer with its next layer's calls. */
 #ifndef CLCC_DRIVER_OPENCL_H
 #define CLCC_DRIVER_OPENCL_H
@@ -17,6 +17,8 @@
     X(clCreateProgramWithSource)                                                                   \
     X(clCreateProgramWithBinary)                                                                   \
     X(clBuildProgram)                                                                              \
+    X(clCompileProgram)                                                                            \
+    X(clLinkProgram)                                                                               \
     X(clGetProgramInfo)                                                                            \
     X(clGetProgramBuildInfo)                                                                       \
     X(clRetainProgram)                                                                             \
@@ -34,9 +36,13 @@
     X(clEnqueueNDRangeKernel)                                                                      \
     X(clEnqueueReadBuffer)
 
+/* Those of later versions, which may be NULL. */
+#define OPENCL_LATER_CALLS(X) X(clCreateProgramWithIL) X(clSetProgramSpecializationConstant)
+
 struct opencl {
 #define OPENCL_MEMBER(name) __typeof__(name) *(name);
     OPENCL_CALLS(OPENCL_MEMBER)
+    OPENCL_LATER_CALLS(OPENCL_MEMBER)
 #undef OPENCL_MEMBER
 };
 

@@ -1,30 +1,67 @@
 #include "driver/program.h"
 
 #include "base/limits.h"
+#include "base/record.h"
 
-cl_program program_compile(cl_context context, struct device_list devices, struct span source,
-                           const char *options, cl_int *status)
+void program_keep_from_layer(cl_program program, cl_device_id device)
+{
+    void (*leave_alone)(cl_program) =
+        (void (*)(cl_program))query_extension(device, LEAVE_ALONE_FUNCTION);
+    if (program && leave_alone)
+        leave_alone(program);
+}
+
+cl_program program_create(cl_context context, cl_device_id device, struct span source,
+                          cl_int *status)
 {
     cl_program program =
         opencl.clCreateProgramWithSource(context, 1, &source.data, &source.size, status);
-    if (!program)
-        return NULL;
-    void (*leave_alone)(cl_program) =
-        (void (*)(cl_program))query_extension(devices.at[0], LEAVE_ALONE_FUNCTION);
-    if (leave_alone)
-        leave_alone(program);
-    *status = opencl.clBuildProgram(program, devices.count, devices.at, options, NULL, NULL);
+    program_keep_from_layer(program, device);
     return program;
 }
 
-cl_program program_compile_own(cl_program program, struct device_list devices, const char *options,
-                               cl_int *status)
+cl_int program_build(cl_program program, struct device_list devices, const char *options)
 {
-    *status = opencl.clRetainProgram(program);
-    if (*status != CL_SUCCESS)
-        return NULL;
-    *status = opencl.clBuildProgram(program, devices.count, devices.at, options, NULL, NULL);
-    return program;
+    return opencl.clBuildProgram(program, devices.count, devices.at, options, NULL, NULL);
+}
+
+cl_int program_compile_object(cl_program program, struct device_list devices, const char *options,
+                              struct span embedded)
+{
+    struct arena arena = {0};
+    VEC(cl_program) headers = {0};
+    VEC(const char *) names = {0};
+    cl_context context = NULL;
+    cl_int status =
+        opencl.clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof(cl_context), &context, NULL);
+    struct cursor cursor = {.rest = embedded};
+    for (struct span header;
+         status == CL_SUCCESS && record_next_named(&cursor, "header", &header);) {
+        cl_program text =
+            program_create(context, devices.at[0], record_get(header, "text"), &status);
+        if (text && !(VEC_PUSH(&arena, &names, record_text(header, "name")) &&
+                      VEC_PUSH(&arena, &headers, text))) {
+            program_release(text);
+            status = CL_OUT_OF_HOST_MEMORY;
+        }
+    }
+    if (status == CL_SUCCESS)
+        status = opencl.clCompileProgram(program, devices.count, devices.at, options,
+                                         (cl_uint)headers.count, headers.at, names.at, NULL, NULL);
+    VEC_EACH(header, &headers)
+        program_release(*header);
+    arena_free(&arena);
+    return status;
+}
+
+cl_program program_link(cl_context context, struct device_list devices, const cl_program *inputs,
+                        cl_uint count, const char *options, cl_int *status)
+{
+    void (*leave_alone)(void) = query_extension(devices.at[0], LEAVE_LINK_FUNCTION);
+    if (leave_alone)
+        leave_alone();
+    return opencl.clLinkProgram(context, devices.count, devices.at, options, count, inputs, NULL,
+                                NULL, status);
 }
 
 static cl_int take_binaries(cl_program program, struct device_list built, struct buf *binaries,
@@ -83,8 +120,17 @@ cl_int program_take_binaries(cl_program program, struct device_list devices, str
     return status;
 }
 
-cl_program program_load(cl_context context, const struct vendor *vendor, struct device_list devices,
-                        const struct span *binaries, const char *options, cl_int *status)
+static cl_program unless_failed(cl_program program, cl_int status)
+{
+    if (status == CL_SUCCESS)
+        return program;
+    program_release(program);
+    return NULL;
+}
+
+cl_program program_load_object(cl_context context, const struct vendor *vendor,
+                               struct device_list devices, const struct span *binaries,
+                               cl_int *status)
 {
     struct arena arena = {0};
     size_t *sizes = arena_alloc(&arena, devices.count * sizeof *sizes);
@@ -103,13 +149,17 @@ cl_program program_load(cl_context context, const struct vendor *vendor, struct 
     if (*status == CL_SUCCESS)
         program = opencl.clCreateProgramWithBinary(context, devices.count, devices.at, sizes, bytes,
                                                    NULL, status);
-    if (program && *status == CL_SUCCESS)
-        *status = opencl.clBuildProgram(program, devices.count, devices.at, options, NULL, NULL);
     arena_free(&arena);
-    if (*status == CL_SUCCESS)
-        return program;
-    program_release(program);
-    return NULL;
+    return unless_failed(program, *status);
+}
+
+cl_program program_load(cl_context context, const struct vendor *vendor, struct device_list devices,
+                        const struct span *binaries, const char *options, cl_int *status)
+{
+    cl_program program = program_load_object(context, vendor, devices, binaries, status);
+    if (program)
+        *status = program_build(program, devices, options);
+    return unless_failed(program, *status);
 }
 
 void program_release(cl_program program)

@@ -36,10 +36,13 @@ struct vendor {
     bool skips_system_folders; /* it never looks in /usr/local/include or /usr/include */
     bool garbles_attributes;   /* CL_KERNEL_ATTRIBUTES must not be asked for */
     bool ignores_line_marks;   /* its logs give the lines of the text, whatever #line says */
-    bool one_build_state;   /* a device that was not built for has the status of those that were */
-    bool vague_index_error; /* a bad argument index is CL_INVALID_VALUE */
-    bool failure_sticks;    /* after one failed build of a program, the next fails too */
-    bool binary_has_arguments; /* a load with -cl-kernel-arg-info gives what the build refused */
+    bool one_build_state;    /* a device that was not built for has the status of those that were */
+    bool vague_index_error;  /* a bad argument index is CL_INVALID_VALUE */
+    bool failure_sticks;     /* after one failed build of a program, the next fails too */
+    bool skips_same_options; /* it ignores a rebuild with the same options, whatever else changed */
+    bool objects_lose_arguments; /* a link of loaded objects has no argument info */
+    bool link_forgets_options;   /* CL_PROGRAM_BUILD_OPTIONS of a link is empty */
+    bool binary_has_arguments;   /* a load with -cl-kernel-arg-info gives what the build refused */
 
     /* Whether, after a build for some of its devices, a program lists binaries for those alone. */
     bool (*lists_built_binaries_only)(const char *driver_version);

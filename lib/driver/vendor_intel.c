@@ -21,6 +21,8 @@ const struct vendor vendor_intel_cpu = {
     .notices_headers = true,
     .vague_index_error = true,
     .failure_sticks = true,
+    .skips_same_options = true,
+    .objects_lose_arguments = true,
 };
 
 const struct vendor vendor_intel_gpu = {

@@ -30,11 +30,12 @@ static void write_paths(struct buf *fields, const struct scan *scan)
         record_add_text(fields, "path", scan->nodes.at[i]->path);
 }
 
-void key_write_recipe(struct buf *fields, const struct scan *scan, const char *directory)
+void key_write_recipe(struct buf *fields, const char *step, const struct scan *scan,
+                      const char *directory)
 {
     const struct options *options = scan->input.options;
     record_add_text(fields, "key-version", KEY_VERSION);
-    record_add_text(fields, "step", "build");
+    record_add_text(fields, "step", step);
     record_add_text(fields, "source", digest_hex(scan->source.digest).text);
     VEC_EACH(item, &options->items)
         write_option(fields, item);
@@ -43,6 +44,32 @@ void key_write_recipe(struct buf *fields, const struct scan *scan, const char *d
         write_paths(fields, scan);
     if (options->debug_info)
         record_add_text(fields, "directory", directory);
+}
+
+void key_write_headers(struct buf *fields, struct span embedded)
+{
+    struct buf text = {0};
+    struct cursor cursor = {.rest = embedded};
+    for (struct span header; record_next_named(&cursor, "header", &header);) {
+        buf_printf(&text, "%s %s", digest_hex(digest_of(record_get(header, "text"))).text,
+                   record_text(header, "name"));
+        record_add_buf(fields, "header", &text);
+    }
+    buf_free(&text);
+}
+
+void key_write_constants(struct buf *fields, struct span constants)
+{
+    struct buf text = {0};
+    struct cursor cursor = {.rest = constants};
+    for (struct field field; record_next(&cursor, &field);) {
+        /* The last byte first, which is how a number reads on a little-endian machine. */
+        buf_printf(&text, "%.*s=0x", SPAN_ARG(field.name));
+        for (size_t i = field.value.size; i-- > 0;)
+            buf_printf(&text, "%02x", (unsigned char)field.value.data[i]);
+        record_add_buf(fields, "constant", &text);
+    }
+    buf_free(&text);
 }
 
 struct digest key_finish(struct buf *fields, struct span recipe, struct digest target)

@@ -1,14 +1,17 @@
 /* The key: XXH3-128 of a record (base/record.h) of text fields, in this order.
  *
  *     key-version     KEY_VERSION
- *     step            "build"
+ *     step            "build", "compile" or "link"
  *     source          the digest of the source
  *     option          each option but -I, in order; "-D X" as "-DX"
  *     driver-option   the same, for those that the driver takes from the environment
  *     includes        the digest of the include graph
  *     path            each -I and header path, only if paths can reach the binary
  *     directory       the working directory, only with -g
- *     target          the digest of the target
+ *     header          for a compile, each embedded header's digest and name, in order
+ *     constant        for SPIR-V, each specialization constant's ID=HEX
+ *     input           for a link, each input's key
+ *     target           the digest of the target
  *
  * Whatever changes these bytes for the same build orphans every stored entry: raise KEY_VERSION
  * only to correct a wrong hit. */
@@ -19,8 +22,14 @@
 
 #define KEY_VERSION "1"
 
-/* Writes every field but the target, which differs between the devices of one build. */
-void key_write_recipe(struct buf *fields, const struct scan *scan, const char *directory);
+/* Writes the fields up to the directory. */
+void key_write_recipe(struct buf *fields, const char *step, const struct scan *scan,
+                      const char *directory);
+
+/* All of them, used or not: drivers differ in which of two with one name they take. */
+void key_write_headers(struct buf *fields, struct span embedded);
+
+void key_write_constants(struct buf *fields, struct span constants);
 
 /* Appends the target to a copy of those fields in `fields`, and hashes them. */
 struct digest key_finish(struct buf *fields, struct span recipe, struct digest target);

@@ -21,6 +21,7 @@ struct embedded {
     const char *name;
     struct header header;
     struct scan_node *nodes[2]; /* by use */
+    struct embedded *namesake;  /* the one before it */
 };
 
 struct scanner {
@@ -134,35 +135,43 @@ static bool look_in(struct scanner *scanner, struct scan_edge *edge, const char 
     return node != NULL;
 }
 
-/* Of two with one name, the first counts. */
+/* Some drivers write embedded headers to a folder, where "a/../b.h" is "b.h". */
+static const char *embedded_name(struct arena *arena, const char *path)
+{
+    const char *name = "";
+    struct span rest = span_of(path_tidy(arena, path));
+    for (struct span step; span_split(&rest, '/', &step);)
+        name = span_is(step, "..") && *name && strcmp(name, ".") != 0 &&
+                       strcmp(path_leaf(name), "..") != 0
+                   ? path_folder(arena, name)
+                   : path_join(arena, name, step);
+    return name;
+}
+
 static void index_embedded(struct scanner *scanner)
 {
     struct cursor cursor = {.rest = scanner->scan->input.embedded};
     for (struct span header; record_next_named(&cursor, "header", &header);) {
-        const char *name = path_tidy(scanner->arena, record_text(header, "name"));
+        const char *name = embedded_name(scanner->arena, record_text(header, "name"));
         struct embedded *file = arena_alloc(scanner->arena, sizeof *file);
-        if (!file || map_get(&scanner->embedded, span_of(name)))
+        if (!file)
             continue;
+        /* A driver may take the later one, so what that includes must be seen too. */
+        struct embedded *earlier = map_get(&scanner->embedded, span_of(name));
         /* No file has this stamp. */
         *file = (struct embedded){
             name,
-            {{UINT64_MAX, scanner->embedded.count, 0, 0, 0}, .text = record_get(header, "text")},
-            {0}};
+            {{UINT64_MAX, (uintptr_t)(header.data - scanner->scan->input.embedded.data), 0, 0, 0},
+             .text = record_get(header, "text")},
+            {0},
+            earlier};
         map_put(&scanner->embedded, scanner->arena, span_of(name), file);
     }
 }
 
-static bool look_in_embedded(struct scanner *scanner, struct scan_edge *edge, const char *folder)
+static bool add_embedded(struct scanner *scanner, struct scan_edge *edge, struct embedded *file)
 {
     const enum include_use use = edge->directive->use;
-    struct embedded *file =
-        scanner->embedded.count
-            ? map_get(
-                  &scanner->embedded,
-                  span_of(path_tidy(scanner->arena, path_join(scanner->arena, folder, edge->name))))
-            : NULL;
-    if (!file)
-        return true;
     if (!file->nodes[USE_SOURCE] && !file->nodes[USE_DATA]) {
         file->header.digest = digest_of(file->header.text);
         lex(file->header.text, scanner->arena, &file->header.lexed);
@@ -174,6 +183,18 @@ static bool look_in_embedded(struct scanner *scanner, struct scan_edge *edge, co
     file->nodes[use]->embedded = true;
     VEC_PUSH(scanner->arena, &edge->candidates,
              (struct candidate){file->nodes[use], file->name, PLACE_EMBEDDED, 0});
+    return true;
+}
+
+static bool look_in_embedded(struct scanner *scanner, struct scan_edge *edge, const char *folder)
+{
+    if (scanner->embedded.count == 0)
+        return true;
+    const char *name = embedded_name(scanner->arena, path_join(scanner->arena, folder, edge->name));
+    for (struct embedded *file = map_get(&scanner->embedded, span_of(name)); file;
+         file = file->namesake)
+        if (!add_embedded(scanner, edge, file))
+            return false;
     return true;
 }
 
@@ -367,8 +388,7 @@ bool scan_run(struct scan *scan, const struct scan_input *input, struct cause *c
         .cause = cause,
         .macros = {.arena = &scan->arena},
     };
-    scan->input = *input;
-    scan->source = (struct header){.text = input->source, .digest = digest_of(input->source)};
+    scan_skip(scan, input);
     if (input->source.size > MAX_SOURCE_SIZE)
         return because(cause, REASON_LIMIT, "the source is larger than %d bytes", MAX_SOURCE_SIZE);
     lex(input->source, &scan->arena, &scan->source.lexed);
@@ -380,8 +400,16 @@ bool scan_run(struct scan *scan, const struct scan_input *input, struct cause *c
     return scan->arena.failed ? because_memory(cause) : done;
 }
 
+void scan_skip(struct scan *scan, const struct scan_input *input)
+{
+    scan->input = *input;
+    scan->source = (struct header){.text = input->source, .digest = digest_of(input->source)};
+}
+
 bool scan_unchanged(const struct scan *scan, struct cause *cause)
 {
+    if (scan->nodes.count == 0)
+        return true;
     struct scan again = {0};
     struct scan_input input = scan->input;
     input.headers = NULL;

@@ -71,6 +71,9 @@ struct scan {
 /* False, with the cause, when the build cannot be cached. `nodes` then holds what was found. */
 bool scan_run(struct scan *scan, const struct scan_input *input, struct cause *cause);
 
+/* For an input that includes nothing: a SPIR-V module, or none at all. */
+void scan_skip(struct scan *scan, const struct scan_input *input);
+
 /* Scans again. False when any file was touched or any include now resolves differently. */
 bool scan_unchanged(const struct scan *scan, struct cause *cause);
 

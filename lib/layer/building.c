@@ -1,24 +1,8 @@
 /* clBuildProgram, and the calls that end a twin's time. */
-#include "layer/layer.h"
+#include "layer/flow.h"
 
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-
-#include "build/queue.h"
-#include "driver/program.h"
-
-typedef void(CL_CALLBACK *callback)(cl_program program, void *data);
-
-/* The application's call. */
-struct call {
-    cl_program handle;
-    cl_uint count;
-    const cl_device_id *devices;
-    const char *options;
-    callback notify;
-    void *data;
-};
 
 /* What is left to do once the program is free for other builds: a callback may start one. */
 enum sequel {
@@ -26,24 +10,6 @@ enum sequel {
     SEQUEL_NOTIFY,
     SEQUEL_PASS_ON, /* the driver gets the call as it came */
 };
-
-static void build_as_twin_was(cl_program handle, const struct twin *twin)
-{
-    cl_device_id devices[64];
-    cl_uint count = 0;
-    VEC_EACH(device, &twin->build.devices)
-        devices[count++] = device->id;
-    next->clBuildProgram(handle, count, devices, twin->options, NULL, NULL);
-}
-
-/* Before a call whose effect depends on the program's past, in a way that only the driver knows:
- * gives the original that past. */
-static void hand_over(struct pin *pin)
-{
-    if (pin->twin)
-        build_as_twin_was(pin->program->handle, pin->twin);
-    set_twin(pin, NULL);
-}
 
 static void CL_CALLBACK note_callback(cl_program program, void *called)
 {
@@ -78,53 +44,36 @@ static bool run_flow(struct pin *pin, const struct call *call, struct device_lis
                      cl_int *status)
 {
     struct program *program = pin->program;
-    struct twin *twin = calloc(1, sizeof *twin);
+    struct twin *twin = new_twin(call->options);
     if (!twin)
         return false;
-    struct build *build = &twin->build;
-    twin->options = call->options ? arena_copy(&build->arena, span_of(call->options)) : NULL;
-    const struct recipe recipe = {buf_span(&program->source), .options = twin->options,
-                                  .door = DOOR_LAYER, .program = program->handle};
-    if (!cache_open(&twin->cache, &(struct cache_request){0}) ||
-        build_plan(build, &twin->cache, &recipe, devices, NULL) != CL_SUCCESS) {
+    const struct recipe recipe = recipe_for(program, twin, STAGE_BUILD, span_of(""));
+    if (build_plan(&twin->build, &twin->cache, &recipe, devices, NULL) != CL_SUCCESS) {
         free_twin(twin);
         return false;
     }
 
+    /* A rebuild that the driver would skip must not put the old code under a new key. A new program
+     * is compiled in its place, and serves as a twin. */
+    const struct digest options = digest_of(span_of(call->options));
+    const bool anew = twin_target(twin)->vendor->skips_same_options && program->built_for &&
+                      digest_equal(options, program->last_options) &&
+                      twin->cache.no_writing.reason != REASON_DISABLED;
+    program->last_options = options;
+    if (anew)
+        twin->build.recipe.program = NULL;
     /* What a failure leaves of the earlier build is the driver's business. */
-    if (pin->twin && !build_is_cached(build))
+    else if (pin->twin && !build_is_cached(&twin->build))
         hand_over(pin);
     const cl_uint references = context_references(program->context);
-    twin->program = build_run(build, program->context, status);
-    twin->watched = twin->program && queue_wants_launches(build);
+    cl_program built = build_run(&twin->build, program->context, status);
     program->left_alone = *status != CL_SUCCESS && twin_target(twin)->vendor->failure_sticks;
-    scan_free(&build->scan);
-    if (twin->program == program->handle) {
-        program_release(twin->program);
-        twin->program = NULL;
-        build_slim(build);
-    }
+    const bool is_useful = settle_twin(twin, built, *status);
     twin->context_holds = twin->program && context_references(program->context) > references;
-    if (!twin->program && !twin->watched) {
+    set_twin(pin, is_useful ? twin : NULL);
+    if (!is_useful)
         free_twin(twin);
-        twin = NULL;
-    }
-    set_twin(pin, twin);
-    return true;
-}
-
-/* The call's devices, and a bit for each. False for a call that is wrong or unusual. */
-static bool understand(const struct call *call, cl_context context, struct arena *arena,
-                       struct device_list *devices, uint64_t *bits)
-{
-    struct device_list all;
-    if ((call->data && !call->notify) ||
-        query_context_devices(arena, context, &all) != CL_SUCCESS || all.count > 64 ||
-        device_list_choose(arena, all, call->count, call->devices, devices) != CL_SUCCESS)
-        return false;
-    for (cl_uint i = 0; i < devices->count; i++)
-        *bits |= UINT64_C(1) << device_list_find(all, devices->at[i]);
-    return true;
+    return is_useful || !anew;
 }
 
 static cl_int serve(struct pin *pin, const struct call *call, enum sequel *sequel)
@@ -136,6 +85,9 @@ static cl_int serve(struct pin *pin, const struct call *call, enum sequel *seque
         return status;
 
     *sequel = SEQUEL_PASS_ON;
+    /* What a build makes of an object is the driver's business. */
+    if (pin->twin && pin->twin->build.recipe.stage == STAGE_COMPILE)
+        hand_over(pin);
     if (program->left_alone || (pin->has_kernels && !pin->twin))
         return status;
 
@@ -182,8 +134,7 @@ static cl_int CL_API_CALL build_program(cl_program handle, cl_uint count,
     return status;
 }
 
-/* Gives what the twin says to a build while it has kernels. */
-static cl_int withdraw(cl_program handle)
+cl_int withdraw(cl_program handle)
 {
     struct pin pin = pin_program(handle);
     cl_int status = CL_SUCCESS;
@@ -201,42 +152,17 @@ static cl_int withdraw(cl_program handle)
     return status;
 }
 
-void leave_alone(cl_program handle)
+struct pin pin_with_code(cl_program handle)
 {
+    struct pin pin = pin_program(handle);
+    if (!pin.twin || pin.twin->program)
+        return pin;
+    unpin(&pin);
     withdraw(handle);
-}
-
-static cl_int CL_API_CALL compile_program(cl_program handle, cl_uint count,
-                                          const cl_device_id *devices, const char *options,
-                                          cl_uint header_count, const cl_program *headers,
-                                          const char **names, callback notify, void *data)
-{
-    const cl_int status = withdraw(handle);
-    return status != CL_SUCCESS
-               ? status
-               : next->clCompileProgram(handle, count, devices, options, header_count, headers,
-                                        names, notify, data);
-}
-
-/* An executable is no input for a link, but only the driver knows how it refuses one. */
-static cl_program CL_API_CALL link_program(cl_context context, cl_uint count,
-                                           const cl_device_id *devices, const char *options,
-                                           cl_uint input_count, const cl_program *inputs,
-                                           callback notify, void *data, cl_int *status)
-{
-    for (cl_uint i = 0; inputs && i < input_count; i++) {
-        struct pin pin = pin_program(inputs[i]);
-        if (pin.twin)
-            build_as_twin_was(inputs[i], pin.twin);
-        unpin(&pin);
-    }
-    return next->clLinkProgram(context, count, devices, options, input_count, inputs, notify, data,
-                               status);
+    return pin_program(handle);
 }
 
 void install_building(cl_icd_dispatch *table)
 {
     table->clBuildProgram = build_program;
-    table->clCompileProgram = compile_program;
-    table->clLinkProgram = link_program;
 }

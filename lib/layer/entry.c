@@ -71,7 +71,7 @@ cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch *target, c
     static cl_icd_dispatch table;
     const cl_uint own_entries = sizeof table / sizeof(void *);
     if (!target || !entries_ret || !table_ret ||
-        entries <= offsetof(cl_icd_dispatch, clCloneKernel) / sizeof(void *))
+        entries <= offsetof(cl_icd_dispatch, clCreateProgramWithIL) / sizeof(void *))
         return CL_INVALID_VALUE;
     /* Listed twice, the layer would become its own next. */
     if (atomic_exchange(&in_use, true))
@@ -80,8 +80,12 @@ cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch *target, c
     next = target;
 #define FROM_NEXT(name) opencl.name = target->name;
     OPENCL_CALLS(FROM_NEXT)
+    opencl.clCreateProgramWithIL = target->clCreateProgramWithIL;
+    if (entries > offsetof(cl_icd_dispatch, clSetProgramSpecializationConstant) / sizeof(void *))
+        opencl.clSetProgramSpecializationConstant = target->clSetProgramSpecializationConstant;
     install_programs(&table);
     install_building(&table);
+    install_linking(&table);
     install_queries(&table);
     install_kernels(&table);
     install_launches(&table);

@@ -1,5 +1,5 @@
-/* Extension functions that take a built program. They bypass the loader, so the layer hands out
- * its own, which put the twin in the program's place. */
+/* Extension functions that make a program or take a built one. They bypass the loader, so the layer
+ * hands out its own, which put the twin in the program's place. */
 #include "layer/layer.h"
 
 #include <stdatomic.h>
@@ -15,6 +15,7 @@ enum extension {
     WRITE_VARIABLE,
     READ_PIPE,
     WRITE_PIPE,
+    CREATE_WITH_IL,
     EXTENSION_COUNT
 };
 
@@ -22,6 +23,7 @@ static const char *const names[EXTENSION_COUNT] = {
     "clGetDeviceFunctionPointerINTEL",  "clGetDeviceGlobalVariablePointerINTEL",
     "clEnqueueReadGlobalVariableINTEL", "clEnqueueWriteGlobalVariableINTEL",
     "clEnqueueReadHostPipeINTEL",       "clEnqueueWriteHostPipeINTEL",
+    "clCreateProgramWithILKHR",
 };
 
 /* The driver's own, as last handed to the application. */
@@ -36,7 +38,7 @@ struct redirection {
 /* Two platforms may have the same extension, so the program's own is asked. */
 static struct redirection redirect(enum extension extension, cl_program handle)
 {
-    struct redirection to = {pin_program(handle), handle, atomic_load(&latest[extension])};
+    struct redirection to = {pin_with_code(handle), handle, atomic_load(&latest[extension])};
     struct arena arena = {0};
     struct device_list devices = {0};
     if (handle && query_program_devices(&arena, handle, &devices) == CL_SUCCESS && devices.count) {
@@ -98,11 +100,32 @@ VARIABLE_TRANSFER(write_variable, WRITE_VARIABLE)
 PIPE_TRANSFER(read_pipe, READ_PIPE)
 PIPE_TRANSFER(write_pipe, WRITE_PIPE)
 
+static cl_program CL_API_CALL create_with_il(cl_context context, const void *il, size_t size,
+                                             cl_int *status)
+{
+    struct arena arena = {0};
+    struct device_list devices = {0};
+    function real =
+        context && query_context_devices(&arena, context, &devices) == CL_SUCCESS && devices.count
+            ? query_extension(devices.at[0], names[CREATE_WITH_IL])
+            : NULL;
+    arena_free(&arena);
+    real = real ? real : atomic_load(&latest[CREATE_WITH_IL]);
+    return adopt_module(((__typeof__(&create_with_il))real)(context, il, size, status), context, il,
+                        size);
+}
+
+static void leave_alone(cl_program handle)
+{
+    withdraw(handle);
+}
+
 static void *wrap(const char *name, void *real)
 {
     static const function wrappers[EXTENSION_COUNT] = {
         (function)function_pointer, (function)variable_pointer, (function)read_variable,
         (function)write_variable,   (function)read_pipe,        (function)write_pipe,
+        (function)create_with_il,
     };
     for (enum extension extension = 0; real && extension < EXTENSION_COUNT; extension++) {
         if (strcmp(name, names[extension]) == 0) {
@@ -117,6 +140,8 @@ static void *CL_API_CALL address_for_platform(cl_platform_id platform, const cha
 {
     if (name && strcmp(name, LEAVE_ALONE_FUNCTION) == 0)
         return (void *)leave_alone;
+    if (name && strcmp(name, LEAVE_LINK_FUNCTION) == 0)
+        return (void *)leave_next_link;
     return wrap(name, next->clGetExtensionFunctionAddressForPlatform(platform, name));
 }
 

@@ -19,7 +19,7 @@ static cl_kernel adopt(cl_kernel kernel, const struct pin *pin, cl_int *status)
 
 static cl_kernel CL_API_CALL create_kernel(cl_program handle, const char *name, cl_int *status)
 {
-    struct pin pin = pin_program(handle);
+    struct pin pin = pin_with_code(handle);
     cl_kernel kernel = adopt(
         next->clCreateKernel(pin.twin ? pin.twin->program : handle, name, status), &pin, status);
     unpin(&pin);
@@ -70,7 +70,7 @@ static cl_int put_in_source_order(const struct twin *twin, cl_kernel *kernels, c
 static cl_int CL_API_CALL create_kernels(cl_program handle, cl_uint room, cl_kernel *kernels,
                                          cl_uint *count_ret)
 {
-    struct pin pin = pin_program(handle);
+    struct pin pin = pin_with_code(handle);
     cl_uint count = 0;
     cl_uint *counter = count_ret || !kernels ? count_ret : &count;
     cl_int status = next->clCreateKernelsInProgram(pin.twin ? pin.twin->program : handle, room,
@@ -150,7 +150,8 @@ static cl_int answer_argument(struct span description, cl_uint index, cl_kernel_
     case CL_KERNEL_ARG_TYPE_NAME:
         return answer_text(question, record_text(argument, "type"));
     case CL_KERNEL_ARG_NAME:
-        return answer_text(question, record_text(argument, "name"));
+        return *record_text(argument, "name") ? answer_text(question, record_text(argument, "name"))
+                                              : CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
     default:
         return CL_INVALID_VALUE;
     }
@@ -163,10 +164,12 @@ static cl_int CL_API_CALL get_argument_info(cl_kernel kernel, cl_uint index,
     struct pin pin = pin_kernel(kernel);
     cl_int status = next->clGetKernelArgInfo(kernel, index, what, room, into, size_ret);
     /* Where the options of the load decide, the driver has answered as for the source. */
-    if (pin.twin && !twin_target(pin.twin)->vendor->binary_has_arguments) {
+    if (pin.twin && (!twin_target(pin.twin)->vendor->binary_has_arguments ||
+                     pin.twin->build.recipe.stage == STAGE_LINK)) {
         const struct span description = description_in(twin_kernels(pin.twin), kernel);
         const bool had_info = record_number(description, "argument-info") != 0;
-        if (status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE && had_info)
+        if (had_info && (status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE ||
+                         (status == CL_SUCCESS && what == CL_KERNEL_ARG_NAME)))
             status =
                 answer_argument(description, index, what, (struct question){room, into, size_ret});
         else if (status == CL_SUCCESS && record_get(description, "arguments").size && !had_info)

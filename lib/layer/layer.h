@@ -19,6 +19,7 @@ extern const cl_icd_dispatch *next;
 
 /* Each puts its own calls into the layer's table. */
 void install_building(cl_icd_dispatch *table);   /* building.c */
+void install_linking(cl_icd_dispatch *table);    /* linking.c */
 void install_programs(cl_icd_dispatch *table);   /* programs.c */
 void install_queries(cl_icd_dispatch *table);    /* queries.c */
 void install_kernels(cl_icd_dispatch *table);    /* kernels.c */
@@ -35,7 +36,17 @@ struct question {
 cl_int answer(struct question question, const void *value, size_t size);
 cl_int answer_text(struct question question, const char *text);
 
-/* Lets the driver have this program's builds from now on. Call it before the first. */
-void leave_alone(cl_program handle);
+/* Lets the driver have this program's builds from now on. Gives what the twin says to a build while
+ * it has kernels. */
+cl_int withdraw(cl_program handle);
+
+/* The same for the calling thread's next link. */
+void leave_next_link(void);
+
+/* Tracks a program that the driver has made from IL, if that is SPIR-V. Gives it back. */
+cl_program adopt_module(cl_program handle, cl_context context, const void *il, size_t size);
+
+/* Pins a program for a call that needs its code. An object that was never loaded is compiled. */
+struct pin pin_with_code(cl_program handle);
 
 #endif

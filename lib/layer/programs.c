@@ -1,6 +1,8 @@
 /* The life of a program handle. */
 #include "layer/layer.h"
 
+#include "key/spirv.h"
+
 /* PyOpenCL ends each source with a constant of a random name, which nothing uses, to defeat the
  * drivers' caches. The key is made without it. */
 static void drop_pyopencl_constant(struct buf *source)
@@ -29,17 +31,58 @@ static bool join(struct buf *source, cl_uint count, const char **strings, const 
     return !source->failed && strlen(buf_text(source)) == source->size;
 }
 
+static void adopt(cl_program handle, cl_context context, struct buf *source)
+{
+    /* A wrapped extension function may lead back here. */
+    struct pin known = pin_program(handle);
+    if (!known.program && next->clRetainProgram(handle) == CL_SUCCESS &&
+        !track_program(handle, context, source))
+        next->clReleaseProgram(handle);
+    unpin(&known);
+}
+
 static cl_program CL_API_CALL create_program(cl_context context, cl_uint count,
                                              const char **strings, const size_t *lengths,
                                              cl_int *status)
 {
     cl_program handle = next->clCreateProgramWithSource(context, count, strings, lengths, status);
     struct buf source = {0};
-    if (handle && join(&source, count, strings, lengths) &&
-        next->clRetainProgram(handle) == CL_SUCCESS && !track_program(handle, context, &source))
-        next->clReleaseProgram(handle);
+    if (handle && join(&source, count, strings, lengths))
+        adopt(handle, context, &source);
     buf_free(&source);
     return handle;
+}
+
+cl_program adopt_module(cl_program handle, cl_context context, const void *il, size_t size)
+{
+    struct buf module = {0};
+    if (handle && spirv_is_module((struct span){il, size}))
+        buf_add(&module, (struct span){il, size});
+    if (module.size)
+        adopt(handle, context, &module);
+    buf_free(&module);
+    return handle;
+}
+
+static cl_program CL_API_CALL create_with_il(cl_context context, const void *il, size_t size,
+                                             cl_int *status)
+{
+    return adopt_module(next->clCreateProgramWithIL(context, il, size, status), context, il, size);
+}
+
+static cl_int CL_API_CALL set_constant(cl_program handle, cl_uint id, size_t size,
+                                       const void *value)
+{
+    struct pin pin = pin_program(handle);
+    if (pin.program)
+        begin_build(&pin);
+    const cl_int status = next->clSetProgramSpecializationConstant(handle, id, size, value);
+    if (pin.program && status == CL_SUCCESS && value)
+        constants_set(&pin.program->constants, id, (struct span){value, size});
+    if (pin.program)
+        end_build(&pin);
+    unpin(&pin);
+    return status;
 }
 
 static cl_int change_references(cl_program handle, int change)
@@ -66,6 +109,9 @@ static cl_int CL_API_CALL release_program(cl_program handle)
 void install_programs(cl_icd_dispatch *table)
 {
     table->clCreateProgramWithSource = create_program;
+    table->clCreateProgramWithIL = create_with_il;
+    if (opencl.clSetProgramSpecializationConstant)
+        table->clSetProgramSpecializationConstant = set_constant;
     table->clRetainProgram = retain_program;
     table->clReleaseProgram = release_program;
 }

@@ -14,8 +14,10 @@ static cl_uint reference_count(cl_program program)
 /* Less the layer's own references, and with any that the driver counts for the twin's kernels. */
 static cl_int answer_references(const struct pin *pin, struct question question)
 {
-    const cl_uint count = reference_count(pin->program->handle) - 1 +
-                          (pin->twin ? reference_count(pin->twin->program) - 1 : 0);
+    cl_program loaded = pin->twin ? pin->twin->program : NULL;
+    cl_uint count = reference_count(pin->program->handle) - 1;
+    if (loaded)
+        count += (loaded == pin->program->handle ? 0 : reference_count(loaded)) - 1;
     return answer(question, &count, sizeof count);
 }
 
@@ -24,7 +26,7 @@ static cl_program whose_devices_have_binaries(const struct pin *pin)
     const struct target *target = twin_target(pin->twin);
     const bool built_only = target->vendor->lists_built_binaries_only &&
                             target->vendor->lists_built_binaries_only(target->driver_version);
-    return built_only ? pin->twin->program : pin->program->handle;
+    return built_only && pin->twin->program ? pin->twin->program : pin->program->handle;
 }
 
 /* From the entry: the twin would copy them at best, and compile at worst. */
@@ -79,19 +81,22 @@ static cl_int CL_API_CALL get_program_info(cl_program handle, cl_program_info wh
                                            void *into, size_t *size_ret)
 {
     const struct question question = {room, into, size_ret};
-    struct pin pin = pin_program(handle);
+    const bool needs_code = what == CL_PROGRAM_NUM_KERNELS || what == CL_PROGRAM_KERNEL_NAMES;
+    struct pin pin = needs_code ? pin_with_code(handle) : pin_program(handle);
     cl_int status = CL_SUCCESS;
     if (!pin.program)
         status = next->clGetProgramInfo(handle, what, room, into, size_ret);
     else if (what == CL_PROGRAM_REFERENCE_COUNT)
         status = answer_references(&pin, question);
-    else if (pin.twin && (what == CL_PROGRAM_BINARY_SIZES || what == CL_PROGRAM_BINARIES))
+    else if (pin.twin && pin.twin->build.results.at[0]->binary.size &&
+             (what == CL_PROGRAM_BINARY_SIZES || what == CL_PROGRAM_BINARIES))
         status = answer_binaries(&pin, what, question);
     else if (pin.twin && what == CL_PROGRAM_KERNEL_NAMES)
         status = answer_kernel_names(pin.twin, question);
     else
-        status = next->clGetProgramInfo(pin.twin && !is_about_the_source(what) ? pin.twin->program
-                                                                               : handle,
+        status = next->clGetProgramInfo(pin.twin && pin.twin->program && !is_about_the_source(what)
+                                            ? pin.twin->program
+                                            : handle,
                                         what, room, into, size_ret);
     unpin(&pin);
     return status;
@@ -115,11 +120,44 @@ static cl_int answer_for_unbuilt(const struct pin *pin, cl_device_id device,
                                        question.size_ret);
 }
 
+static const char *options_told(const struct twin *twin)
+{
+    const bool forgotten =
+        twin->build.recipe.stage == STAGE_LINK && twin_target(twin)->vendor->link_forgets_options;
+    return twin->options && !forgotten ? twin->options : "";
+}
+
+/* An object or a library is not built when it is loaded, and an object is not even loaded. */
+static cl_int answer_for_object(const struct pin *pin, const struct result *result,
+                                cl_device_id device, cl_program_build_info what,
+                                struct question question)
+{
+    const cl_build_status built = CL_BUILD_SUCCESS;
+    const cl_program_binary_type type = pin->twin->build.recipe.stage == STAGE_COMPILE
+                                            ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT
+                                            : CL_PROGRAM_BINARY_TYPE_LIBRARY;
+    switch (result ? what : 0) {
+    case CL_PROGRAM_BUILD_STATUS:
+        return answer(question, &built, sizeof built);
+    case CL_PROGRAM_BINARY_TYPE:
+        return answer(question, &type, sizeof type);
+    case CL_PROGRAM_BUILD_LOG:
+        return answer_text(question, buf_text(&result->log));
+    case CL_PROGRAM_BUILD_OPTIONS:
+        return answer_text(question, options_told(pin->twin));
+    default:
+        return next->clGetProgramBuildInfo(pin->program->handle, device, what, question.room,
+                                           question.into, question.size_ret);
+    }
+}
+
 static cl_int answer_for_twin(const struct pin *pin, cl_device_id device,
                               cl_program_build_info what, struct question question)
 {
     const struct twin *twin = pin->twin;
     const struct result *result = device ? build_result(&twin->build, device) : NULL;
+    if (!build_makes_executable(&twin->build))
+        return answer_for_object(pin, result, device, what, question);
     if (!result)
         return answer_for_unbuilt(pin, device, what, question);
 
@@ -128,9 +166,10 @@ static cl_int answer_for_twin(const struct pin *pin, cl_device_id device,
     /* Drivers rewrite options, in a load as in a build, and differ in the size of "". */
     if (status == CL_SUCCESS && what == CL_PROGRAM_BUILD_LOG && (size > 1 || result->log.size))
         return answer_text(question, buf_text(&result->log));
-    if (status == CL_SUCCESS && what == CL_PROGRAM_BUILD_OPTIONS && size <= 1 && twin->options &&
-        *twin->options)
-        return answer_text(question, twin->options);
+    if (status == CL_SUCCESS && what == CL_PROGRAM_BUILD_OPTIONS &&
+        (size <= 1) != (*options_told(twin) == '\0') &&
+        (size <= 1 || twin->build.recipe.stage == STAGE_LINK))
+        return answer_text(question, options_told(twin));
     return next->clGetProgramBuildInfo(twin->program, device, what, question.room, question.into,
                                        question.size_ret);
 }

@@ -92,7 +92,7 @@ bool track_program(cl_program handle, cl_context context, struct buf *source)
 /* Under the lock. */
 static struct twin *serving_twin(const struct program *program)
 {
-    return program && program->twin && program->twin->program ? program->twin : NULL;
+    return program && program->twin && program->twin->serves ? program->twin : NULL;
 }
 
 struct pin pin_program(cl_program handle)
@@ -100,6 +100,15 @@ struct pin pin_program(cl_program handle)
     pthread_mutex_lock(&lock);
     struct program *program = (struct program *)*find(&programs, handle);
     const struct pin pin = take_pin(program, serving_twin(program));
+    pthread_mutex_unlock(&lock);
+    return pin;
+}
+
+struct pin pin_maker(cl_program handle)
+{
+    pthread_mutex_lock(&lock);
+    struct program *program = (struct program *)*find(&programs, handle);
+    const struct pin pin = take_pin(program, program ? program->twin : NULL);
     pthread_mutex_unlock(&lock);
     return pin;
 }
@@ -127,6 +136,7 @@ void unpin(struct pin *pin)
     if (unused) {
         program_release(program->handle);
         buf_free(&program->source);
+        buf_free(&program->constants);
         free(program);
     }
     *pin = (struct pin){0};

@@ -11,15 +11,21 @@
 #include "build/build.h"
 #include "driver/variants.h"
 
-/* A binary-built program, and the hit that it came from. A miss has one without a program, where
- * its launches are of interest; only pin_new_launch shows that. */
+enum {
+    MOST_DEVICES = 64 /* in a context that is served */
+};
+
+/* A hit, and the program that was loaded for it: none for a compile, and the handle itself for a
+ * link. A miss has a twin too, where its launches are of interest or a link may need its key. That
+ * one does not serve, and only pin_new_launch and pin_maker show it. */
 struct twin {
     cl_program program;
     struct cache cache;
     struct build build;    /* its results keep their logs, kernels and binaries */
     const char *options;   /* the application's; may be NULL */
     cl_uint context_holds; /* what the twin adds to its context's reference count */
-    bool watched;          /* its launches are of interest */
+    bool serves;
+    bool watched; /* its launches are of interest */
 
     /* All else is unchanged once the twin is shared. */
     unsigned users;
@@ -60,7 +66,9 @@ struct program {
     struct twin *twin;
 
     /* Only between begin_build and end_build. */
-    uint64_t built_for; /* a bit for each of the context's devices that a build has named */
+    struct buf constants; /* see key/spirv.h */
+    uint64_t built_for;   /* a bit for each of the context's devices that a build has named */
+    struct digest last_options;
     bool left_alone;
 };
 
@@ -75,6 +83,7 @@ struct pin {
 bool track_program(cl_program handle, cl_context context, struct buf *source);
 
 struct pin pin_program(cl_program handle);
+struct pin pin_maker(cl_program handle);
 struct pin pin_kernel(cl_kernel handle);
 void unpin(struct pin *pin);
 

@@ -27,6 +27,8 @@ static const struct member texts[] = {
     MEMBER("local-sizes", local_sizes),
     MEMBER("reason", reason),
     MEMBER("detail", detail),
+    MEMBER("step", step),
+    MEMBER("inputs", inputs),
     MEMBER("finish-note", finish_note),
 };
 

@@ -11,6 +11,8 @@ struct meta {
     const char *options;   /* as typed */
     const char *application;
     const char *door;   /* "tool", "library" or "layer" */
+    const char *step;   /* "compile" or "link"; "" for a build */
+    const char *inputs; /* a link's files, for people; "" where they had no names */
     const char *source; /* the digest of the source, in hex */
     const char *target; /* the digest of the target, in hex */
     const char *vendor; /* which quirks applied */

@@ -17,8 +17,12 @@ static const char help[] =
     "usage: clcc build [OPTION]... FILE...\n"
     "\n"
     "Compiles each file for each device, in parallel, unless it is cached already.\n"
-    "\n" REQUEST_HELP "  --local-size X[,Y[,Z]] also compile the code for launches of this "
-    "work-group size, where the\n"
+    "\n" REQUEST_HELP
+    "  --link                 compile the files separately, and link them into one program\n"
+    "  --link-options STRING  for the linker\n"
+    "  --local-size X[,Y[,Z]]\n"
+    "                         also compile the code for launches of this work-group size, where "
+    "the\n"
     "                         driver would otherwise do so at the first launch; may be "
     "repeated\n" OUTPUT_HELP
     "  --source-only          pack the sources and compile nothing, which needs no device\n"
@@ -40,6 +44,7 @@ enum {
 struct session {
     struct batch_options batch;
     struct build_output output;
+    enum stage stage; /* of the file being reported */
     bool quiet;
     bool verbose;
     uint64_t largest_group; /* of the local sizes asked for */
@@ -61,6 +66,7 @@ static void add_json(struct session *session, const char *path, const struct res
 {
     json_t *object = append_object(session->results);
     put_text(object, "file", path);
+    put_text(object, "step", stage_name(session->stage));
     put_text(object, "outcome", outcome_name(result->outcome));
     put_text(object, "reason", reason_name(result->cause.reason));
     put_text(object, "detail", result->cause.text);
@@ -135,6 +141,7 @@ static void report_file(const struct planned_file *file, const struct error *err
     if (tool.json)
         export_json(session->diagnostics, &collection);
     VEC_EACH(build, &file->builds) {
+        session->stage = (*build)->recipe.stage;
         VEC_EACH(result, &(*build)->results)
             report_result(session, file->path, *result);
         if (build_is_hopeless(*build)) {
@@ -204,6 +211,8 @@ static void parse_options(int argc, char **argv, struct session *session, struct
     enum {
         LOCAL_SIZE = OPTION_OWN,
         TIMEOUT,
+        LINK,
+        LINK_OPTIONS,
         SOURCE_ONLY,
         FORCE
     };
@@ -215,6 +224,8 @@ static void parse_options(int argc, char **argv, struct session *session, struct
         {"quiet", no_argument, NULL, 'q'},
         {"verbose", no_argument, NULL, 'v'},
         {"source-only", no_argument, NULL, SOURCE_ONLY},
+        {"link", no_argument, NULL, LINK},
+        {"link-options", required_argument, NULL, LINK_OPTIONS},
         OUTPUT_OPTIONS,
         REQUEST_OPTIONS,
         COMMON_OPTIONS,
@@ -233,6 +244,10 @@ static void parse_options(int argc, char **argv, struct session *session, struct
             session->quiet = true;
         else if (option == 'v')
             session->verbose = true;
+        else if (option == LINK)
+            request->link = true;
+        else if (option == LINK_OPTIONS)
+            request->link_options = optarg;
         else if (option == SOURCE_ONLY)
             session->output.source_only = true;
         else if (option == 'M')
@@ -241,6 +256,8 @@ static void parse_options(int argc, char **argv, struct session *session, struct
             request_take(request, option, argv);
     }
     expect_operands(argc, argv, 1, INT_MAX, "the file to build");
+    if (request->link_options && !request->link)
+        die_usage("--link-options goes with --link");
     build_output_check(&session->output);
 }
 
@@ -271,8 +288,9 @@ static enum exit_status run(int argc, char **argv)
     parse_options(argc, argv, &session, &request);
     session.results = tool.json ? json_array() : NULL;
     session.diagnostics = tool.json ? json_array() : NULL;
-    for (int i = optind; session.output.source_only && i < argc; i++)
-        if (!build_output_add_source(&session.output, argv[i], &request))
+    const int together = request.link ? argc - optind : 1;
+    for (int i = optind; session.output.source_only && i < argc; i += together)
+        if (!build_output_add_source(&session.output, argv + i, (size_t)together, &request))
             worsen(&session, EXIT_FAILED);
     if (!session.output.source_only)
         compile_all(&session, argv + optind, (size_t)(argc - optind));

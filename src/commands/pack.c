@@ -64,12 +64,13 @@ static void add_entry(struct session *session, const struct stored *stored, cons
         die(EXIT_FAILED, "the entry %s is damaged or gone (see 'clcc verify')",
             digest_hex(stored->key).text);
     const struct entry_content entry = sections_content(&sections, stored->key);
-    const struct named_program program = {{path_leaf(path), entry.section[SECTION_SOURCE],
-                                           entry.section[SECTION_INCLUDES],
-                                           entry.section[SECTION_HEADERS]},
-                                          path,
-                                          stored->meta.source,
-                                          entry.section[SECTION_KEY]};
+    const struct program_text text = {
+        path_leaf(path), entry.section[SECTION_SOURCE], entry.section[SECTION_INCLUDES],
+        entry.section[SECTION_HEADERS], record_get(entry.section[SECTION_RECIPE], "constants")};
+    const struct named_program program = {
+        text.name, path, stored->meta.source, entry.section[SECTION_KEY], &text, 1, NULL};
+    /* An object is no program. */
+    path = *stored->meta.step ? "" : path;
     if (*path && !packer_add_name(&session->output.packer, &program, &entry, &error) &&
         !map_get(&session->paths, span_of(path)))
         die(EXIT_FAILED, "%s", error.text);

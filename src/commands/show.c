@@ -3,6 +3,7 @@
 
 #include "base/record.h"
 #include "base/words.h"
+#include "build/recipe.h"
 #include "catalog.h"
 #include "commands/commands.h"
 #include "driver/variants.h"
@@ -46,6 +47,8 @@ static struct finish_level finish_level(const struct stored *stored, struct span
     const enum finishing finishing = vendor_named(stored->meta.vendor)->finishing;
     if (stored->kind != ITEM_ENTRY)
         return (struct finish_level){"none", ""};
+    if (stage_named(stored->meta.step) == STAGE_COMPILE)
+        return (struct finish_level){"binary", ""};
     if (finishing == FINISHING_NONE || finishing == FINISHING_KERNELS)
         return (struct finish_level){"binary",
                                      "the driver's binary, which cannot be taken further"};
@@ -128,6 +131,30 @@ static void print_includes(struct span includes)
     }
 }
 
+/* What a link, a compile or a module has in its key: the field, and its name in JSON. */
+static const char *const key_fields[][2] = {
+    {"input", "inputs"}, {"header", "headers"}, {"constant", "constants"}};
+
+static void print_key_fields(const struct stored *stored)
+{
+    struct cursor cursor = {.rest = stored_section(stored, SECTION_KEY)};
+    for (struct field field; record_next(&cursor, &field);)
+        for (size_t i = 0; i < COUNT_OF(key_fields); i++)
+            if (span_is(field.name, key_fields[i][0]))
+                print_row(key_fields[i][0], field.value.data);
+}
+
+static void add_key_fields(json_t *object, const struct stored *stored)
+{
+    const struct span record = stored_section(stored, SECTION_KEY);
+    for (size_t i = 0; i < COUNT_OF(key_fields); i++) {
+        json_t *array = put_array(object, key_fields[i][1]);
+        struct cursor cursor = {.rest = record};
+        for (struct span value; record_next_named(&cursor, key_fields[i][0], &value);)
+            append(array, json_span(value));
+    }
+}
+
 static void print_stored(const struct stored *stored)
 {
     const struct meta *meta = &stored->meta;
@@ -137,7 +164,12 @@ static void print_stored(const struct stored *stored)
                   ? "cached"
                   : tool_printf("%s: %s", stored_status(stored),
                                 stored->kind == ITEM_JOB ? "waiting for a worker" : meta->detail));
-    print_row("source", *meta->name ? stored_file(stored) : "from the application's memory");
+    print_row("step", meta->step);
+    if (stage_named(meta->step) == STAGE_LINK)
+        print_row("files", meta->inputs);
+    else
+        print_row("source", *meta->name ? stored_file(stored) : "from the application's memory");
+    print_key_fields(stored);
     print_row("options", meta->options);
     print_row("device", meta->device);
     print_row("built", tool_printf("%s by %s", format_time(meta->created_ns), meta->application));
@@ -203,6 +235,7 @@ static json_t *describe(const struct stored *stored)
     json_t *object = stored_json(stored);
     put_text(object, "detail", stored->meta.detail);
     put_text(object, "cache", stored->place);
+    add_key_fields(object, stored);
     put_number(object, "binary_size", stored->binary_size);
     put_seconds(object, "finish_seconds", stored->meta.finish_ns);
     put(object, "local_sizes", json_list(stored->meta.local_sizes, ' '));

@@ -36,7 +36,8 @@ static void store_item(enum pack_kind kind, const struct entry_content *content,
     if (kind != PACK_ENTRY)
         return;
     if (!settings_on(&tool_cache()->settings, SETTING_KEEP_SOURCE))
-        kept.section[SECTION_SOURCE] = kept.section[SECTION_HEADERS] = span_of("");
+        kept.section[SECTION_SOURCE] = kept.section[SECTION_HEADERS] =
+            kept.section[SECTION_RECIPE] = span_of("");
     if (is_present(&kept))
         totals->present++;
     else if (cache_put(tool_cache(), &kept, ITEM_ENTRY, PUBLISH_REPLACE, &error))

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "catalog.h"
 #include "commands/commands.h"
 #include "json.h"
 #include "print.h"
@@ -36,7 +37,7 @@ static void report(const struct work_report *work, void *data)
 {
     struct session *session = data;
     const struct meta *meta = work->meta;
-    const char *name = *meta->name ? meta->name : tool_printf("<%s>", meta->application);
+    const char *name = meta_label(meta);
     session->counts[work->outcome]++;
     if (*work->detail)
         complain("%s on %s: %s: %s", name, work->device, words[work->outcome], work->detail);

@@ -106,6 +106,6 @@ void collect_build(struct collection *collection, const struct build *build,
     diagnostics_parse(buf_span(&result->output), &list);
     if (any_has_place(&list))
         resolve_all(sources_of_build(build, result), &list);
-    collection->program = (struct location){.path = build->recipe.file};
+    collection->program = (struct location){.path = build_label(build, &tool.arena)};
     add_all(collection, &list, result->target->device_name);
 }

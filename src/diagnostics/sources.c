@@ -105,8 +105,9 @@ struct sources sources_of_build(const struct build *build, const struct result *
         sources.directory = stored.meta.directory;
     else
         describe_includes(&own, &build->scan);
-    sources.source = add_file(
-        &sources, (struct source_file){.path = build->recipe.file, .text = build->recipe.source});
+    sources.source =
+        add_file(&sources, (struct source_file){.path = build_label(build, &tool.arena),
+                                                .text = build->recipe.source});
     add_headers(&sources, earlier ? stored_section(&stored, SECTION_INCLUDES) : tool_keep(&own),
                 span_of(""));
 

@@ -1,6 +1,7 @@
 #include "explain/inputs.h"
 
 #include "base/record.h"
+#include "key/spirv.h"
 #include "tool.h"
 
 /* The values of all fields of that name. */
@@ -71,9 +72,45 @@ static void compare_source(const struct inputs *now, const struct inputs *then,
                        now->source.data[i] == then->source.data[i];
          i++)
         line += now->source.data[i] == '\n';
-    TOOL_PUSH(differences, now->source.size && then->source.size
+    TOOL_PUSH(differences, now->source.size && then->source.size && !spirv_is_module(now->source)
                                ? tool_printf("%s changed, first in line %zu", name, line)
                                : tool_printf("%s changed", name));
+}
+
+static void compare_link_inputs(struct span now, struct span then, text_list *differences)
+{
+    const text_list fresh = values_of(now, "input");
+    const text_list old = values_of(then, "input");
+    if (fresh.count != old.count)
+        TOOL_PUSH(differences,
+                  tool_printf("it has %zu inputs, and had %zu", fresh.count, old.count));
+    /* On another target every input has another key. */
+    for (size_t i = 0;
+         fresh.count == old.count && same_values(now, then, "target") && i < fresh.count; i++) {
+        struct digest key;
+        struct stored input;
+        if (strcmp(fresh.at[i], old.at[i]) == 0)
+            continue;
+        if (digest_parse(span_of(fresh.at[i]), &key) && catalog_get(key, ITEM_ENTRY, &input))
+            TOOL_PUSH(differences, tool_printf("input %zu, %s, changed (see 'clcc why %.12s')",
+                                               i + 1, stored_name(&input), fresh.at[i]));
+        else
+            TOOL_PUSH(differences, tool_printf("input %zu changed", i + 1));
+    }
+}
+
+/* Each value is a digest, a space and a name. */
+static void compare_headers(struct span now, struct span then, text_list *differences)
+{
+    const text_list fresh = values_of(now, "header");
+    text_list old = values_of(then, "header");
+    const size_t before = differences->count;
+    VEC_EACH(header, &fresh)
+        if (!take_match(&old, *header, ""))
+            TOOL_PUSH(differences, tool_printf("the embedded header%s is new or changed",
+                                               strchrnul(*header, ' ')));
+    if (differences->count == before && !same_values(now, then, "header"))
+        TOOL_PUSH(differences, "the embedded headers are fewer, or in another order");
 }
 
 static void compare_libraries(struct span now, struct span then, text_list *differences)
@@ -131,6 +168,9 @@ void compare_inputs(const struct inputs *now, const struct inputs *then, text_li
         TOOL_PUSH(differences, "this version of clcc makes keys in another way");
     if (!same_values(a, b, "source"))
         compare_source(now, then, differences);
+    compare_link_inputs(a, b, differences);
+    compare_headers(a, b, differences);
+    compare_settings(a, b, "constant", " (a specialization constant)", differences);
     compare_settings(a, b, "option", "", differences);
     compare_settings(a, b, "driver-option", " (in the driver's environment)", differences);
     if (!same_values(a, b, "includes"))

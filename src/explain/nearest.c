@@ -32,8 +32,11 @@ static bool same_file(const struct meta *a, const struct meta *b)
 
 static unsigned likeness(const struct meta *a, const struct meta *b)
 {
-    return (strcmp(a->source, b->source) == 0 ? SAME_TEXT : 0U) +
-           (same_file(a, b) ? SAME_FILE : 0U) +
+    /* Links have no text, so their files, or else their application, stand for it. */
+    const bool same_text = strcmp(a->source, b->source) == 0 && strcmp(a->inputs, b->inputs) == 0 &&
+                           (stage_named(a->step) != STAGE_LINK || *a->inputs ||
+                            strcmp(a->application, b->application) == 0);
+    return (same_text ? SAME_TEXT : 0U) + (same_file(a, b) ? SAME_FILE : 0U) +
            (strcmp(a->target, b->target) == 0 ? SAME_TARGET : 0U) +
            (strcmp(a->device, b->device) == 0 ? SAME_DEVICE : 0U) +
            (strcmp(a->options, b->options) == 0 ? SAME_OPTIONS : 0U);
@@ -66,8 +69,8 @@ const struct stored *find_nearest(const struct inputs *now, const stored_list *e
     const struct meta *meta = &now->meta;
     VEC(struct contender) contenders = {0};
     VEC_EACH(stored, entries) {
-        if (stored->kind != ITEM_ENTRY || stored->meta.created_ns >= meta->created_ns ||
-            digest_equal(stored->key, now->key))
+        if (stored->kind != ITEM_ENTRY || strcmp(stored->meta.step, meta->step) != 0 ||
+            stored->meta.created_ns >= meta->created_ns || digest_equal(stored->key, now->key))
             continue;
         const unsigned score = likeness(meta, &stored->meta);
         const bool anonymous = !*meta->name && !*stored->meta.name &&

@@ -21,7 +21,8 @@ cl_program draft_load(const struct draft *draft, struct span binary, cl_int *sta
     struct buf options = {0};
     struct cursor cursor = {.rest = buf_span(&draft->sections.at[SECTION_KEY])};
     for (struct span option; record_next_named(&cursor, "option", &option);)
-        if (span_matches(option, NAME_LIST("-cl-*", "-nv-*", "-g")))
+        if (!span_matches(option, NAME_LIST("-D*", "-U*", "-I*", "-include*")) &&
+            span_trim(option).size)
             buf_printf(&options, "%s%s", options.size ? " " : "", option.data);
     cl_device_id id = draft->step->device->id;
     return program_load(step_context(draft->step), device_target(draft->step->device)->vendor,

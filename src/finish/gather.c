@@ -25,8 +25,9 @@ static bool ask_driver(struct step *step, struct shape *shape)
     cl_int status = CL_SUCCESS;
     if (built_in != context) {
         program_release(program);
-        program = program_compile(context, (struct device_list){&id, 1}, span_of(probe_source),
-                                  NULL, &status);
+        program = program_create(context, id, span_of(probe_source), &status);
+        if (program)
+            status = program_build(program, (struct device_list){&id, 1}, NULL);
         built_in = context;
     }
     const size_t global[] = {(size_t)shape->size[0], (size_t)shape->size[1],

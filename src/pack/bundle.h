@@ -14,6 +14,7 @@ struct program_text {
     struct span source;
     struct span includes;
     struct span headers;
+    struct span constants; /* a module's */
 };
 
 /* `embedded` is as in key/scan.h. False, with the reason, for a program that cannot be moved. */

@@ -3,9 +3,10 @@
 #include "base/path.h"
 #include "build/describe.h"
 #include "build/driver_options.h"
-#include "build/source.h"
+#include "build/link.h"
 #include "catalog.h"
 #include "key/key.h"
+#include "key/spirv.h"
 
 void build_output_take_depfile(struct build_output *output, int argc, char **argv)
 {
@@ -38,46 +39,86 @@ void build_output_check(struct build_output *output)
         die_usage("a dependency file would ruin %s: choose another with -MF", output->depfile_path);
 }
 
-/* `entry` may be NULL. */
-static bool add_scanned(struct build_output *output, const char *path, const struct scan *scan,
-                        struct span key_fields, const struct entry_content *entry)
+/* A file's part in a program. */
+struct scanned {
+    const struct recipe *recipe;
+    const struct scan *scan;
+};
+
+static struct program_text text_of(struct build_output *output, struct scanned file)
 {
     struct buf includes = {0};
     struct buf headers = {0};
-    struct error error;
-    depfile_add(&output->depfile, path);
-    for (size_t i = 1; i < scan->nodes.count; i++)
-        depfile_add(&output->depfile, scan->nodes.at[i]->path);
-    describe_includes(&includes, scan);
-    describe_headers(&headers, scan);
-    need_memory(!includes.failed && !headers.failed);
+    depfile_add(&output->depfile, file.recipe->file);
+    for (size_t i = 1; i < file.scan->nodes.count; i++)
+        depfile_add(&output->depfile, file.scan->nodes.at[i]->path);
+    describe_includes(&includes, file.scan);
+    describe_headers(&headers, file.scan);
+    return (struct program_text){path_leaf(file.recipe->file), file.recipe->source,
+                                 tool_keep(&includes), tool_keep(&headers), file.recipe->constants};
+}
 
+/* A linked program gets the name of its first file. `link_options` and `entry` may be NULL. */
+static bool add_program(struct build_output *output, const struct scanned *files, size_t count,
+                        const char *link_options, struct span key_fields,
+                        const struct entry_content *entry)
+{
+    struct packer *packer = &output->output.packer;
+    struct program_text *texts = tool_alloc(count * sizeof *texts);
+    const char *digests = "";
+    for (size_t i = 0; i < count; i++) {
+        texts[i] = text_of(output, files[i]);
+        digests = tool_printf("%s%s", digests, digest_hex(files[i].scan->source.digest).text);
+    }
     const struct named_program program = {
-        {path_leaf(path), scan->source.text, buf_span(&includes), buf_span(&headers)},
-        path,
-        tool_printf("%s", digest_hex(scan->source.digest).text),
-        key_fields};
-    bool done = packer_add_name(&output->output.packer, &program, entry, &error);
+        texts->name,
+        files->recipe->file,
+        count == 1 ? digests : tool_printf("%s", digest_hex(digest_of(span_of(digests))).text),
+        key_fields,
+        texts,
+        count,
+        link_options};
+
+    struct error error;
+    bool done = packer_add_name(packer, &program, entry, &error);
     if (done && !entry &&
-        !*programs_find_form(&output->output.packer.programs, path_leaf(path),
+        !*programs_find_form(&packer->programs, program.name,
                              key_options_text(&tool.arena, key_fields, "option"))
               ->bundle)
         done = fail(&error, FAULT_INVALID,
-                    "%s cannot be packed: it has neither a binary nor its source", path);
-    if (done && entry) {
-        /* Today's texts, so that the check for stripping has them even if the entry has not. */
+                    "%s cannot be packed: it has neither a binary nor its source", program.origin);
+    /* With today's texts, so that the check for stripping has them even if the entry has not. */
+    for (size_t i = 0; done && entry && i < (packer->strip_source ? count : 1); i++) {
         struct entry_content with_text = *entry;
-        if (output->output.packer.strip_source) {
-            with_text.section[SECTION_SOURCE] = scan->source.text;
-            with_text.section[SECTION_HEADERS] = buf_span(&headers);
+        if (packer->strip_source) {
+            with_text.section[SECTION_SOURCE] = texts[i].source;
+            with_text.section[SECTION_HEADERS] = texts[i].headers;
         }
-        packer_add_entry(&output->output.packer, &with_text);
+        packer_add_entry(packer, &with_text);
     }
     if (!done)
         complain("%s", error.text);
-    buf_free(&includes);
-    buf_free(&headers);
     return done;
+}
+
+static bool add_build(struct build_output *output, const struct build *build,
+                      const struct result *result, const struct entry_content *entry)
+{
+    const struct recipe *recipe = &build->recipe;
+    /* An object has no name, but lets the layer find its link. */
+    if (recipe->stage == STAGE_COMPILE && entry)
+        packer_add_entry(&output->output.packer, entry);
+    if (recipe->stage == STAGE_COMPILE)
+        return true;
+    if (recipe->stage == STAGE_BUILD)
+        return add_program(output, &(struct scanned){recipe, &build->scan}, 1, NULL,
+                           buf_span(&result->key_fields), entry);
+
+    struct scanned *files = tool_alloc(recipe->input_count * sizeof *files);
+    for (size_t i = 0; i < recipe->input_count; i++)
+        files[i] = (struct scanned){&recipe->inputs[i].unit->recipe, &recipe->inputs[i].unit->scan};
+    return add_program(output, files, recipe->input_count, recipe->options ? recipe->options : "",
+                       buf_span(&recipe->inputs->unit->results.at[0]->key_fields), entry);
 }
 
 /* A scan that stops for this reason has still found every header. */
@@ -89,11 +130,10 @@ static bool has_all_headers(const struct cause *cause)
 static bool add_result(struct build_output *output, const char *path, const struct build *build,
                        const struct result *result)
 {
-    const struct span key_fields = buf_span(&result->key_fields);
     if (result->outcome == OUTCOME_FAILED)
         return false;
     if (result->outcome == OUTCOME_UNCACHED && result->cause.reason == REASON_TIME_MACRO)
-        return add_scanned(output, path, &build->scan, key_fields, NULL);
+        return add_build(output, build, result, NULL);
 
     struct sections sections = {0};
     const bool found =
@@ -104,7 +144,7 @@ static bool add_result(struct build_output *output, const char *path, const stru
                  result->outcome == OUTCOME_UNCACHED
                      ? result->cause.text
                      : "its entry has left the cache; raise max_size");
-    const bool done = found && add_scanned(output, path, &build->scan, key_fields, &entry);
+    const bool done = found && add_build(output, build, result, &entry);
     sections_free(&sections);
     return done;
 }
@@ -118,39 +158,59 @@ bool build_output_add(struct build_output *output, const struct planned_file *fi
     return true;
 }
 
-bool build_output_add_source(struct build_output *output, const char *path,
-                             const struct request *request)
+/* A scan for no device. */
+static bool scan_alone(struct recipe *recipe, struct scan *scan, const char *path,
+                       const struct request *request, struct error *error)
 {
     struct buf source = {0};
     struct buf text = {0};
-    struct buf fields = {0};
-    struct options options = {0};
-    struct scan scan = {0};
+    struct options *options = tool_alloc(sizeof *options);
     struct cause cause = {0};
-    struct error error;
+    const bool readable = read_recipe(recipe, &source, path, request, error);
+    recipe->source = tool_keep(&source);
+    if (!readable)
+        return false;
     options_write_folder(&text, path_folder(&tool.arena, path));
     buf_printf(&text, " %s", request->options ? request->options : "");
-    options_parse(&options, &tool.arena, tool_keep(&text).data, false);
-    driver_options_claim_folders(&options);
+    options_parse(options, &tool.arena, tool_keep(&text).data, false);
+    driver_options_claim_folders(options);
 
-    bool done = source_read(path, false, &source, &error);
-    if (done) {
-        scan_run(&scan, &(struct scan_input){.source = buf_span(&source), .options = &options},
-                 &cause);
-        if (options.unknown)
-            because(&cause, REASON_UNKNOWN_OPTION,
-                    "the option %s might read a file that clcc cannot follow", options.unknown);
-        done = has_all_headers(&cause) ||
-               fail(&error, FAULT_INVALID, "%s cannot be packed: %.800s", path, cause.text);
+    const struct scan_input input = {.source = recipe->source, .options = options};
+    if (spirv_is_module(recipe->source))
+        scan_skip(scan, &input);
+    else
+        scan_run(scan, &input, &cause);
+    if (options->unknown)
+        because(&cause, REASON_UNKNOWN_OPTION,
+                "the option %s might read a file that clcc cannot follow", options->unknown);
+    return has_all_headers(&cause) ||
+           fail(error, FAULT_INVALID, "%s cannot be packed: %.800s", path, cause.text);
+}
+
+bool build_output_add_source(struct build_output *output, char *const *paths, size_t count,
+                             const struct request *request)
+{
+    struct recipe *recipes = tool_alloc(count * sizeof *recipes);
+    struct scan *scans = tool_alloc(count * sizeof *scans);
+    struct scanned *files = tool_alloc(count * sizeof *files);
+    struct error error;
+    bool done = true;
+    for (size_t i = 0; done && i < count; i++) {
+        done = scan_alone(&recipes[i], &scans[i], paths[i], request, &error);
+        files[i] = (struct scanned){&recipes[i], &scans[i]};
     }
-    if (!done)
+    if (done) {
+        struct buf fields = {0};
+        const char *link_options = request->link_options ? request->link_options : "";
+        key_write_recipe(&fields, "", scans, "");
+        key_write_constants(&fields, recipes->constants);
+        done = add_program(output, files, count, request->link ? link_options : NULL,
+                           tool_keep(&fields), NULL);
+    } else {
         complain("%s", error.text);
-    if (done) {
-        key_write_recipe(&fields, &scan, "");
-        done = add_scanned(output, path, &scan, tool_keep(&fields), NULL);
     }
-    scan_free(&scan);
-    buf_free(&source);
+    for (size_t i = 0; i < count; i++)
+        scan_free(&scans[i]);
     return done;
 }
 

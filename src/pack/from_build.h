@@ -22,7 +22,7 @@ void build_output_check(struct build_output *output);
 
 /* Each is false, after saying why, for a file that cannot be packed. */
 bool build_output_add(struct build_output *output, const struct planned_file *file);
-bool build_output_add_source(struct build_output *output, const char *path,
+bool build_output_add_source(struct build_output *output, char *const *paths, size_t count,
                              const struct request *request);
 
 void build_output_write(struct build_output *output, json_t *document, bool quiet);

@@ -4,6 +4,7 @@
 
 #include "base/record.h"
 #include "base/words.h"
+#include "build/recipe.h"
 #include "key/key.h"
 #include "tool.h"
 
@@ -79,7 +80,8 @@ static void refuse_embedded_text(const struct entry_content *entry)
 
 void packer_add_entry(struct packer *packer, const struct entry_content *entry)
 {
-    static const enum section telling[] = {SECTION_SOURCE, SECTION_HEADERS, SECTION_LOG};
+    static const enum section telling[] = {SECTION_SOURCE, SECTION_HEADERS, SECTION_RECIPE,
+                                           SECTION_LOG};
     struct entry_content content = *entry;
     if (packer->strip_source)
         refuse_embedded_text(entry);
@@ -94,40 +96,85 @@ void packer_add_bundle(struct packer *packer, const struct entry_content *bundle
         add_item(packer, PACK_BUNDLE, bundle);
 }
 
-/* Sets the form's bundle, or why it has none. */
-static void add_source(struct packer *packer, const struct program_text *text, struct form *form)
+static bool bundle_text(const struct program_text *text, struct recipe *recipe, struct error *why)
 {
     struct buf source = {0};
     struct buf embedded = {0};
-    struct error why = {.text = "it was not kept"};
-    if (text->source.size && bundle_make(text, &source, &embedded, &why)) {
-        struct buf both = {0};
-        record_add(&both, "source", buf_span(&source));
-        buf_add(&both, buf_span(&embedded));
-        const struct entry_content bundle = {
-            digest_of(tool_keep(&both)),
-            {[SECTION_SOURCE] = buf_span(&source), [SECTION_HEADERS] = buf_span(&embedded)}};
-        packer_add_bundle(packer, &bundle);
-        form->bundle = tool_printf("%s", digest_hex(bundle.key).text);
-    } else {
-        form->no_source = tool_printf("%s", why.text);
+    const bool done = (text->source.size || fail(why, FAULT_ABSENT, "it was not kept")) &&
+                      bundle_make(text, &source, &embedded, why);
+    *recipe =
+        (struct recipe){tool_keep(&source), .door = DOOR_LIBRARY, .embedded = tool_keep(&embedded),
+                        .stage = STAGE_COMPILE, .constants = text->constants};
+    return done;
+}
+
+/* Sets the form's bundle, or why it has none. */
+static void add_source(struct packer *packer, const struct named_program *program,
+                       struct form *form)
+{
+    struct recipe *units = tool_alloc(program->count * sizeof *units);
+    struct error why;
+    for (size_t i = 0; i < program->count; i++) {
+        if (!bundle_text(&program->texts[i], &units[i], &why)) {
+            form->no_source = tool_printf("%s", why.text);
+            return;
+        }
     }
-    buf_free(&source);
-    buf_free(&embedded);
+
+    struct buf record = {0};
+    struct entry_content bundle = {0};
+    if (program->link_options) {
+        recipe_write(&record,
+                     &(struct recipe){span_of(""), NULL,
+                                      *program->link_options ? program->link_options : NULL,
+                                      DOOR_LIBRARY, .stage = STAGE_LINK, .units = units,
+                                      .unit_count = program->count});
+    } else {
+        recipe_write_extras(&record, &(struct recipe){.constants = units->constants});
+        bundle.section[SECTION_SOURCE] = units->source;
+        bundle.section[SECTION_HEADERS] = units->embedded;
+    }
+    bundle.section[SECTION_RECIPE] = tool_keep(&record);
+    record_add(&record, "source", bundle.section[SECTION_SOURCE]);
+    buf_add(&record, bundle.section[SECTION_HEADERS]);
+    buf_add(&record, bundle.section[SECTION_RECIPE]);
+    bundle.key = digest_of(tool_keep(&record));
+    packer_add_bundle(packer, &bundle);
+    form->bundle = tool_printf("%s", digest_hex(bundle.key).text);
+}
+
+/* What, beside source and options, makes it the program that it is. */
+static const char *content_of(const struct named_program *program)
+{
+    struct buf all = {0};
+    for (size_t i = 0; i < program->count; i++) {
+        const struct digest headers = headers_digest(program->texts[i].includes);
+        buf_add(&all, digest_span(&headers));
+    }
+    struct cursor cursor = {.rest = program->key_fields};
+    for (struct span constant; record_next_named(&cursor, "constant", &constant);)
+        buf_add(&all, constant);
+    if (program->link_options)
+        buf_printf(&all, "link %s", program->link_options);
+    const struct span bytes = tool_keep(&all);
+    struct digest digest = digest_of(bytes);
+    if (bytes.size == DIGEST_SIZE)
+        memcpy(digest.bytes, bytes.data, DIGEST_SIZE);
+    return tool_printf("%s", digest_hex(digest).text);
 }
 
 bool packer_add_name(struct packer *packer, const struct named_program *program,
                      const struct entry_content *entry, struct error *error)
 {
     struct form form = {key_options_text(&tool.arena, program->key_fields, "option"),
-                        tool_printf("%s", digest_hex(headers_digest(program->text.includes)).text),
+                        content_of(program),
                         "",
                         "",
-                        {0}};
-    const struct form *known =
-        programs_find_form(&packer->programs, program->text.name, form.options);
+                        {0},
+                        program->link_options};
+    const struct form *known = programs_find_form(&packer->programs, program->name, form.options);
     if (!packer->strip_source && !(known && *known->bundle))
-        add_source(packer, &program->text, &form);
+        add_source(packer, program, &form);
     if (*form.no_source)
         complain("warning: %s will load only where the pack has a binary: its source cannot be "
                  "packed, since %s",
@@ -143,7 +190,7 @@ bool packer_add_name(struct packer *packer, const struct named_program *program,
     }
     return programs_add(
         &packer->programs,
-        &(struct program_name){program->text.name, program->source_digest, program->origin}, &form,
+        &(struct program_name){program->name, program->source_digest, program->origin}, &form,
         error);
 }
 

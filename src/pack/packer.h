@@ -19,10 +19,13 @@ struct packer {
 void packer_add_entry(struct packer *packer, const struct entry_content *entry);
 
 struct named_program {
-    struct program_text text; /* its source may be empty, where that was not kept */
-    const char *origin;       /* the file, for messages */
-    const char *source_digest;
-    struct span key_fields; /* of any target */
+    const char *name;
+    const char *origin;               /* the file, for messages */
+    const char *source_digest;        /* for a link, of its files' digests */
+    struct span key_fields;           /* of any target; for a link, of its first file */
+    const struct program_text *texts; /* a source may be empty, where that was not kept */
+    size_t count;
+    const char *link_options; /* NULL for a program of one file that is not linked */
 };
 
 /* Gives a program its name. `entry` is NULL for its source alone; otherwise add that too. False,

@@ -73,9 +73,11 @@ bool programs_add(struct program_table *table, const struct program_name *id,
     if (!same_source || (known && strcmp(known->content, form->content) != 0))
         return fail(error, FAULT_INVALID,
                     "two programs are called %s: those of %s and %s have different %s", id->name,
-                    program->id.origin, id->origin, same_source ? "headers" : "sources");
+                    program->id.origin, id->origin,
+                    same_source ? "headers, constants or link options" : "sources");
     if (!known) {
-        TOOL_PUSH(&program->forms, (struct form){form->options, form->content, "", "", {0}});
+        TOOL_PUSH(&program->forms,
+                  (struct form){form->options, form->content, "", "", {0}, form->link_options});
         known = &program->forms.at[program->forms.count - 1];
     }
     merge(known, form);
@@ -93,7 +95,11 @@ struct program program_read(struct span record, const char *origin)
                             record_text(text, "content"),
                             record_text(text, "bundle"),
                             strcmp(why, STRIPPED) == 0 ? "" : why,
-                            {0}};
+                            {0},
+                            NULL};
+        struct span link_options;
+        if (record_next_named(&(struct cursor){.rest = text}, "link-options", &link_options))
+            form.link_options = link_options.data;
         struct cursor builds = {.rest = text};
         for (struct span item; record_next_named(&builds, "build", &item);) {
             struct built built = {record_text(item, "target"), record_text(item, "driver-options"),
@@ -115,6 +121,8 @@ static bool write_form(struct form *form, bool (*has)(const void *data, struct d
     bool useful = digest_parse(span_of(form->bundle), &bundle) && has(data, bundle);
     record_add_text(record, "options", form->options);
     record_add_text(record, "content", form->content);
+    if (form->link_options)
+        record_add_text(record, "link-options", form->link_options);
     if (useful)
         record_add_text(record, "bundle", form->bundle);
     else

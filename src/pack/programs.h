@@ -18,10 +18,11 @@ struct built {
 
 struct form {
     const char *options;   /* as the key has them */
-    const char *content;   /* the digest of its headers */
+    const char *content;   /* a digest of its headers, constants and link options */
     const char *bundle;    /* the id of its source; "" when it has none */
     const char *no_source; /* then, why; "" if it was stripped */
     VEC(struct built) builds;
+    const char *link_options; /* NULL unless it is linked */
 };
 
 struct program_name {

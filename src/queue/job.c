@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/record.h"
-#include "build/describe.h"
+
 #include "environment.h"
 #include "finish/wishes.h"
 #include "tool.h"
@@ -74,6 +74,8 @@ static void ready_task(struct job *job, struct job_manner manner)
     const struct meta *meta = &job->meta;
     const struct span settings = buf_span(&job->sections.at[SECTION_JOB]);
     const struct span source = buf_span(&job->sections.at[SECTION_SOURCE]);
+    const struct span extras = buf_span(&job->sections.at[SECTION_RECIPE]);
+    const bool can_build = source.size || record_get(extras, "input").size;
     struct result *result = &job->result;
     result->key = job->key;
     result->outcome = OUTCOME_MISS;
@@ -88,14 +90,10 @@ static void ready_task(struct job *job, struct job_manner manner)
     task->finishing = vendor_named(meta->vendor)->finishing;
     task->compile = job->is_miss && !manner.stored;
     task->gather = true;
-    task->specialize = manner.final && source.size;
+    task->specialize = manner.final && can_build;
     task->unfinished = task->finishing != FINISHING_NONE;
     add_launches(&task->wishes, buf_span(&job->notes));
 
-    struct buf embedded = {0};
-    describe_embedded(&embedded, buf_span(&job->sections.at[SECTION_INCLUDES]),
-                      buf_span(&job->sections.at[SECTION_HEADERS]));
-    need_memory(!embedded.failed);
     struct buf *request = &task->request;
     record_add_text(request, "job", path_of(job->key, ITEM_JOB));
     record_add_text(request, "target", meta->target);
@@ -104,14 +102,18 @@ static void ready_task(struct job *job, struct job_manner manner)
     record_add_number(request, "same-key", 1);
     record_add_number(request, "look-first", !result->replace);
     record_add_number(request, "bounded", 1);
-    record_add_number(request, "last-chance", manner.final && !source.size);
+    record_add_number(request, "last-chance", manner.final && !can_build);
     record_add_number(request, "polite", manner.polite);
-    task_write_recipe(
-        task, &(struct recipe){source, meta->name,
-                               record_number(settings, "has-options") ? meta->options : NULL,
-                               door_named(meta->door), .application = meta->application,
-                               .embedded = buf_span(&embedded)});
-    buf_free(&embedded);
+    record_add(request, "inputs", extras);
+    struct recipe recipe = {source,
+                            meta->name,
+                            record_number(settings, "has-options") ? meta->options : NULL,
+                            door_named(meta->door),
+                            .application = meta->application,
+                            .stage = stage_named(meta->step),
+                            .label = meta->inputs};
+    recipe_read_extras(extras, &recipe);
+    task_write_recipe(task, &recipe);
 }
 
 bool job_open(struct job *job, struct digest key, struct job_manner manner, struct error *error)

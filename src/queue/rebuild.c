@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/record.h"
-#include "build/describe.h"
+
 #include "catalog.h"
 #include "environment.h"
 #include "finish/wishes.h"
@@ -94,9 +94,14 @@ static void add(struct rebuilder *rebuilder, const struct stored *stored,
     const struct meta *meta = &stored->meta;
     const struct target *target = device_target(device);
     const struct span variables = variables_of(stored, target->vendor);
+    /* All of the key but its target, which is what changes. */
+    struct buf recipe = {0};
+    buf_set(&recipe, stored_section(stored, SECTION_KEY));
+    record_set(&recipe, "target", variables);
+    record_set(&recipe, "includes", span_of(""));
     const struct span identity =
-        span_of(tool_printf("%s %s %s\n%s\n%s\n%s", digest_hex(target->digest).text,
-                            digest_hex(digest_of(variables)).text, meta->source, meta->options,
+        span_of(tool_printf("%s %s\n%s\n%s\n%s", digest_hex(target->digest).text,
+                            digest_hex(digest_of(tool_keep(&recipe))).text, meta->options,
                             meta->name, meta->directory));
 
     struct rebuild *rebuild = map_get(&rebuilder->seen, identity);
@@ -135,15 +140,56 @@ static void add_for_devices(struct rebuilder *rebuilder, const struct stored *st
         skip(rebuilder, stored, "this machine has no device of its driver");
 }
 
+/* A link's inputs, as far as they are compiled sources in the cache. */
+static stored_list units_of(const struct stored *stored)
+{
+    stored_list units = {0};
+    struct cursor cursor = {.rest = stored_section(stored, SECTION_KEY)};
+    for (struct span input; record_next_named(&cursor, "input", &input);) {
+        struct digest key;
+        struct stored unit;
+        if (!digest_parse(input, &key) || !catalog_get(key, ITEM_ENTRY, &unit) ||
+            stage_named(unit.meta.step) != STAGE_COMPILE)
+            return (stored_list){0};
+        TOOL_PUSH(&units, unit);
+    }
+    return units;
+}
+
+/* Why it cannot be built again, or NULL. */
+static const char *obstacle(const struct stored *stored)
+{
+    if (!stored_is_sound(stored))
+        return "the entry is damaged";
+    if (stage_named(stored->meta.step) != STAGE_LINK) {
+        const char *header = missing_header(stored);
+        return !stored->has_source ? "its source was not kept"
+               : header            ? tool_printf("the header %s is gone", header)
+                                   : NULL;
+    }
+    const stored_list units = units_of(stored);
+    const char *why = units.count ? NULL : "not all its inputs are compiled sources in the cache";
+    VEC_EACH(unit, &units)
+        why = why ? why : obstacle(unit);
+    return why;
+}
+
+static struct recipe recipe_of(const struct stored *stored)
+{
+    const struct meta *meta = &stored->meta;
+    struct recipe recipe = {
+        stored_section(stored, SECTION_SOURCE), meta->name,
+        *meta->options ? meta->options : NULL,  door_named(meta->door),
+        .application = meta->application,       .stage = stage_named(meta->step)};
+    recipe_read_extras(stored_section(stored, SECTION_RECIPE), &recipe);
+    return recipe;
+}
+
 static void consider(struct rebuilder *rebuilder, const struct stored *stored)
 {
-    const char *header = NULL;
-    if (!stored_is_sound(stored))
-        skip(rebuilder, stored, "the entry is damaged");
-    else if (!stored->has_source)
-        skip(rebuilder, stored, "its source was not kept");
-    else if ((header = missing_header(stored)))
-        skip(rebuilder, stored, tool_printf("the header %s is gone", header));
+    const char *why = obstacle(stored);
+    if (why)
+        skip(rebuilder, stored, why);
     else
         add_for_devices(rebuilder, stored);
 }
@@ -155,19 +201,20 @@ static void start(struct rebuilder *rebuilder, struct rebuild *rebuild)
     rebuild->result.outcome = OUTCOME_MISS;
     because(&rebuild->result.cause, REASON_REBUILD,
             "'clcc warm --rebuild' made it from the entry %s", digest_hex(rebuild->from->key).text);
-    struct buf embedded = {0};
-    describe_embedded(&embedded, stored_section(rebuild->from, SECTION_INCLUDES),
-                      stored_section(rebuild->from, SECTION_HEADERS));
     task->result = &rebuild->result;
     task->compile = task->specialize = true;
     task->owner = rebuild;
     record_add_text(&task->request, "device", rebuild->device->label);
     record_add_text(&task->request, "directory", *meta->directory ? meta->directory : "/");
     record_add_number(&task->request, "look-first", 1);
-    task_write_recipe(
-        task, &(struct recipe){stored_section(rebuild->from, SECTION_SOURCE), meta->name,
-                               *meta->options ? meta->options : NULL, door_named(meta->door),
-                               .application = meta->application, .embedded = tool_keep(&embedded)});
+    struct recipe recipe = recipe_of(rebuild->from);
+    const stored_list units = units_of(rebuild->from);
+    VEC(struct recipe) recipes = {0};
+    VEC_EACH(unit, &units)
+        TOOL_PUSH(&recipes, recipe_of(unit));
+    recipe.units = recipes.at;
+    recipe.unit_count = recipes.count;
+    task_write_recipe(task, &recipe);
     task_start(&rebuilder->pool, task);
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/record.h"
+#include "build/link.h"
 #include "driver/program.h"
 #include "tool.h"
 #include "worker/channel.h"
@@ -13,16 +14,9 @@
 bool step_plan(struct step *step, struct build *build)
 {
     const struct span request = step->request;
-    const char *file = record_text(request, "file");
-    const char *application = record_text(request, "application");
-    struct span options = {NULL, 0};
-    record_next_named(&(struct cursor){.rest = request}, "options", &options);
-    const struct recipe recipe = {record_get(request, "source"),
-                                  *file ? file : NULL,
-                                  options.data,
-                                  door_named(record_text(request, "door")),
-                                  .application = *application ? application : NULL,
-                                  .embedded = record_get(request, "embedded")};
+    struct recipe recipe = recipe_read(record_get(request, "recipe"), &build->arena);
+    link_read_inputs(record_get(request, "inputs"), device_target(step->device)->digest,
+                     &build->arena, &recipe);
     cl_device_id id = step->device->id;
     const cl_int status =
         build_plan(build, tool_cache(), &recipe, (struct device_list){&id, 1}, NULL);

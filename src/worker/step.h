@@ -8,8 +8,8 @@
  *     polite                        1: take no GPU that is in exclusive mode
  *     directory                     the working directory; may be absent
  *     job                           a file; nothing is stored once it is gone
- *     file, source, options, door, application, embedded
- *                                   the recipe; "options" is absent for NULL
+ *     recipe                        see build/recipe.h
+ *     inputs                        a link's, where it has no units: see build/link.h
  *     time-ns                       when the build began
  *     same-key                      1: arriving at another key than the result's is a fault
  *     look-first                    1: compile only if there is no entry

@@ -12,13 +12,10 @@
 
 void task_write_recipe(struct task *task, const struct recipe *recipe)
 {
-    record_add_text(&task->request, "file", recipe->file);
-    if (recipe->options)
-        record_add_text(&task->request, "options", recipe->options);
-    record_add_text(&task->request, "door", door_name(recipe->door));
-    record_add_text(&task->request, "application", recipe->application);
-    record_add(&task->request, "embedded", recipe->embedded);
-    record_add(&task->request, "source", recipe->source);
+    struct buf record = {0};
+    recipe_write(&record, recipe);
+    record_add_buf(&task->request, "recipe", &record);
+    buf_free(&record);
 }
 
 /* Turns the local sizes into wishes, once the kernels are known. */

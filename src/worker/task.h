@@ -34,7 +34,7 @@ struct task {
     bool small_grids;
 };
 
-/* Adds the recipe to a request. `options` may be NULL. */
+/* Adds the recipe to the request. */
 void task_write_recipe(struct task *task, const struct recipe *recipe);
 
 /* Whether the task would do anything, given the entry that its result describes. */

@@ -21,7 +21,7 @@ int main(int argc, char **argv)
         scan_run(&scan, &(struct scan_input){.source = buf_span(&source), .options = &options},
                  &cause) &&
         !options.unknown;
-    key_write_recipe(&fields, &scan, "");
+    key_write_recipe(&fields, "build", &scan, "");
     puts(cached ? digest_hex(digest_of(buf_span(&fields))).text : "uncached");
     scan_free(&scan);
     buf_free(&fields);

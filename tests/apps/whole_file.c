@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char *read_whole(const char *path, size_t *size)
+char *read_whole(const char *path, size_t *size)
 {
     struct stat file = {0};
     const int fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -4,6 +4,9 @@
 
 #include "../../examples/example.h"
 
+/* The caller frees it. */
+char *read_whole(const char *path, size_t *size);
+
 /* Reads a source, or a driver's binary, and builds it for the first device. */
 cl_program program_from_file(const struct machine *machine, const char *path, bool is_binary,
                              const char *options);

@@ -156,6 +156,23 @@ a_miss() {
     done
 }
 
+# The time in its compiles, links and requests for binaries, by a layer above clcc's.
+hashcat_steps() {
+    local source clcc stopwatch=$BUILD_DIR/tests/.libs/stopwatch.so
+    command -v hashcat >/dev/null || skip 'hashcat is not installed'
+    unset OPENCL_LAYERS CLCC_FINISH
+    STOPWATCH_LOG=$PWD/steps OPENCL_LAYERS=$stopwatch on_empty crack >/dev/null
+    awk '{ sum += $1 } END { print sum }' steps >source
+    crack clcc run --wait >/dev/null
+    for _ in 1 2 3 4 5; do
+        rm steps
+        STOPWATCH_LOG=$PWD/steps OPENCL_LAYERS=$LAYER:$stopwatch on_empty crack >/dev/null
+        awk '{ sum += $1 } END { print sum }' steps >>clcc
+    done
+    figures source clcc
+    ratio "hashcat's build steps" "$source" "$clcc" 20
+}
+
 kernel_speed() {
     local source hit items=65536
     unset OPENCL_LAYERS CLCC_FINISH
@@ -180,6 +197,7 @@ kernel_speed() {
         on $driver one_program
         on $driver pyopencl
         on $driver kernel_speed
+        on $driver hashcat_steps
     done
     on rusticl one_program
     on_all a_miss

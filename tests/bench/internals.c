@@ -1,9 +1,10 @@
 /* The parts of the benchmark that need no driver.
  *
  *     internals scan ROUNDS FILE    read FILE and its headers and make the key; prints MB/s
+ *     internals cost 1 FILE         the same; prints ms, and the KiB of memory that it took
  *     internals fill COUNT KEY      store COUNT copies of an entry in $CLCC_DIR, under new keys
- *     internals find ROUNDS PACK    open the pack and find an entry, short of inflating it; prints
- * ms */
+ *     internals store COUNT KEY     the same as an application does it; prints ms
+ *     internals find ROUNDS PACK    open the pack and find an entry in it; prints ms */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -33,7 +34,7 @@ static bool scan_once(const char *path, struct error *error)
          fail(error, FAULT_INVALID, "%s", cause.text));
     size_t bytes = 0;
     if (done)
-        key_write_recipe(&fields, &scan, "");
+        key_write_recipe(&fields, "build", &scan, "");
     VEC_EACH(node, &scan.nodes)
         bytes += (*node)->header->text.size;
     scan_free(&scan);

@@ -97,6 +97,11 @@ run_case() {
 on() {
     local driver
     for driver in "${DRIVERS[@]}"; do
+        # Sanitizers check clcc's code, and PoCL's cold compiler is most of a case's time. So under
+        # them PoCL gets its own cases, and those for every driver only if they are about handles.
+        if [[ ${CFLAGS:-} == *-fsanitize* && -z $1 && $driver == pocl* && $2 != H[0-9]_* && $2 != random_* ]]; then
+            continue
+        fi
         if [[ $driver == "$1"* ]]; then
             run_case "$driver" "${@:2}"
         fi
@@ -230,6 +235,15 @@ install_here() {
     LIBDIR=$(dirname "$(find "$PWD/root" -name libclcc.a)")
     INCLUDEDIR=$(dirname "$(find "$PWD/root" -name clcc.h)")
     export INCLUDEDIR PKG_CONFIG_PATH=$LIBDIR/pkgconfig
+}
+
+# crack [COMMAND...]: hashcat, under that command, on the MD5 example of its documentation. Its own
+# cache of kernels is emptied first.
+EXAMPLE_HASH=8743b52063cd84097a65d1633f5c74f5
+crack() {
+    rm -rf "$XDG_CACHE_HOME/hashcat" "$HOME/.hashcat"
+    echo hashcat >words
+    "$@" hashcat --force --quiet --potfile-disable -D 1,2 -m 0 -a 0 $EXAMPLE_HASH words
 }
 
 # use_devices same|different: two PoCL devices. They were renamed after PoCL 3.

@@ -25,6 +25,7 @@ void fuzz_entry(struct span input);
 void fuzz_pack(struct span input);
 void fuzz_job(struct span input);
 void fuzz_binary(struct span input);
+void fuzz_module(struct span input);
 void fuzz_options(struct span input);
 void fuzz_scanner(struct span input);
 void fuzz_log(struct span input);

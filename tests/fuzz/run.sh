@@ -9,7 +9,7 @@
 set -euo pipefail
 SOURCE_DIR=$(cd "$(dirname "$0")/../.." && pwd)
 export SOURCE_DIR CLCC_CONFIG=/dev/null
-read -ra targets <<<"${FUZZ_TARGETS:-scanner log entry pack job options settings binary}"
+read -ra targets <<<"${FUZZ_TARGETS:-scanner log entry pack job options settings binary module}"
 jobs=$(getconf _NPROCESSORS_ONLN)
 mkdir -p fuzz/{objects,found}
 cd fuzz
@@ -27,7 +27,7 @@ find "$SOURCE_DIR"/{lib,src,tests/fuzz} -name '*.c' ! -path '*/lib/layer/*' ! -p
 # shellcheck disable=SC2086 # a list of flags
 "${CLANG:-clang}" -fsanitize=fuzzer,address,undefined objects/*.o -o fuzzer -Wl,--wrap=checksum_of,--wrap=stat $LIBS
 
-for target in scanner log entry pack job options settings binary; do
+for target in scanner log entry pack job options settings binary module; do
     mkdir -p "corpus/$target" "work/$target"
 done
 FUZZ_SEEDS=corpus ./fuzzer
@@ -39,6 +39,8 @@ for log in "$SOURCE_DIR"/tests/data/logs/*.log; do
 done
 echo '-I "a b" -DA=\"a.h\" -D B(x)=<x> -U C -include d.h -cl-std=CL2.0 -g -Werror @file' >corpus/options/options
 printf '\xef\xbb\xbf%s\r\n' 'dir = "~/a b" # c' 'MAX-SIZE=1.5 GiB' 'path = a:b' 'finish = inline' 'trace = on' 'lock_wait = 1.5s' >corpus/settings/conf
+# A header; then a constant's decoration, its type and the constant.
+perl -e 'print pack "V*", 0x07230203, 0x10000, 0, 9, 0, 0x40047, 2, 1, 1, 0x40015, 1, 32, 0, 0x40032, 1, 2, 7' >corpus/module/module
 chmod -R u+w corpus
 
 run() {

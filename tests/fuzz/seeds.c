@@ -50,13 +50,12 @@ static void take_item(enum pack_kind kind, const struct entry_content *content, 
     write_entry_and_job(seeder, *content);
 
     struct buf bytes = {0};
-    packer_add_name(&seeder->packer,
-                    &(struct named_program){{"k.cl", section[SECTION_SOURCE],
-                                             section[SECTION_INCLUDES], section[SECTION_HEADERS]},
-                                            "k.cl",
-                                            "digest",
-                                            section[SECTION_KEY]},
-                    content, NULL);
+    const struct program_text text = {
+        "k.cl", section[SECTION_SOURCE], section[SECTION_INCLUDES], section[SECTION_HEADERS], {0}};
+    packer_add_name(
+        &seeder->packer,
+        &(struct named_program){"k.cl", "k.cl", "digest", section[SECTION_KEY], &text, 1, NULL},
+        content, NULL);
     packer_add_entry(&seeder->packer,
                      &(struct entry_content){content->key, {[SECTION_BINARY] = span_of("binary")}});
     packer_write(&seeder->packer, &bytes);

@@ -2,11 +2,12 @@
 #include "fuzz.h"
 
 #include "base/record.h"
-#include "build/describe.h"
+#include "build/link.h"
 #include "driver/kernels.h"
 #include "driver/pocl_archive.h"
 #include "driver/variants.h"
 #include "finish/wishes.h"
+#include "key/spirv.h"
 #include "pack/packer.h"
 #include "queue/job.h"
 #include "signature.h"
@@ -30,9 +31,13 @@ static void use_entry(const struct entry_content *content)
     }
     entry_worth(content);
     headers_digest(section[SECTION_INCLUDES]);
-    describe_embedded(&b, section[SECTION_INCLUDES], section[SECTION_HEADERS]);
-    bundle_make(&(struct program_text){"k.cl", section[SECTION_SOURCE], section[SECTION_INCLUDES],
-                                       section[SECTION_HEADERS]},
+    struct recipe recipe = recipe_read(section[SECTION_RECIPE], &tool.arena);
+    link_read_inputs(section[SECTION_RECIPE], FUZZ_KEY, &tool.arena, &recipe);
+    bundle_make(&(struct program_text){"k.cl",
+                                       section[SECTION_SOURCE],
+                                       section[SECTION_INCLUDES],
+                                       section[SECTION_HEADERS],
+                                       {0}},
                 &a, &b, NULL);
     buf_free(&a);
     buf_free(&b);
@@ -127,4 +132,18 @@ void fuzz_binary(struct span input)
         REQUIRE(known && pocl_archive_is_known(buf_span(&grown)));
     buf_free(&light);
     buf_free(&grown);
+}
+
+void fuzz_module(struct span input)
+{
+    struct buf constants = {0};
+    struct constant constant;
+    spirv_check(input, "module", NULL);
+    for (uint32_t id = 3; id-- > 0;) {
+        if (spirv_find_constant(input, id, "module", &constant, NULL))
+            REQUIRE(constant.size >= 1 && constant.size <= 8 && constant.type <= CONSTANT_FLOAT);
+        constants_set(&constants, id % 2, input);
+    }
+    REQUIRE(span_equal(record_get(buf_span(&constants), "1"), input));
+    buf_free(&constants);
 }

@@ -32,7 +32,7 @@ static bool scan_text(struct scan *scan, struct span source, const struct option
     const bool done =
         scan_run(scan, &(struct scan_input){source, options, true, NULL, embedded}, &cause);
     REQUIRE(!done || scan_unchanged(scan, &cause));
-    key_write_recipe(&fields, scan, "/");
+    key_write_recipe(&fields, "build", scan, "/");
     key_options_text(&tool.arena, tool_keep(&fields), "option");
     return done;
 }
@@ -72,7 +72,7 @@ void fuzz_scanner(struct span input)
         describe_includes(&includes, &scan);
         describe_headers(&headers, &scan);
         bundle_make(
-            &(struct program_text){"k.cl", source, tool_keep(&includes), tool_keep(&headers)},
+            &(struct program_text){"k.cl", source, tool_keep(&includes), tool_keep(&headers), {0}},
             &rewritten, &embedded, NULL);
         buf_free(&rewritten);
         buf_free(&embedded);

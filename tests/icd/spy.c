@@ -3,7 +3,7 @@
  *
  *     SPY_LOG=FILE            append a line per call: "compile DEVICES OPTIONS" for a source build,
  *                             "create-binary [ELF]", "load OPTIONS" for a binary build, "take",
- *                             "kernel NAME"
+ *                             "kernel NAME", "object OPTIONS" for clCompileProgram, "link OPTIONS"
  *     SPY_DRIVER_VERSION=V    answer CL_DRIVER_VERSION with V
  *     SPY_REFUSE=create|build refuse every binary at that step
  *     SPY_NEWER_POCL=1        PoCL's binaries bear a version of their format that nobody knows
@@ -11,15 +11,15 @@
  *
  * A source that holds SPY_ABORT or SPY_HANG does that in its build, and one that holds
  * SPY_NO_BINARY reports binaries of size 0. */
-#include <CL/cl_layer.h>
+#include "layer_entry.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static cl_icd_dispatch table;
-static const cl_icd_dispatch *next;
+static _Thread_local cl_program latest_binary; /* some drivers give its IL too */
 
 static void note(const char *what, const char *detail)
 {
@@ -51,17 +51,6 @@ static bool source_holds(cl_program program, const char *mark)
     return found;
 }
 
-static cl_int answer(const void *value, size_t size, size_t room, void *into, size_t *size_ret)
-{
-    if (into && room < size)
-        return CL_INVALID_VALUE;
-    if (into)
-        memcpy(into, value, size);
-    if (size_ret)
-        *size_ret = size;
-    return CL_SUCCESS;
-}
-
 /* Turns the version into an unknown one, and back. */
 static void disguise(const unsigned char *binary)
 {
@@ -89,6 +78,7 @@ static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint cou
         cl_program program = next->clCreateProgramWithBinary(context, count, devices, sizes,
                                                              binaries, statuses, status);
         disguise(binaries[0]);
+        latest_binary = program;
         return program;
     }
     if (status)
@@ -100,7 +90,9 @@ static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_devi
                                 const char *options, void(CL_CALLBACK *notify)(cl_program, void *),
                                 void *data)
 {
-    if (!source_holds(program, "")) {
+    size_t il_size = 0;
+    next->clGetProgramInfo(program, CL_PROGRAM_IL, 0, NULL, &il_size);
+    if (!source_holds(program, "") && (il_size <= 1 || program == latest_binary)) {
         note("load", options);
         return refuses("build")
                    ? CL_BUILD_PROGRAM_FAILURE
@@ -121,6 +113,34 @@ static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_devi
     if (command && system(command) != 0) // NOLINT(cert-env33-c): the test's own command
         abort();
     return status;
+}
+
+static cl_program CL_API_CALL create_with_il(cl_context context, const void *il, size_t size,
+                                             cl_int *status)
+{
+    latest_binary = NULL;
+    return next->clCreateProgramWithIL(context, il, size, status);
+}
+
+static cl_int CL_API_CALL compile(cl_program program, cl_uint count, const cl_device_id *devices,
+                                  const char *options, cl_uint header_count,
+                                  const cl_program *headers, const char **names,
+                                  void(CL_CALLBACK *notify)(cl_program, void *), void *data)
+{
+    note("object", options);
+    return next->clCompileProgram(program, count, devices, options, header_count, headers, names,
+                                  notify, data);
+}
+
+static cl_program CL_API_CALL link_programs(cl_context context, cl_uint count,
+                                            const cl_device_id *devices, const char *options,
+                                            cl_uint input_count, const cl_program *inputs,
+                                            void(CL_CALLBACK *notify)(cl_program, void *),
+                                            void *data, cl_int *status)
+{
+    note("link", options);
+    return next->clLinkProgram(context, count, devices, options, input_count, inputs, notify, data,
+                               status);
 }
 
 static cl_kernel CL_API_CALL create_kernel(cl_program program, const char *name, cl_int *status)
@@ -145,28 +165,14 @@ static cl_int CL_API_CALL get_program_info(cl_program program, cl_program_info w
     return status;
 }
 
-CL_API_ENTRY cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
-                                               void *param_value, size_t *param_value_size_ret)
+void install(cl_icd_dispatch *table)
 {
-    const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    if (param_name != CL_LAYER_API_VERSION)
-        return CL_INVALID_VALUE;
-    return answer(&version, sizeof version, param_value_size, param_value, param_value_size_ret);
-}
-
-CL_API_ENTRY cl_int CL_API_CALL clInitLayer(cl_uint num_entries,
-                                            const cl_icd_dispatch *target_dispatch,
-                                            cl_uint *num_entries_ret,
-                                            const cl_icd_dispatch **layer_dispatch_ret)
-{
-    const cl_uint own_entries = sizeof table / sizeof(void *);
-    next = target_dispatch;
-    table.clGetDeviceInfo = get_device_info;
-    table.clCreateProgramWithBinary = create_with_binary;
-    table.clBuildProgram = build;
-    table.clCreateKernel = create_kernel;
-    table.clGetProgramInfo = get_program_info;
-    *num_entries_ret = num_entries < own_entries ? num_entries : own_entries;
-    *layer_dispatch_ret = &table;
-    return CL_SUCCESS;
+    table->clGetDeviceInfo = get_device_info;
+    table->clCreateProgramWithBinary = create_with_binary;
+    table->clBuildProgram = build;
+    table->clCreateProgramWithIL = create_with_il;
+    table->clCompileProgram = compile;
+    table->clLinkProgram = link_programs;
+    table->clCreateKernel = create_kernel;
+    table->clGetProgramInfo = get_program_info;
 }

@@ -13,7 +13,7 @@ const char *key_of(const char *source, const char *option_text)
     scan_run(&scan, &(struct scan_input){.source = span_of(source), .options = &options}, &cause);
     if (options.unknown)
         because(&cause, REASON_UNKNOWN_OPTION, "%s", options.unknown);
-    key_write_recipe(&recipe, &scan, "/directory");
+    key_write_recipe(&recipe, "build", &scan, "/directory");
     const struct digest key = key_finish(&fields, buf_span(&recipe), digest_of(span_of("target")));
     buf_free(&recipe);
     buf_free(&fields);

@@ -1,0 +1,217 @@
+/* Compiles, links and loads SPIR-V with the plain OpenCL calls, and prints what it is told. Its
+ * arguments work on a stack of programs.
+ *
+ *     options=STRING      for the next compile, link or build
+ *     header=NAME:FILE    an embedded header for the next compile
+ *     source=FILE  il=FILE  khr=FILE      push a new program
+ *     constant=ID:VALUE   a specialization constant of 4 bytes for the top one
+ *     compile  build      the top one
+ *     link=N              replace the top N by their link
+ *     reload              replace the top one by a program from its binary
+ *     move=FROM:TO        rename a file
+ *     notify              the next compile or link has a callback
+ *     ask                 print all answers about the top one
+ *     run                 print what its kernel `k(global int *)` says of itself, and writes
+ *     clcc=FILE,FILE...   push clcc_build_linked's program, and print its outcome
+ *     clcc-il=FILE        the same for clcc_build_il, with the constants given so far; their
+ *                         size is 4, or follows a second colon */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "answers.h"
+#include "whole_file.h"
+
+enum {
+    MOST = 16
+};
+
+static struct machine machine;
+static cl_program stack[MOST];
+static cl_uint depth;
+static const char *options;
+static bool notify;
+static cl_program headers[MOST];
+static const char *header_names[MOST];
+static cl_uint header_count;
+static clcc_constant constants[MOST];
+static cl_long values[MOST];
+static cl_uint constant_count;
+
+static void CL_CALLBACK called(cl_program program, void *flag)
+{
+    __atomic_store_n((bool *)flag, program != NULL, __ATOMIC_SEQ_CST);
+}
+
+static void conclude_step(const char *what, cl_int status, const bool *flag)
+{
+    while (notify && status == CL_SUCCESS && !__atomic_load_n(flag, __ATOMIC_SEQ_CST))
+        continue;
+    printf("%s %d\n", what, status);
+    options = NULL;
+    notify = false;
+}
+
+static cl_program create(const char *how, const char *path)
+{
+    size_t size = 0;
+    char *bytes = read_whole(path, &size);
+    cl_int status = CL_SUCCESS;
+    cl_platform_id platform = NULL;
+    CHECK(clGetDeviceInfo(machine.devices[0], CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
+                          NULL));
+    __typeof__(&clCreateProgramWithIL) from_il =
+        strcmp(how, "khr") == 0 ? (__typeof__(from_il))clGetExtensionFunctionAddressForPlatform(
+                                      platform, "clCreateProgramWithILKHR")
+                                : clCreateProgramWithIL;
+    if (!from_il) {
+        puts("no such call");
+        exit(EXIT_SUCCESS);
+    }
+    cl_program program =
+        strcmp(how, "source") == 0
+            ? clCreateProgramWithSource(machine.context, 1, (const char **)&bytes, &size, &status)
+            : from_il(machine.context, bytes, size, &status);
+    CHECK(status);
+    free(bytes);
+    return program;
+}
+
+static void compile(void)
+{
+    static bool flag;
+    flag = false;
+    const cl_int status = clCompileProgram(
+        stack[depth - 1], 0, NULL, options, header_count, header_count ? headers : NULL,
+        header_count ? header_names : NULL, notify ? called : NULL, notify ? &flag : NULL);
+    conclude_step("compile", status, &flag);
+    while (header_count)
+        clReleaseProgram(headers[--header_count]);
+}
+
+static void link_top(cl_uint count)
+{
+    static bool flag;
+    cl_int status = CL_SUCCESS;
+    flag = false;
+    cl_program program =
+        clLinkProgram(machine.context, 0, NULL, options, count, stack + depth - count,
+                      notify ? called : NULL, notify ? &flag : NULL, &status);
+    conclude_step(program ? "link" : "no program", status, &flag);
+    for (; count > 0; count--)
+        clReleaseProgram(stack[--depth]);
+    if (program)
+        stack[depth++] = program;
+}
+
+static void reload(void)
+{
+    size_t size = 0;
+    cl_int status = CL_SUCCESS;
+    CHECK(clGetProgramInfo(stack[depth - 1], CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+    unsigned char *bytes = malloc(size);
+    CHECK(!bytes ||
+          clGetProgramInfo(stack[depth - 1], CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL));
+    clReleaseProgram(stack[depth - 1]);
+    stack[depth - 1] = clCreateProgramWithBinary(machine.context, 1, machine.devices, &size,
+                                                 (const unsigned char **)&bytes, NULL, &status);
+    CHECK(status);
+    free(bytes);
+}
+
+static void run(void)
+{
+    cl_int status = CL_SUCCESS;
+    cl_kernel kernel = depth ? clCreateKernel(stack[depth - 1], "k", &status) : NULL;
+    if (!kernel) {
+        printf("no kernel %d\n", status);
+        return;
+    }
+    print_kernel(&machine, kernel, stack[depth - 1]);
+    printf("\nvalue %d\n", value_of(&machine, 0, kernel));
+    clReleaseKernel(kernel);
+}
+
+static void set_constant(char *text)
+{
+    const cl_uint i = constant_count++;
+    constants[i] = (clcc_constant){(cl_uint)strtoul(text, &text, 10), 4, &values[i]};
+    values[i] = strtol(text + 1, &text, 10);
+    if (*text)
+        constants[i].size = strtoul(text + 1, NULL, 10);
+    if (depth)
+        printf("constant %d\n",
+               clSetProgramSpecializationConstant(stack[depth - 1], constants[i].id,
+                                                  constants[i].size, &values[i]));
+}
+
+static void through_clcc(bool is_module, char *paths)
+{
+    clcc_unit units[MOST];
+    cl_uint count = 0;
+    size_t size = 0;
+    char *module = is_module ? read_whole(paths, &size) : NULL;
+    clcc_report *report = NULL;
+    cl_int status = CL_SUCCESS;
+    for (char *path; !is_module && (path = strsep(&paths, ","));)
+        units[count++] = (clcc_unit){path, NULL, options};
+    stack[depth] = is_module ? clcc_build_il(NULL, machine.context, 0, NULL, module, size,
+                                             constant_count, constants, options, &report, &status)
+                             : clcc_build_linked(NULL, machine.context, 0, NULL, count, units, NULL,
+                                                 &report, &status);
+    depth += stack[depth] != NULL;
+    fputs(clcc_report_log(report, NULL), stderr);
+    conclude_step(clcc_outcome_name(clcc_report_outcome(report, NULL)), status, NULL);
+    clcc_report_free(report);
+    free(module);
+}
+
+static void step(const char *name, char *value)
+{
+    if (strcmp(name, "options") == 0) {
+        options = value;
+    } else if (strcmp(name, "header") == 0) {
+        header_names[header_count] = strsep(&value, ":");
+        headers[header_count++] = create("source", value);
+    } else if (strcmp(name, "constant") == 0) {
+        set_constant(value);
+    } else if (strcmp(name, "compile") == 0) {
+        compile();
+    } else if (strcmp(name, "build") == 0) {
+        conclude_step("build", clBuildProgram(stack[depth - 1], 0, NULL, options, NULL, NULL),
+                      NULL);
+    } else if (strcmp(name, "link") == 0) {
+        link_top((cl_uint)strtoul(value, NULL, 10));
+    } else if (strcmp(name, "reload") == 0) {
+        reload();
+    } else if (strcmp(name, "move") == 0) {
+        const char *from = strsep(&value, ":");
+        CHECK(rename(from, value));
+    } else if (strcmp(name, "notify") == 0) {
+        notify = true;
+    } else if (strcmp(name, "ask") == 0) {
+        if (depth)
+            print_program(&machine, stack[depth - 1], false);
+        putchar('\n');
+    } else if (strcmp(name, "run") == 0) {
+        run();
+    } else if (strncmp(name, "clcc", 4) == 0) {
+        through_clcc(name[4] != '\0', value);
+    } else {
+        stack[depth++] = create(name, value);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    machine = open_machine(1);
+    for (int i = 1; i < argc; i++) {
+        char *value = argv[i];
+        const char *name = strsep(&value, "=");
+        step(name, value ? value : strchr(name, '\0'));
+    }
+    while (depth)
+        clReleaseProgram(stack[--depth]);
+    close_machine(&machine);
+    return EXIT_SUCCESS;
+}
