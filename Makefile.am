@@ -13,7 +13,7 @@ EXTRA_DIST = bootstrap build-aux/install-packages .clang-format .clang-tidy
 
 nobase_dist_doc_DATA = README.md \
 	docs/commands.md docs/development.md docs/drivers.md docs/finishing.md docs/format.md \
-	docs/key.md docs/layer.md docs/library.md docs/logs.md docs/packs.md docs/performance.md \
+	docs/key.md docs/layer.md docs/library.md docs/logs.md docs/linking.md docs/packs.md docs/performance.md \
 	docs/recipes.md docs/settings.md
 
 include build-aux/Makefile.inc

@@ -24,13 +24,7 @@ static void note_failure(const struct build *build, struct result *result, cl_in
             opencl_error_name(status), status);
     if (build->is_module && !device_takes_spirv(result->device))
         because(&result->cause, REASON_NO_IL, "%s takes no SPIR-V", result->target->device_name);
-    for (size_t i = 0; i < build->recipe.input_count; i++) {
-        const struct build *unit = build->recipe.inputs[i].unit;
-        const struct result *own = unit ? build_result(unit, result->device) : NULL;
-        if (own && own->outcome == OUTCOME_FAILED)
-            because(&result->cause, own->cause.reason, "%.500s could not be compiled: %.400s",
-                    unit->recipe.file ? unit->recipe.file : "an input", own->cause.text);
-    }
+    link_explain(build, result);
     VEC_EACH(node, &build->scan.nodes) {
         const char *encoding =
             (*node)->use == USE_SOURCE ? encoding_wide((*node)->header->text) : NULL;

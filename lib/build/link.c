@@ -1,6 +1,7 @@
 #include "build/link.h"
 
 #include "base/record.h"
+#include "base/words.h"
 #include "driver/program.h"
 
 cl_int link_plan_units(struct build *build, struct device_list devices,
@@ -193,6 +194,40 @@ void link_read_inputs(struct span record, struct digest target, struct arena *ar
     }
     recipe->inputs = inputs.at;
     recipe->input_count = inputs.count;
+}
+
+static void name_missing_symbols(const struct build *build, struct result *result)
+{
+    struct buf needed = {0};
+    struct buf defined = {0};
+    struct buf missing = {0};
+    for (size_t i = 0; i < build->recipe.input_count; i++) {
+        struct link_part part;
+        find_part(&build->recipe.inputs[i], result->target, &part);
+        result->target->vendor->list_symbols(part.binary, &needed, &defined);
+    }
+    struct span rest = buf_span(&needed);
+    for (struct span name; span_split(&rest, ' ', &name);)
+        if (!words_hold(buf_span(&defined), name))
+            words_add(&missing, name);
+    if (missing.size)
+        because(&result->cause, REASON_BUILD_ERROR, "no input defines %s", buf_text(&missing));
+    buf_free(&needed);
+    buf_free(&defined);
+    buf_free(&missing);
+}
+
+void link_explain(const struct build *build, struct result *result)
+{
+    if (result->error == CL_LINK_PROGRAM_FAILURE && result->target->vendor->list_symbols)
+        name_missing_symbols(build, result);
+    for (size_t i = 0; i < build->recipe.input_count; i++) {
+        const struct build *unit = build->recipe.inputs[i].unit;
+        const struct result *own = unit ? build_result(unit, result->device) : NULL;
+        if (own && own->outcome == OUTCOME_FAILED)
+            because(&result->cause, own->cause.reason, "%.500s could not be compiled: %.400s",
+                    unit->recipe.file ? unit->recipe.file : "an input", own->cause.text);
+    }
 }
 
 static void join_logs(struct build *build, struct result *result)

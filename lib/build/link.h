@@ -47,6 +47,9 @@ bool link_write_inputs(struct buf *record, const struct build *build, const stru
 void link_read_inputs(struct span record, struct digest target, struct arena *arena,
                       struct recipe *recipe);
 
+/* After a failure: adds to the result's cause what the driver's log does not say. */
+void link_explain(const struct build *build, struct result *result);
+
 /* Puts the units' logs before each result's own. */
 void link_join_logs(struct build *build);
 

@@ -53,6 +53,9 @@ struct vendor {
      * False if it cannot. */
     bool (*lighten_binary)(struct span binary, struct buf *out);
 
+    /* Where a failed link has no log: adds to the lists of words what an object calls, and has. */
+    void (*list_symbols)(struct span object, struct buf *needed, struct buf *defined);
+
     enum finishing finishing;
     bool slow_binary; /* taking the binary compiles, so an application leaves it to a worker */
     const char *const *worker_variables; /* those that a worker must share with the application */
