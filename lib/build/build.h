@@ -33,12 +33,13 @@ struct result {
     cl_int error;        /* of a failure */
     uint64_t compile_ns; /* now or, on a hit, when the entry was made */
     uint64_t finish_ns;
-    struct buf log;         /* the driver's */
-    struct buf output;      /* what the driver printed meanwhile, where that was caught */
-    struct buf kernels;     /* see driver/kernels.h */
-    struct buf binary;      /* from the cache, or just taken */
-    struct buf cubin;       /* from the cache: `binary`, finished */
-    struct buf local_sizes; /* that `binary` is finished for */
+    struct buf log;          /* the driver's */
+    struct buf output;       /* what the driver printed meanwhile, where that was caught */
+    struct buf told_options; /* a link's CL_PROGRAM_BUILD_OPTIONS, which each driver edits */
+    struct buf kernels;      /* see driver/kernels.h */
+    struct buf binary;       /* from the cache, or just taken */
+    struct buf cubin;        /* from the cache: `binary`, finished */
+    struct buf local_sizes;  /* that `binary` is finished for */
 
     size_t next_place; /* where the look-up goes on */
     bool was_refused;  /* the entry found had itself replaced one that the driver refused */

@@ -134,6 +134,9 @@ static cl_program run_compiler(struct build *build, cl_context context, struct d
         buf_set(&result->log,
                 span_of(program ? query_build_log(&options.arena, program, result->device) : ""));
         driver_options_restore(&options, &result->log);
+        if (program && build->recipe.stage == STAGE_LINK)
+            buf_set(&result->told_options,
+                    span_of(query_build_options(&options.arena, program, result->device)));
 
         result->log.failed |= options.arena.failed;
         if (*status != CL_SUCCESS)
@@ -154,7 +157,7 @@ cl_program build_compile(struct build *build, cl_context context, struct device_
     if (*status == CL_SUCCESS)
         return program;
     if (build->recipe.stage == STAGE_LINK && build->recipe.door == DOOR_LAYER &&
-        !build->failed_program)
+        !build->failed_program && !build->results.at[0]->target->vendor->drops_failed_link)
         build->failed_program = program;
     else
         program_release(program);

@@ -118,6 +118,8 @@ struct entry_content describe_entry(const struct build *build, const struct resu
                (struct span){buf_text(&result->log),
                              result->log.size < MAX_LOG_SIZE ? result->log.size : MAX_LOG_SIZE});
     record_add(&record, "output", buf_span(&result->output));
+    if (result->told_options.size)
+        record_add(&record, "options", buf_span(&result->told_options));
     content.section[SECTION_LOG] = settle(arena, &record);
     describe_includes(&record, &build->scan);
     content.section[SECTION_INCLUDES] = settle(arena, &record);

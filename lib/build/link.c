@@ -141,22 +141,25 @@ cl_program link_run(struct build *build, cl_context context, struct device_list 
             (*result)->cause = cause;
         }
     }
-    return program_link(context, devices, programs, (cl_uint)recipe->input_count, options, status);
+    return program_link(context, build->results.at[0]->target->vendor, devices, programs,
+                        (cl_uint)recipe->input_count, options, status);
 }
 
 bool link_input_of_program(struct link_input *input, struct arena *arena, cl_program program,
-                           struct device_list devices, const struct cache *cache)
+                           const struct span *given, struct device_list devices,
+                           const struct cache *cache)
 {
     struct buf *binaries = arena_alloc(arena, devices.count * sizeof *binaries);
     if (!binaries || opencl.clRetainProgram(program) != CL_SUCCESS)
         return false;
     input->program = program;
-    if (cache->no_writing.reason != REASON_DISABLED)
+    if (!given && cache->no_writing.reason != REASON_DISABLED)
         program_take_binaries(program, devices, binaries);
     for (cl_uint i = 0; i < devices.count; i++) {
         cl_int status = CL_SUCCESS;
         const struct target *target = target_of(devices.at[i], &cache->memory, &status);
-        const struct span binary = {arena_copy(arena, buf_span(&binaries[i])), binaries[i].size};
+        const struct span bytes = given ? given[i] : buf_span(&binaries[i]);
+        const struct span binary = {arena_copy(arena, bytes), bytes.size};
         if (target && binary.size && !arena->failed)
             VEC_PUSH(arena, &input->parts,
                      (struct link_part){target->digest, digest_of(binary), binary});

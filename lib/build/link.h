@@ -37,9 +37,11 @@ void link_write_key(struct buf *fields, const struct build *build, const struct 
 cl_program link_run(struct build *build, cl_context context, struct device_list devices,
                     const char *options, cl_int *status);
 
-/* An input that clcc did not see being made, for the devices of a link. It takes a reference. */
+/* An input that clcc did not see being made, for the devices of a link. It takes a reference.
+ * `given` holds a binary per device, where they are known; else it is NULL. */
 bool link_input_of_program(struct link_input *input, struct arena *arena, cl_program program,
-                           struct device_list devices, const struct cache *cache);
+                           const struct span *given, struct device_list devices,
+                           const struct cache *cache);
 
 /* An "input" record for each, of "key" and "binary", from which a worker can link again. False
  * when a binary is not at hand. */

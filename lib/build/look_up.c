@@ -16,6 +16,8 @@ static bool read_entry(const struct cache *cache, const struct entry *entry,
     if (done) {
         buf_set(&result->log, record_get(buf_span(&logs), "log"));
         buf_set(&result->output, record_get(buf_span(&logs), "output"));
+        if (record_get(buf_span(&logs), "options").size)
+            buf_set(&result->told_options, record_get(buf_span(&logs), "options"));
         buf_set(&result->local_sizes, span_of(meta->local_sizes));
         result->compile_ns = meta->compile_ns;
         result->finish_ns = meta->finish_ns;

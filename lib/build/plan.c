@@ -175,6 +175,7 @@ void result_free(struct result *result)
     buf_free(&result->cubin);
     buf_free(&result->log);
     buf_free(&result->output);
+    buf_free(&result->told_options);
     buf_free(&result->kernels);
     buf_free(&result->local_sizes);
 }

@@ -54,14 +54,28 @@ cl_int program_compile_object(cl_program program, struct device_list devices, co
     return status;
 }
 
-cl_program program_link(cl_context context, struct device_list devices, const cl_program *inputs,
-                        cl_uint count, const char *options, cl_int *status)
+static void CL_CALLBACK keep_program(cl_program program, void *kept)
+{
+    if (opencl.clRetainProgram(program) == CL_SUCCESS)
+        *(cl_program *)kept = program;
+}
+
+cl_program program_link(cl_context context, const struct vendor *vendor, struct device_list devices,
+                        const cl_program *inputs, cl_uint count, const char *options,
+                        cl_int *status)
 {
     void (*leave_alone)(void) = query_extension(devices.at[0], LEAVE_LINK_FUNCTION);
     if (leave_alone)
         leave_alone();
-    return opencl.clLinkProgram(context, devices.count, devices.at, options, count, inputs, NULL,
-                                NULL, status);
+    cl_program kept = NULL;
+    cl_program program =
+        opencl.clLinkProgram(context, devices.count, devices.at, options, count, inputs,
+                             vendor->drops_failed_link ? keep_program : NULL,
+                             vendor->drops_failed_link ? &kept : NULL, status);
+    if (!program)
+        return kept;
+    program_release(kept);
+    return program;
 }
 
 static cl_int take_binaries(cl_program program, struct device_list built, struct buf *binaries,

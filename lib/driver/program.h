@@ -28,8 +28,9 @@ cl_int program_compile_object(cl_program program, struct device_list devices, co
                               struct span embedded);
 
 /* A program may come back even when the link fails, for its logs. */
-cl_program program_link(cl_context context, struct device_list devices, const cl_program *inputs,
-                        cl_uint count, const char *options, cl_int *status);
+cl_program program_link(cl_context context, const struct vendor *vendor, struct device_list devices,
+                        const cl_program *inputs, cl_uint count, const char *options,
+                        cl_int *status);
 
 /* Fills `binaries[i]` for `devices.at[i]`, the list that the program was built for. One stays
  * empty where the driver gives nothing. On PoCL this compiles every kernel. */

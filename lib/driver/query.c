@@ -54,6 +54,12 @@ const char *query_program_text(struct arena *arena, cl_program program, cl_progr
     return as_text(status, value);
 }
 
+const char *query_build_options(struct arena *arena, cl_program program, cl_device_id device)
+{
+    QUERY(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_OPTIONS)
+    return as_text(status, value);
+}
+
 const char *query_build_log(struct arena *arena, cl_program program, cl_device_id device)
 {
     QUERY(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG)

@@ -15,6 +15,7 @@ const char *query_argument_text(struct arena *arena, cl_kernel kernel, cl_uint i
                                 cl_kernel_arg_info what);
 const char *query_program_text(struct arena *arena, cl_program program, cl_program_info what);
 const char *query_build_log(struct arena *arena, cl_program program, cl_device_id device);
+const char *query_build_options(struct arena *arena, cl_program program, cl_device_id device);
 
 /* Any property of 4 or 8 bytes; 0 when the driver has none. */
 uint64_t query_device_number(cl_device_id device, cl_device_info what);

@@ -41,8 +41,8 @@ struct vendor {
     bool failure_sticks;     /* after one failed build of a program, the next fails too */
     bool skips_same_options; /* it ignores a rebuild with the same options, whatever else changed */
     bool objects_lose_arguments; /* a link of loaded objects has no argument info */
-    bool link_forgets_options;   /* CL_PROGRAM_BUILD_OPTIONS of a link is empty */
-    bool binary_has_arguments;   /* a load with -cl-kernel-arg-info gives what the build refused */
+    bool drops_failed_link; /* only a callback, which comes before the call returns, gets its log */
+    bool binary_has_arguments; /* a load with -cl-kernel-arg-info gives what the build refused */
 
     /* Whether, after a build for some of its devices, a program lists binaries for those alone. */
     bool (*lists_built_binaries_only)(const char *driver_version);

@@ -13,7 +13,7 @@ const struct vendor vendor_mesa = {
     .harmless_variables = NAME_LIST("RUSTICL_ENABLE", "CLOVER_DEBUG_FILE"),
     .option_variables = NAME_LIST("CLOVER_EXTRA_BUILD_OPTIONS", "CLOVER_EXTRA_COMPILE_OPTIONS",
                                   "CLOVER_EXTRA_LINK_OPTIONS"),
-    .link_forgets_options = true,
+
     .finishing = FINISHING_KERNELS,
     .worker_variables = NAME_LIST("RUSTICL_*", "CLOVER_*", "MESA_*", "GALLIUM_*", "LP_*",
                                   "DRI_PRIME", "AMD_DEBUG", "INTEL_DEBUG"),

@@ -14,5 +14,5 @@ const struct vendor vendor_oclgrind = {
     .skips_system_folders = true,
     .garbles_attributes = true,
     .ignores_line_marks = true,
-    .link_forgets_options = true,
+
 };

@@ -60,6 +60,7 @@ const struct vendor vendor_pocl = {
     .notices_headers = true,
     .skips_system_folders = true,
     .one_build_state = true,
+    .drops_failed_link = true,
     .binary_has_arguments = true,
     .lists_built_binaries_only = lists_built_binaries_only,
     .prepare_binary = prepare_binary,

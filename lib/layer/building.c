@@ -56,9 +56,11 @@ static bool run_flow(struct pin *pin, const struct call *call, struct device_lis
     /* A rebuild that the driver would skip must not put the old code under a new key. A new program
      * is compiled in its place, and serves as a twin. */
     const struct digest options = digest_of(span_of(call->options));
-    const bool anew = twin_target(twin)->vendor->skips_same_options && program->built_for &&
-                      digest_equal(options, program->last_options) &&
-                      twin->cache.no_writing.reason != REASON_DISABLED;
+    const bool may_be_skipped =
+        twin->build.is_module || (twin_target(twin)->vendor->skips_same_options &&
+                                  digest_equal(options, program->last_options));
+    const bool anew =
+        program->built_for && may_be_skipped && twin->cache.no_writing.reason != REASON_DISABLED;
     program->last_options = options;
     if (anew)
         twin->build.recipe.program = NULL;

@@ -2,6 +2,7 @@
  * it. A link that hits hands out the program from the binary itself. */
 #include "layer/flow.h"
 
+#include "base/record.h"
 #include "build/link.h"
 #include "driver/program.h"
 
@@ -107,6 +108,23 @@ static cl_program compile_input(void *data)
                : NULL;
 }
 
+static struct digest_text device_field(cl_device_id device)
+{
+    return digest_hex(digest_of((struct span){(const char *)&device, sizeof(cl_device_id)}));
+}
+
+/* Tracks a new program whose builds are the driver's. The pin is empty without memory. */
+static struct pin adopt_unserved(cl_program handle, cl_context context)
+{
+    if (next->clRetainProgram(handle) == CL_SUCCESS &&
+        !track_program(handle, context, &(struct buf){0}))
+        next->clReleaseProgram(handle);
+    const struct pin pin = pin_program(handle);
+    if (pin.program)
+        pin.program->left_alone = true;
+    return pin;
+}
+
 static bool is_linkable(cl_program handle, struct device_list devices)
 {
     bool linkable = handle != NULL;
@@ -120,6 +138,40 @@ static bool is_linkable(cl_program handle, struct device_list devices)
     return linkable;
 }
 
+/* PoCL gives no binary of an object that was loaded, so the application's own are kept. */
+static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint count,
+                                                 const cl_device_id *devices, const size_t *sizes,
+                                                 const unsigned char **binaries, cl_int *statuses,
+                                                 cl_int *status)
+{
+    cl_program handle =
+        next->clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, status);
+    if (!handle || !is_linkable(handle, (struct device_list){(cl_device_id *)devices, count}))
+        return handle;
+    struct buf record = {0};
+    for (cl_uint i = 0; i < count; i++)
+        record_add(&record, device_field(devices[i]).text,
+                   (struct span){(const char *)binaries[i], sizes[i]});
+    struct pin pin = record.failed ? (struct pin){0} : adopt_unserved(handle, context);
+    if (pin.program)
+        pin.program->given = record;
+    else
+        buf_free(&record);
+    unpin(&pin);
+    return handle;
+}
+
+static const struct span *given_binaries(struct linker *linker, const struct program *program,
+                                         struct device_list devices)
+{
+    struct span *given = program && program->given.size ? arena_alloc(&linker->twin->build.arena,
+                                                                      devices.count * sizeof *given)
+                                                        : NULL;
+    for (cl_uint i = 0; given && i < devices.count; i++)
+        given[i] = record_get(buf_span(&program->given), device_field(devices.at[i]).text);
+    return given;
+}
+
 static bool take_input(struct linker *linker, cl_uint index, struct device_list devices,
                        struct link_input *input)
 {
@@ -128,7 +180,8 @@ static bool take_input(struct linker *linker, cl_uint index, struct device_list 
     *pin = pin_maker(handle);
     if (!pin->twin)
         return is_linkable(handle, devices) &&
-               link_input_of_program(input, &linker->twin->build.arena, handle, devices,
+               link_input_of_program(input, &linker->twin->build.arena, handle,
+                                     given_binaries(linker, pin->program, devices), devices,
                                      &linker->twin->cache);
 
     const struct build *maker = &pin->twin->build;
@@ -169,15 +222,11 @@ static void track_link(struct linker *linker, cl_program handle)
 {
     struct twin *twin = linker->twin;
     next->clRetainProgram(handle);
-    if (!settle_twin(twin, handle, CL_SUCCESS) || next->clRetainProgram(handle) != CL_SUCCESS)
+    struct pin pin = settle_twin(twin, handle, CL_SUCCESS) ? adopt_unserved(handle, linker->context)
+                                                           : (struct pin){0};
+    if (!pin.program)
         return;
-    if (!track_program(handle, linker->context, &(struct buf){0})) {
-        next->clReleaseProgram(handle);
-        return;
-    }
-    struct pin pin = pin_program(handle);
     begin_build(&pin);
-    pin.program->left_alone = true;
     set_twin(&pin, twin);
     end_build(&pin);
     unpin(&pin);
@@ -248,6 +297,7 @@ static cl_program CL_API_CALL link_program(cl_context context, cl_uint count,
 
 void install_linking(cl_icd_dispatch *table)
 {
+    table->clCreateProgramWithBinary = create_with_binary;
     table->clCompileProgram = compile_program;
     table->clLinkProgram = link_program;
 }

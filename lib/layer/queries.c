@@ -122,9 +122,9 @@ static cl_int answer_for_unbuilt(const struct pin *pin, cl_device_id device,
 
 static const char *options_told(const struct twin *twin)
 {
-    const bool forgotten =
-        twin->build.recipe.stage == STAGE_LINK && twin_target(twin)->vendor->link_forgets_options;
-    return twin->options && !forgotten ? twin->options : "";
+    if (twin->build.recipe.stage == STAGE_LINK)
+        return buf_text(&twin->build.results.at[0]->told_options);
+    return twin->options ? twin->options : "";
 }
 
 /* An object or a library is not built when it is loaded, and an object is not even loaded. */
@@ -167,8 +167,7 @@ static cl_int answer_for_twin(const struct pin *pin, cl_device_id device,
     if (status == CL_SUCCESS && what == CL_PROGRAM_BUILD_LOG && (size > 1 || result->log.size))
         return answer_text(question, buf_text(&result->log));
     if (status == CL_SUCCESS && what == CL_PROGRAM_BUILD_OPTIONS &&
-        (size <= 1) != (*options_told(twin) == '\0') &&
-        (size <= 1 || twin->build.recipe.stage == STAGE_LINK))
+        (size <= 1 ? *options_told(twin) != '\0' : twin->build.recipe.stage == STAGE_LINK))
         return answer_text(question, options_told(twin));
     return next->clGetProgramBuildInfo(twin->program, device, what, question.room, question.into,
                                        question.size_ret);

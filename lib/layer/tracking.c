@@ -136,6 +136,7 @@ void unpin(struct pin *pin)
     if (unused) {
         program_release(program->handle);
         buf_free(&program->source);
+        buf_free(&program->given);
         buf_free(&program->constants);
         free(program);
     }

@@ -57,6 +57,7 @@ struct program {
     cl_program handle;
     cl_context context;
     struct buf source;
+    struct buf given; /* for a loaded object: a record of its binaries; see linking.c */
 
     /* Under the lock. */
     unsigned references; /* the application's */

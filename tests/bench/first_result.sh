@@ -10,7 +10,7 @@ LAYER=$BUILD_DIR/.libs/libclcc-layer.so
 figures() {
     local name
     for name in "$@"; do
-        printf -v "$name" %s "$(calc "$(median <"$name")" 1)"
+        printf -v "$name" %s "$(calc "$(median 1 <"$name")" 1)"
     done
 }
 
@@ -56,9 +56,9 @@ clblast() {
 
 # first WAY FILE [COLUMN]: from asking for the program to its first result, or (1) to its being built.
 first() {
-    : >times
-    LAUNCHER_TIMES=times LAUNCHER_OPTIONS=-I. launcher "$1" "$2" f1:4096:64 >/dev/null
-    cut -d' ' -f"${3:-2}" times
+    : >elapsed
+    LAUNCHER_TIMES=elapsed LAUNCHER_OPTIONS=-I. launcher "$1" "$2" f1:4096:64 >/dev/null
+    cut -d' ' -f"${3:-2}" elapsed
 }
 
 # on_empty FUNCTION...: like empty_driver_cache, for a function.
@@ -114,7 +114,7 @@ pyopencl() {
         on_empty with_pyopencls_cache >>figures.own
         PYOPENCL_NO_CACHE=1 OPENCL_LAYERS=$LAYER on_empty python >>figures.clcc
     done
-    own=$(median <figures.own) clcc=$(median <figures.clcc)
+    own=$(median 1 <figures.own) clcc=$(median 1 <figures.clcc)
     row '25 kernels in PyOpenCL' "its cache $(calc "$own" 1), clcc $(calc "$clcc" 1) ms; driver's empty"
 }
 
@@ -124,9 +124,9 @@ built() {
     local -x CLCC_DIR
     CLCC_DIR=$(mktemp -d "$CASE/cache.XXXXXX")
     cp -r "$CASE/cache/v1" "$CLCC_DIR"
-    : >times
-    env LAUNCHER_TIMES=times LAUNCHER_OPTIONS=-I. "${@:2}" launcher "$1" k.cl "=pkill -f 'internal-[w]ork $CLCC_DIR\$' || :"
-    cut -d' ' -f1 times
+    : >elapsed
+    env LAUNCHER_TIMES=elapsed LAUNCHER_OPTIONS=-I. "${@:2}" launcher "$1" k.cl "=pkill -f 'internal-[w]ork $CLCC_DIR\$' || :"
+    cut -d' ' -f1 elapsed
 }
 
 a_miss() {
@@ -140,15 +140,15 @@ a_miss() {
         local -a cache=(on_empty)
         rounds=15
         [ $state = empty ] || cache=() rounds=31
-        rm -f bare library layer
+        rm -f bare ./*.ms
         for _ in $(seq $rounds); do
             "${cache[@]}" built source >>bare
-            "${cache[@]}" built library >>library
-            "${cache[@]}" built source "OPENCL_LAYERS=$LAYER" >>layer
+            "${cache[@]}" built library >>library.ms
+            "${cache[@]}" built source "OPENCL_LAYERS=$LAYER" >>layer.ms
         done
         # The machine's speed drifts, so each round is compared with its own bare build.
         for door in library layer; do
-            paste $door bare | awk '{ print $1 - $2 }' >extra && mv extra $door
+            paste $door.ms bare | awk '{ print $1 - $2 }' >$door
         done
         figures bare library layer
         row "a miss, $state driver cache" "bare $bare ms; library $library, layer $layer more" 'x1.05 or +5 ms' \
@@ -182,12 +182,12 @@ kernel_speed() {
     launcher library "${launches[@]}" >/dev/null
     clcc warm -q
     for _ in $(seq 11); do
-        LAUNCHER_OPTIONS=-I. launcher source "${launches[@]}" | tail -n 1 >>source
-        on_empty launcher library "${launches[@]}" | tail -n 1 >>hit
+        LAUNCHER_OPTIONS=-I. launcher source "${launches[@]}" | tail -n 1 >>source.ms
+        on_empty launcher library "${launches[@]}" | tail -n 1 >>hit.ms
     done
     local spread
-    spread=$(sort -g source | sed -n '1p; $p' | paste -sd-)
-    source=$(median <source) hit=$(median <hit)
+    spread=$(sort -g source.ms | sed -n '1p; $p' | paste -sd-)
+    source=$(median 1 <source.ms) hit=$(median 1 <hit.ms)
     row 'a launch' "source $source ($spread), hit $hit ms" 'within noise' "$hit <= ${spread#*-} || $hit <= 1.03 * $source"
 }
 

@@ -141,6 +141,8 @@ skip() {
     exit 77
 }
 
+needs() { command -v "$1" >/dev/null || skip "$1 is not installed"; }
+
 # ---- Assertions ----
 
 fail() {

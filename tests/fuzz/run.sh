@@ -6,6 +6,7 @@
 #     FUZZ_TARGETS=...    only these
 #
 # The corpus stays in ./fuzz/corpus, and an input that fails in ./fuzz/found.
+# shellcheck disable=SC2016 # "$0" is for the shells that xargs starts
 set -euo pipefail
 SOURCE_DIR=$(cd "$(dirname "$0")/../.." && pwd)
 export SOURCE_DIR CLCC_CONFIG=/dev/null
