@@ -51,6 +51,17 @@ static bool any_binary_wanted(const struct build *build, struct device_list devi
     return wanted;
 }
 
+/* NULL for one that can be stored. */
+static const char *fault_of_binary(const struct target *target, const struct buf *binary)
+{
+    if (binary->size == 0)
+        return "its size is 0";
+    return target->vendor->binary_is_torn && target->compiles_for_cpu &&
+                   target->vendor->binary_is_torn(buf_span(binary))
+               ? "a file was missing from the driver's cache"
+               : NULL;
+}
+
 static void take_binaries(struct build *build, cl_program program, struct device_list devices)
 {
     const uint64_t start = clock_ns();
@@ -59,17 +70,20 @@ static void take_binaries(struct build *build, cl_program program, struct device
         binaries ? program_take_binaries(program, devices, binaries) : CL_OUT_OF_HOST_MEMORY;
     for (cl_uint i = 0; i < devices.count; i++) {
         struct result *result = own_result(build, devices.at[i]);
-        if (result && result->outcome == OUTCOME_MISS && binaries && binaries[i].size) {
+        const bool wanted = result && result->outcome == OUTCOME_MISS;
+        const char *fault = status != CL_SUCCESS ? opencl_error_name(status)
+                            : wanted             ? fault_of_binary(result->target, &binaries[i])
+                                                 : NULL;
+        if (wanted && binaries && !fault) {
             result->binary = binaries[i];
             result->finish_ns = (clock_ns() - start) / devices.count;
             continue;
         }
         if (binaries)
             buf_free(&binaries[i]);
-        if (result && result->outcome == OUTCOME_MISS) {
+        if (wanted) {
             result->outcome = OUTCOME_UNCACHED;
-            because(&result->cause, REASON_NO_BINARY, "the driver gave no binary (%s)",
-                    status == CL_SUCCESS ? "its size is 0" : opencl_error_name(status));
+            because(&result->cause, REASON_NO_BINARY, "the driver gave no binary (%s)", fault);
         }
     }
 }
@@ -184,7 +198,8 @@ void build_take(struct build *build, cl_context context, cl_program program,
             devices.at[0],
             result->target->vendor,
             buf_span(&result->binary),
-            result->target->vendor->finishing == FINISHING_KERNELS && !has_time};
+            result->target->vendor->finishing == FINISHING_KERNELS && !has_time,
+            build->recipe.door == DOOR_TOOL};
         buf_free(&result->kernels);
         kernels_describe(&result->kernels, &built);
         kernels_summarize(buf_span(&result->kernels), &result->local_sizes);

@@ -57,7 +57,8 @@ static cl_kernel reloaded_kernel(struct describer *describer, const char *name)
     const struct built_program *built = describer->built;
     cl_device_id device = built->device;
     cl_int status = CL_SUCCESS;
-    if (!describer->reload_tried && built->vendor->binary_has_arguments && built->binary.size)
+    if (built->may_reload && !describer->reload_tried && built->vendor->binary_has_arguments &&
+        built->binary.size)
         describer->reloaded =
             program_load(built->context, built->vendor, (struct device_list){&device, 1},
                          &built->binary, "-cl-kernel-arg-info", &status);

@@ -13,6 +13,9 @@ struct built_program {
     const struct vendor *vendor;
     struct span binary; /* empty if it was not taken */
     bool names_only;    /* make no kernel */
+    /* Load the binary, if only that tells the arguments. PoCL can abort at a load while another
+     * process builds the same source, which names for `show` are not worth in an application. */
+    bool may_reload;
 };
 
 /* Appends a "kernel" field for each. What the driver will not tell is left out. */

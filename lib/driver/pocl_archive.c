@@ -51,8 +51,13 @@ static bool has_whole_files(struct span files)
     return true;
 }
 
-/* The kernels' records. False unless all sizes lead exactly to the end. */
-static bool find_kernels(struct span binary, struct span *records)
+struct parts {
+    struct span first_root;
+    struct span kernels;
+};
+
+/* False unless all sizes lead exactly to the end. */
+static bool find_parts(struct span binary, struct parts *parts)
 {
     const struct span name = pocl_folder_field(binary);
     for (size_t padding = 0; name.size && padding <= MOST_PADDING; padding += MOST_PADDING) {
@@ -61,9 +66,11 @@ static bool find_kernels(struct span binary, struct span *records)
         cursor_bytes(&header, 8);
         struct cursor cursor = {.rest = span_between(span_end(name), span_end(binary))};
         cursor_bytes(&cursor, padding);
-        for (uint64_t roots = cursor_number(&header, 4); roots > 0 && !cursor.failed; roots--)
+        const uint64_t roots = cursor_number(&header, 4);
+        parts->first_root = roots ? cursor_bytes(&cursor, cursor_number(&cursor, 8)) : span_of("");
+        for (uint64_t i = 1; i < roots && !cursor.failed; i++)
             cursor_bytes(&cursor, cursor_number(&cursor, 8));
-        *records = cursor.rest;
+        parts->kernels = cursor.rest;
         for (struct kernel_record kernel; next_kernel(&cursor, &kernel); kernels--)
             cursor.failed |= !has_whole_files(kernel.files);
         if (!cursor.failed && kernels == 0)
@@ -74,8 +81,18 @@ static bool find_kernels(struct span binary, struct span *records)
 
 bool pocl_archive_is_known(struct span binary)
 {
-    struct span records;
-    return find_kernels(binary, &records);
+    struct parts parts;
+    return find_parts(binary, &parts);
+}
+
+bool pocl_archive_lacks_program(struct span binary)
+{
+    struct parts parts;
+    struct span path;
+    struct span whole;
+    return find_parts(binary, &parts) &&
+           !(next_file(&(struct cursor){.rest = parts.first_root}, &path, &whole) &&
+             span_is(path, "/program.bc"));
 }
 
 static bool is_dropped(const struct archive_edit *edit, struct span path)
@@ -107,9 +124,10 @@ static void write_kernel(struct buf *out, const struct kernel_record *kernel,
 
 bool pocl_archive_edit(struct span binary, const struct archive_edit *edit, struct buf *out)
 {
-    struct cursor cursor = {0};
-    if (!find_kernels(binary, &cursor.rest))
+    struct parts parts;
+    if (!find_parts(binary, &parts))
         return false;
+    struct cursor cursor = {.rest = parts.kernels};
     buf_set(out, span_between(binary.data, cursor.rest.data));
     bool found = false;
     for (struct kernel_record kernel; next_kernel(&cursor, &kernel);) {

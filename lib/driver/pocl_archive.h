@@ -13,6 +13,10 @@
 
 bool pocl_archive_is_known(struct span binary);
 
+/* A process that builds the same source deletes program.bc before it writes its own. A binary for
+ * a CPU that is taken in that moment lacks the file, and aborts whoever loads it. */
+bool pocl_archive_lacks_program(struct span binary);
+
 struct archive_edit {
     const char *kernel; /* NULL: every one */
     const char *drop;   /* "/VARIANT/": its code is left out; may be NULL */

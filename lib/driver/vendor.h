@@ -49,6 +49,9 @@ struct vendor {
     /* The binary, or a copy of it that is safe to load in this process; empty if there is none. */
     struct span (*prepare_binary)(struct span binary, struct arena *arena);
 
+    /* Whether a binary for a CPU, just taken, has come out incomplete. */
+    bool (*binary_is_torn)(struct span binary);
+
     /* Writes a copy without what this driver, with default settings, would unpack and never use.
      * False if it cannot. */
     bool (*lighten_binary)(struct span binary, struct buf *out);

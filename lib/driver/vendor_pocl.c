@@ -64,6 +64,7 @@ const struct vendor vendor_pocl = {
     .binary_has_arguments = true,
     .lists_built_binaries_only = lists_built_binaries_only,
     .prepare_binary = prepare_binary,
+    .binary_is_torn = pocl_archive_lacks_program,
     .lighten_binary = lighten_binary,
     .finishing = FINISHING_VARIANTS,
     .slow_binary = true,

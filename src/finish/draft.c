@@ -37,7 +37,7 @@ cl_int draft_describe(const struct draft *draft, struct span binary, struct buf 
     if (program)
         kernels_describe(kernels, &(struct built_program){
                                       step_context(draft->step), program, device->id, device->id,
-                                      device_target(device)->vendor, span_of(""), false});
+                                      device_target(device)->vendor, .binary = span_of("")});
     program_release(program);
     need_memory(!kernels->failed);
     return status;

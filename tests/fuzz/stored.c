@@ -125,6 +125,7 @@ void fuzz_binary(struct span input)
     struct buf light = {0};
     struct buf grown = {0};
     const bool known = pocl_archive_is_known(input);
+    REQUIRE(known || !pocl_archive_lacks_program(input));
     if (pocl_archive_edit(input, &(struct archive_edit){.drop = "/0-0-0/"}, &light))
         REQUIRE(known && light.size <= input.size && pocl_archive_is_known(buf_span(&light)));
     if (pocl_archive_edit(
