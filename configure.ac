@@ -30,6 +30,16 @@ CLCC_REQUIRE([ZLIB], [zlib], [zlib], [zlib1g-dev], [zlib-devel])
 CLCC_REQUIRE([XXHASH], [libxxhash >= 0.8.0], [xxHash 0.8], [libxxhash-dev], [xxhash-devel])
 CLCC_REQUIRE([JANSSON], [jansson >= 2.10], [Jansson], [libjansson-dev], [jansson-devel])
 
+AC_ARG_ENABLE([remote],
+  [AS_HELP_STRING([--disable-remote], [leave out HTTP and S3 storage, and so libcurl and libsodium])])
+AS_IF([test "$enable_remote" != no],
+  [CLCC_REQUIRE([CURL], [libcurl >= 7.75], [libcurl 7.75 (or configure with --disable-remote)],
+     [libcurl4-openssl-dev], [libcurl-devel])
+   CLCC_REQUIRE([SODIUM], [libsodium >= 1.0.14], [libsodium (or configure with --disable-remote)],
+     [libsodium-dev], [libsodium-devel])
+   AC_DEFINE([WITH_REMOTE], [1], [The tool can use a remote.])])
+AM_CONDITIONAL([WITH_REMOTE], [test "$enable_remote" != no])
+
 # The layer must know every call. The library uses only those of OpenCL 1.2: lib/driver/opencl.h.
 AC_DEFINE([CL_TARGET_OPENCL_VERSION], [300], [The version of the OpenCL headers to use.])
 AC_DEFINE([CL_USE_DEPRECATED_OPENCL_1_2_APIS], [1], [clcc runs on OpenCL 1.2.])

@@ -4,6 +4,7 @@ noinst_LTLIBRARIES += libcore.la libapi.la
 LIBRARY_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 
 libcore_la_SOURCES = \
+	lib/base/amount.c lib/base/amount.h \
 	lib/base/arena.c lib/base/arena.h \
 	lib/base/buf.c lib/base/buf.h \
 	lib/base/cause.c lib/base/cause.h \
@@ -28,6 +29,7 @@ libcore_la_SOURCES = \
 	lib/build/compile.c \
 	lib/build/describe.c lib/build/describe.h \
 	lib/build/driver_options.c lib/build/driver_options.h \
+	lib/build/fetch.c lib/build/fetch.h \
 	lib/build/header_folder.c lib/build/header_folder.h \
 	lib/build/keep.c \
 	lib/build/link.c lib/build/link.h \
@@ -36,8 +38,10 @@ libcore_la_SOURCES = \
 	lib/build/plan.c \
 	lib/build/queue.c lib/build/queue.h \
 	lib/build/recipe.c lib/build/recipe.h \
+	lib/build/remote.c lib/build/remote.h \
 	lib/build/run.c \
 	lib/build/source.c lib/build/source.h \
+	lib/build/spawn.c lib/build/spawn.h \
 	lib/build/worker.c lib/build/worker.h \
 	lib/driver/cpu.c lib/driver/cpu.h \
 	lib/driver/identity.c lib/driver/identity.h \
@@ -74,6 +78,7 @@ libcore_la_SOURCES = \
 	lib/store/journal.c lib/store/journal.h \
 	lib/store/meta.c lib/store/meta.h \
 	lib/store/pack.c lib/store/pack.h \
+	lib/store/remote_state.c lib/store/remote_state.h \
 	lib/store/shelf.c lib/store/shelf.h \
 	lib/store/store.c lib/store/store.h \
 	lib/store/trim.c lib/store/trim.h

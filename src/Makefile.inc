@@ -10,11 +10,14 @@ libcommands_la_SOURCES = \
 	src/commands/devices.c \
 	src/commands/doctor.c \
 	src/commands/extract.c \
+	src/commands/fetch.c \
 	src/commands/gc.c \
 	src/commands/key.c \
+	src/commands/keygen.c \
 	src/commands/log.c \
 	src/commands/ls.c \
 	src/commands/pack.c \
+	src/commands/push.c \
 	src/commands/run.c \
 	src/commands/show.c \
 	src/commands/stats.c \
@@ -37,6 +40,7 @@ libcommands_la_SOURCES = \
 	src/doctor/cache.c \
 	src/doctor/doctor.h \
 	src/doctor/drivers.c \
+	src/doctor/remote.c \
 	src/doctor/trial.c \
 	src/environment.c src/environment.h \
 	src/explain/compare.c \
@@ -68,11 +72,14 @@ libcommands_la_SOURCES = \
 	src/print.c src/print.h \
 	src/progress.c src/progress.h \
 	src/queue/job.c src/queue/job.h \
+	src/queue/marks.c src/queue/marks.h \
 	src/queue/queue.h \
 	src/queue/rebuild.c \
 	src/queue/run.c \
+	src/remote/remote.h \
 	src/request.c src/request.h \
 	src/scratch.c src/scratch.h \
+	src/share.c src/share.h \
 	src/signature.c src/signature.h \
 	src/tool.c src/tool.h \
 	src/values.c src/values.h \
@@ -83,7 +90,23 @@ libcommands_la_SOURCES = \
 	src/worker/pool.c src/worker/pool.h \
 	src/worker/step.h \
 	src/worker/task.c src/worker/task.h
-libcommands_la_LIBADD = libapi.la $(JANSSON_LIBS)
+# libcurl is loaded when it is needed: see src/remote/curl.h.
+libcommands_la_LIBADD = libapi.la $(JANSSON_LIBS) $(SODIUM_LIBS)
+
+if WITH_REMOTE
+libcommands_la_SOURCES += \
+	src/remote/client.c src/remote/client.h \
+	src/remote/curl.c src/remote/curl.h \
+	src/remote/exchange.c src/remote/exchange.h \
+	src/remote/fetch.c \
+	src/remote/keys.c src/remote/keys.h \
+	src/remote/object.c src/remote/object.h \
+	src/remote/push.c \
+	src/remote/site.c src/remote/site.h \
+	src/remote/transfer.c src/remote/transfer.h
+else
+libcommands_la_SOURCES += src/remote/absent.c
+endif
 
 bin_PROGRAMS = clcc
 clcc_SOURCES = src/main.c

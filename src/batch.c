@@ -2,9 +2,12 @@
 
 #include "base/record.h"
 #include "base/words.h"
+#include "build/fetch.h"
+#include "build/remote.h"
 #include "environment.h"
 #include "finish/wishes.h"
 #include "progress.h"
+#include "queue/marks.h"
 #include "worker/task.h"
 
 struct input {
@@ -24,6 +27,7 @@ struct batch {
     const struct batch_options *options;
     struct pool pool;
     struct header_table headers;
+    VEC(struct part *) to_fetch; /* missed here: the remote is asked for all of them together */
     struct map started;          /* the keys that have gone to a worker */
     VEC(struct part *) deferred; /* same key as one of those: probably a hit, afterwards */
     size_t done;
@@ -117,6 +121,11 @@ static void begin(struct batch *batch, struct part *part, bool may_defer)
         settle(batch, part->input);
         return;
     }
+    if (!batch->options->force && task->compile && fetch_is_due(tool_cache(), part->result)) {
+        task_free(task);
+        TOOL_PUSH(&batch->to_fetch, part);
+        return;
+    }
     if (may_defer && map_get(&batch->started, key)) {
         task_free(task);
         TOOL_PUSH(&batch->deferred, part);
@@ -128,6 +137,21 @@ static void begin(struct batch *batch, struct part *part, bool may_defer)
     record_add_number(&task->request, "time-ns", part->build->time_ns);
     task_write_recipe(task, &part->build->recipe);
     task_start(&batch->pool, task);
+}
+
+static void fetch_and_begin(struct batch *batch)
+{
+    const size_t count = batch->to_fetch.count;
+    VEC(struct result *) results = {0};
+    VEC_EACH(part, &batch->to_fetch)
+        TOOL_PUSH(&results, (*part)->result);
+    fetch_results(tool_cache(), results.at, count);
+    for (size_t i = 0; i < count; i++) {
+        results.at[i]->was_asked_for = true;
+        results.at[i]->next_place = 0;
+        begin(batch, batch->to_fetch.at[i], true);
+    }
+    batch->to_fetch.count = 0;
 }
 
 /* With `is_link`, the one program of all the paths. */
@@ -176,12 +200,15 @@ static void end(struct batch *batch, struct part *part)
         complain("warning: %s on %s: the entry is not finished: %s", part->input->file.path,
                  result->target->device_name, task_failure(task));
     }
+    if (result->outcome == OUTCOME_MISS)
+        remote_mark(tool_cache(), result->key);
     task_free(task);
     settle(batch, part->input);
 }
 
 static void drain(struct batch *batch, size_t total)
 {
+    fetch_and_begin(batch);
     for (;;) {
         const struct order *running = pool_dispatch(&batch->pool);
         if (running) {
@@ -213,5 +240,6 @@ void batch_run(const struct batch_options *options, char *const *paths, size_t c
         add_input(&batch, paths, count, true);
         drain(&batch, count + 1);
     }
+    marks_push();
     header_table_free(&batch.headers);
 }

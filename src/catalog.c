@@ -177,6 +177,13 @@ static bool open_stored(struct entry *entry, const struct stored *stored, struct
            (stored->kind == ITEM_JOB && open_as(entry, stored, ITEM_ENTRY, NULL));
 }
 
+bool stored_is_wanted(const struct stored *stored, const text_list *devices,
+                      const char *application)
+{
+    return stored_is_for(stored, devices) &&
+           (!application || strcasestr(stored->meta.application, application));
+}
+
 bool stored_is_sound(const struct stored *stored)
 {
     struct entry entry;
@@ -246,6 +253,8 @@ json_t *stored_json(const struct stored *stored)
     put_text(object, "application", meta->application);
     put_text(object, "device", meta->device);
     put_text(object, "reason", meta->reason);
+    put_text(object, "remote", meta->remote);
+    put_text(object, "signer", meta->signer);
     put_number(object, "size", stored->size);
     put_seconds(object, "compile_seconds", meta->compile_ns);
     put_text(object, "created", format_time(meta->created_ns));

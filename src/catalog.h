@@ -64,6 +64,10 @@ bool catalog_get(struct digest key, enum item_kind kind, struct stored *stored);
 /* Whether one of the -d values, if there are any, names the device that it was built for. */
 bool stored_is_for(const struct stored *stored, const text_list *devices);
 
+/* The same, and whether its application has that in its name, which may be NULL. */
+bool stored_is_wanted(const struct stored *stored, const text_list *devices,
+                      const char *application);
+
 /* Whether every section can be read. */
 bool stored_is_sound(const struct stored *stored);
 

@@ -7,10 +7,11 @@
 #include "environment.h"
 
 static const struct command *const commands[] = {
-    &command_build, &command_run,    &command_warm,   &command_devices, &command_log,
-    &command_why,   &command_show,   &command_ls,     &command_key,     &command_extract,
-    &command_pack,  &command_unpack, &command_stats,  &command_verify,  &command_gc,
-    &command_clear, &command_config, &command_doctor, &command_work,    &command_worker,
+    &command_build,  &command_run,    &command_warm,  &command_devices, &command_log,
+    &command_why,    &command_show,   &command_ls,    &command_key,     &command_extract,
+    &command_pack,   &command_unpack, &command_push,  &command_keygen,  &command_stats,
+    &command_verify, &command_gc,     &command_clear, &command_config,  &command_doctor,
+    &command_work,   &command_worker, &command_fetch,
 };
 
 static void print_help(FILE *stream)

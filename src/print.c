@@ -107,6 +107,12 @@ const char *format_duration(uint64_t ns)
     return tool_printf("%" PRIu64 " days", seconds / 86400);
 }
 
+const char *format_ago(uint64_t time_ns)
+{
+    const uint64_t now = clock_wall_ns();
+    return tool_printf("%s ago", format_duration(now > time_ns ? now - time_ns : 0));
+}
+
 const char *format_time(uint64_t ns)
 {
     const time_t seconds = (time_t)(ns / NS_PER_SECOND);

@@ -27,6 +27,7 @@ size_t utf8_next(struct span text, uint32_t *character);
 
 const char *format_size(uint64_t bytes);   /* "1.4 MiB" */
 const char *format_duration(uint64_t ns);  /* "0.35 ms", "1.20 s", "3 min", "2 days" */
+const char *format_ago(uint64_t time_ns);  /* "3 min ago" */
 const char *format_time(uint64_t ns);      /* "2026-01-31T09:30:00Z" */
 const char *format_key(struct digest key); /* the first 12 digits */
 const char *plural(uint64_t count, const char *one, const char *many); /* "1 entry" */

@@ -1,7 +1,9 @@
 #include "tool.h"
 
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "environment.h"
@@ -92,8 +94,9 @@ static bool is_open;
 static const struct cache *open_cache(bool warn)
 {
     if (!is_open) {
-        need_memory(cache_open(
-            &the_cache, &(struct cache_request){.dir = tool.cache_dir, .origin = "--cache-dir"}));
+        need_memory(cache_open(&the_cache, &(struct cache_request){.dir = tool.cache_dir,
+                                                                   .origin = "--cache-dir",
+                                                                   .own_tool = "/proc/self/exe"}));
         for (size_t i = 0; warn && i < the_cache.settings.problems.count; i++)
             complain("warning: %s", the_cache.settings.problems.at[i]);
         is_open = true;
@@ -139,6 +142,22 @@ const char *tool_cache_dir_to_change(void)
     if (readonly->number)
         die(EXIT_ENVIRONMENT, "the cache is read-only by %s", readonly->origin);
     return tool_cache_dir();
+}
+
+void tool_close_inherited(void)
+{
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) == 0)
+        return;
+#endif
+    DIR *open_files = opendir("/proc/self/fd");
+    for (const struct dirent *file; open_files && (file = readdir(open_files));) {
+        const long fd = strtol(file->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != dirfd(open_files))
+            close((int)fd);
+    }
+    if (open_files)
+        closedir(open_files);
 }
 
 /* The argument that getopt has just found fault with. */

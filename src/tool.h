@@ -65,6 +65,10 @@ const char *tool_cache_dir(void);
 /* The same, for a command that deletes: it also exits if the cache is set to be read-only. */
 const char *tool_cache_dir_to_change(void);
 
+/* For a command that an application starts: closes all descriptors but stdio. A pipe that stayed
+ * open would keep `$(app)` from returning. */
+void tool_close_inherited(void);
+
 /* Values of long options that have no letter. A command's own start at OPTION_OWN. */
 enum {
     OPTION_JSON = 256,

@@ -4,6 +4,8 @@ CLI_TESTS = \
 	tests/cli/link.test \
 	tests/cli/faults.test \
 	tests/cli/crowds.test \
+	tests/cli/remote.test \
+	tests/cli/remote-faults.test \
 	tests/cli/limits.test \
 	tests/cli/finish.test \
 	tests/cli/worker.test \
@@ -25,7 +27,8 @@ CLI_TESTS = \
 	tests/cli/release.test
 
 TESTS = $(CLI_TESTS)
-EXTRA_DIST += $(CLI_TESTS) tests/cli/harness.sh tests/cli/driver-leaks.supp \
+EXTRA_DIST += $(CLI_TESTS) tests/cli/harness.sh tests/cli/servers.sh tests/cli/driver-leaks.supp \
+	tests/apps/bad_server.py \
 	tests/apps/outside.c tests/apps/include_trees.py tests/unit/missing.test tests/data
 
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/autotools/tap-driver.sh
@@ -97,6 +100,9 @@ tests_faulty_clcc_LDFLAGS = $(WRAP)
 if HAVE_CMOCKA
 UNIT_TESTS = \
 	tests/unit/diagnostics tests/unit/options tests/unit/scan tests/unit/settings tests/unit/store
+if WITH_REMOTE
+UNIT_TESTS += tests/unit/remote
+endif
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
 
@@ -107,6 +113,7 @@ tests_unit_libsupport_la_LIBADD = libcommands.la $(CMOCKA_LIBS)
 
 tests_unit_diagnostics_LDADD = tests/unit/libsupport.la
 tests_unit_options_LDADD = tests/unit/libsupport.la
+tests_unit_remote_LDADD = tests/unit/libsupport.la
 tests_unit_scan_LDADD = tests/unit/libsupport.la
 tests_unit_settings_LDADD = tests/unit/libsupport.la
 tests_unit_store_LDADD = tests/unit/libsupport.la
@@ -126,23 +133,34 @@ check-apps:
 		hashcat
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(APP_TESTS)'
 
+EXTRA_DIST += tests/apps/s3.test
+
+.PHONY: check-s3
+check-s3:
+	$(srcdir)/build-aux/install-packages curl
+	command -v weed >/dev/null || test -d seaweedfs || \
+		micromamba create -qy -p '$(abs_builddir)/seaweedfs' -c conda-forge --override-channels seaweedfs
+	PATH="$$PATH:$(abs_builddir)/seaweedfs/bin" $(MAKE) $(AM_MAKEFLAGS) check TESTS=tests/apps/s3.test
+
 EXTRA_PROGRAMS = tests/bench/hit tests/bench/internals tests/bench/overhead
 tests_bench_overhead_LDFLAGS = $(IN_PLACE)
 tests_bench_hit_SOURCES = tests/bench/hit.c $(WHOLE_FILE)
 tests_bench_hit_LDFLAGS = $(IN_PLACE)
 tests_bench_internals_LDADD = libapi.la
 EXTRA_DIST += tests/bench/common.sh tests/bench/costs.sh tests/bench/first_result.sh \
-	tests/bench/first_result.py
+	tests/bench/first_result.py tests/bench/remote.sh
 CLEANFILES += $(EXTRA_PROGRAMS)
 
 .PHONY: bench
 bench: all $(check_LTLIBRARIES) $(check_PROGRAMS) $(EXTRA_PROGRAMS)
 	@BUILD_DIR=. CC='$(CC)' $(srcdir)/tests/bench/first_result.sh
 	@BUILD_DIR=. $(srcdir)/tests/bench/costs.sh
+	@BUILD_DIR=. CC='$(CC)' $(srcdir)/tests/bench/remote.sh
 
 EXTRA_DIST += tests/fuzz
 
 .PHONY: fuzz
 fuzz: config.h
 	$(srcdir)/build-aux/install-packages clang libclang-rt-dev
-	@LIBS='$(OPENCL_LIBS) $(ZLIB_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS)' $(srcdir)/tests/fuzz/run.sh
+	@LIBS='$(OPENCL_LIBS) $(ZLIB_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS) $(SODIUM_LIBS)' \
+		 $(srcdir)/tests/fuzz/run.sh

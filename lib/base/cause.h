@@ -7,6 +7,8 @@
 
 enum reason {
     REASON_NONE,
+    /* Hits. */
+    REASON_REMOTE,
     /* Misses. */
     REASON_ABSENT,
     REASON_DAMAGED,
@@ -16,6 +18,9 @@ enum reason {
     REASON_PENDING,
     REASON_JOB_DROPPED,
     REASON_REBUILD,
+    REASON_REMOTE_ERROR,
+    REASON_REMOTE_REFUSED,
+    REASON_REMOTE_PAUSED,
     /* Builds that cannot be given a key. */
     REASON_TIME_MACRO,
     REASON_COMPUTED_INCLUDE,
@@ -50,6 +55,12 @@ struct cause {
 /* Each returns false, like fail(). */
 bool because(struct cause *cause, enum reason reason, const char *format, ...) PRINTF_LIKE(3, 4);
 bool because_memory(struct cause *cause);
+
+/* Whether it is the remote's fault. */
+static inline bool reason_blames_remote(enum reason reason)
+{
+    return reason >= REASON_REMOTE_ERROR && reason <= REASON_REMOTE_PAUSED;
+}
 
 /* "time-macro" and the like; "" for REASON_NONE. */
 const char *reason_name(enum reason reason);

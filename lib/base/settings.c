@@ -6,7 +6,6 @@
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/record.h"
 
 enum {
     MAX_CONFIG_SIZE = 1024 * 1024
@@ -36,6 +35,21 @@ static const struct {
     [SETTING_CUBIN] = {"cubin", "CLCC_CUBIN", SETTING_SWITCH, 1},
     [SETTING_TOOL] = {"tool", "CLCC_TOOL", SETTING_TEXT, 0},
     [SETTING_LOCK_WAIT] = {"lock_wait", "CLCC_LOCK_WAIT", SETTING_TIME, 30 * NS_PER_SECOND},
+    [SETTING_REMOTE] = {"remote", "CLCC_REMOTE", SETTING_TEXT, 0},
+    [SETTING_REMOTE_TOKEN] = {"remote_token", "CLCC_REMOTE_TOKEN", SETTING_SECRET, 0},
+    [SETTING_REMOTE_USER] = {"remote_user", "CLCC_REMOTE_USER", SETTING_SECRET, 0},
+    [SETTING_REMOTE_PASSWORD] = {"remote_password", "CLCC_REMOTE_PASSWORD", SETTING_SECRET, 0},
+    [SETTING_REMOTE_CA] = {"remote_ca", "CLCC_REMOTE_CA", SETTING_TEXT, 0},
+    [SETTING_REMOTE_TIMEOUT] = {"remote_timeout", "CLCC_REMOTE_TIMEOUT", SETTING_TIME,
+                                NS_PER_SECOND},
+    [SETTING_REMOTE_PAUSE] = {"remote_pause", "CLCC_REMOTE_PAUSE", SETTING_TIME,
+                              60 * NS_PER_SECOND},
+    [SETTING_REMOTE_MAX_SIZE] = {"remote_max_size", "CLCC_REMOTE_MAX_SIZE", SETTING_SIZE,
+                                 UINT64_C(256) << 20},
+    [SETTING_REMOTE_PUSH] = {"remote_push", "CLCC_REMOTE_PUSH", SETTING_SWITCH, 0},
+    [SETTING_REMOTE_STRIP] = {"remote_strip", "CLCC_REMOTE_STRIP", SETTING_SWITCH, 0},
+    [SETTING_TRUSTED_KEYS] = {"trusted_keys", "CLCC_TRUSTED_KEYS", SETTING_TEXT, 0},
+    [SETTING_SIGNING_KEY] = {"signing_key", "CLCC_SIGNING_KEY", SETTING_SECRET, 0},
 };
 
 const char *setting_name(enum setting setting)
@@ -53,21 +67,32 @@ enum setting_type setting_type(enum setting setting)
     return table[setting].type;
 }
 
-static bool same_word(struct span text, const char *word)
+const char *url_shown(struct arena *arena, const char *url)
 {
-    if (text.size != strlen(word))
-        return false;
-    for (size_t i = 0; i < text.size; i++)
-        if ((text.data[i] == '-' ? '_' : to_lower(text.data[i])) != to_lower(word[i]))
-            return false;
-    return true;
+    const size_t scheme = strspn(url, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ3");
+    const int kept = span_starts(span_of(url + scheme), "://") ? (int)scheme + 3 : 0;
+    const char *at = strrchr(url, '@');
+    const char *host = at ? at + 1 : url + kept;
+    /* An '@' within a query leaves no telling where the host is. */
+    if (at && memchr(url, '?', (size_t)(at - url)))
+        host = "";
+    return arena_printf(arena, "%.*s%.*s", kept, url, (int)strcspn(host, "?#"), host);
+}
+
+const char *setting_shown(const struct settings *settings, struct arena *arena,
+                          enum setting setting)
+{
+    const char *text = settings->value[setting].text;
+    if (*text && (table[setting].type == SETTING_SECRET || strstr(text, SECRET_KEY_PREFIX)))
+        return "(hidden)";
+    return setting == SETTING_REMOTE ? url_shown(arena, text) : text;
 }
 
 enum setting setting_find(struct span name)
 {
     enum setting setting = 0;
-    while (setting < SETTING_COUNT && !same_word(name, table[setting].name) &&
-           !same_word(name, table[setting].variable))
+    while (setting < SETTING_COUNT && !span_is_word(name, table[setting].name) &&
+           !span_is_word(name, table[setting].variable))
         setting++;
     return setting;
 }
@@ -76,7 +101,7 @@ static bool parse_switch(struct span text, uint64_t *on)
 {
     static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (same_word(text, words[i])) {
+        if (span_is_word(text, words[i])) {
             *on = i % 2;
             return true;
         }
@@ -84,77 +109,7 @@ static bool parse_switch(struct span text, uint64_t *on)
     return false;
 }
 
-static struct span take_digits(struct span *text)
-{
-    struct span digits = {text->data, 0};
-    while (digits.size < text->size && is_digit(text->data[digits.size]))
-        digits.size++;
-    *text = span_after(*text, digits.size);
-    return digits;
-}
-
-struct amount {
-    uint64_t whole;
-    struct span fraction;
-};
-
-/* Leaves the unit in `text`. */
-static bool take_amount(struct span *text, struct amount *amount)
-{
-    amount->fraction = span_of("");
-    if (!parse_number(take_digits(text), &amount->whole))
-        return false;
-    if (span_starts(*text, ".")) {
-        *text = span_after(*text, 1);
-        amount->fraction = take_digits(text);
-    }
-    *text = span_trim(*text);
-    return true;
-}
-
-static bool scale(struct amount amount, uint64_t unit, uint64_t *result)
-{
-    uint64_t part = 0;
-    for (size_t i = amount.fraction.size; i-- > 0;)
-        part = (part + unit * (uint64_t)(amount.fraction.data[i] - '0')) / 10;
-    return !__builtin_mul_overflow(amount.whole, unit, result) &&
-           !__builtin_add_overflow(*result, part, result);
-}
-
-bool parse_size(struct span text, uint64_t *bytes)
-{
-    static const char prefixes[] = "kmgt";
-    struct amount amount;
-    if (!take_amount(&text, &amount))
-        return false;
-    uint64_t unit = 1;
-    const char *prefix =
-        text.size && text.data[0] ? strchr(prefixes, to_lower(text.data[0])) : NULL;
-    if (prefix) {
-        unit <<= 10 * (prefix - prefixes + 1);
-        text = span_after(text, text.size > 1 && to_lower(text.data[1]) == 'i' ? 2 : 1);
-    }
-    return (text.size == 0 || same_word(text, "b")) && (prefix || amount.fraction.size == 0) &&
-           scale(amount, unit, bytes);
-}
-
-bool parse_time(struct span text, uint64_t *ns)
-{
-    static const struct {
-        const char *name;
-        uint64_t ms;
-    } units[] = {{"ms", 1},      {"", 1000},     {"s", 1000},     {"m", 60000},
-                 {"min", 60000}, {"h", 3600000}, {"d", 86400000}, {"w", 604800000}};
-    struct amount amount;
-    if (!take_amount(&text, &amount))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (same_word(text, units[i].name))
-            return scale(amount, units[i].ms * NS_PER_MS, ns);
-    return false;
-}
-
-static const char *variable(const char *name)
+const char *settings_variable(const char *name)
 {
     const char *value = secure_getenv(name);
     return value && *value ? value : NULL;
@@ -163,7 +118,7 @@ static const char *variable(const char *name)
 /* Absolute, so that the application may change its working directory. */
 static const char *parse_path(struct arena *arena, struct span text)
 {
-    const char *home = variable("HOME");
+    const char *home = settings_variable("HOME");
     if (text.size == 0)
         return "";
     if (home && (span_is(text, "~") || span_starts(text, "~/")))
@@ -172,21 +127,45 @@ static const char *parse_path(struct arena *arena, struct span text)
     return path_absolute(arena, arena_copy(arena, text));
 }
 
+static const char *parse_key_or_path(struct arena *arena, struct span text)
+{
+    text = span_trim(text);
+    return span_starts(text, PUBLIC_KEY_PREFIX) || span_starts(text, SECRET_KEY_PREFIX)
+               ? arena_copy(arena, text)
+               : parse_path(arena, text);
+}
+
+static const char *parse_list(struct arena *arena, struct span text, char separator,
+                              const char *(*parse)(struct arena *arena, struct span item))
+{
+    const char *list = "";
+    for (struct span item; span_split(&text, separator, &item);)
+        if (item.size)
+            list = arena_printf(arena, "%s%.*s%s", list, *list != '\0', &separator,
+                                parse(arena, item));
+    return list;
+}
+
 static const char *parse_text(struct arena *arena, enum setting setting, struct span text)
 {
     uint64_t on = 0;
-    if (setting == SETTING_TRACE && span_is(text, TRACE_TO_STDERR))
-        return TRACE_TO_STDERR;
-    if (setting == SETTING_TRACE && parse_switch(text, &on))
-        return on ? TRACE_TO_STDERR : "";
-    if (setting != SETTING_PATH)
+    switch (setting) {
+    case SETTING_TRACE:
+        if (span_is(text, TRACE_TO_STDERR) || parse_switch(text, &on))
+            return on || span_is(text, TRACE_TO_STDERR) ? TRACE_TO_STDERR : "";
         return parse_path(arena, text);
-
-    const char *list = "";
-    for (struct span item; span_split(&text, ':', &item);)
-        if (item.size)
-            list = arena_printf(arena, "%s%s%s", list, *list ? ":" : "", parse_path(arena, item));
-    return list;
+    case SETTING_PATH:
+        return parse_list(arena, text, ':', parse_path);
+    case SETTING_TRUSTED_KEYS:
+        return parse_list(arena, text, ',', parse_key_or_path);
+    case SETTING_SIGNING_KEY:
+        return parse_key_or_path(arena, text);
+    case SETTING_REMOTE:
+        return parse_switch(span_trim(text), &on) && !on ? "" : arena_copy(arena, span_trim(text));
+    default:
+        return table[setting].type == SETTING_SECRET ? arena_copy(arena, span_trim(text))
+                                                     : parse_path(arena, text);
+    }
 }
 
 /* Gives NULL, or the choices as a phrase. */
@@ -195,7 +174,7 @@ static const char *parse_choice(struct arena *arena, const char *const *choices,
 {
     const char *phrase = "";
     for (size_t i = 0; choices[i]; i++) {
-        if (same_word(text, choices[i])) {
+        if (span_is_word(text, choices[i])) {
             value->text = choices[i];
             value->number = i;
             return NULL;
@@ -216,6 +195,7 @@ void settings_set(struct settings *settings, struct arena *arena, enum setting s
     const char *expected = NULL;
     switch (table[setting].type) {
     case SETTING_TEXT:
+    case SETTING_SECRET:
         parsed.text = parse_text(arena, setting, value);
         break;
     case SETTING_SIZE:
@@ -229,6 +209,8 @@ void settings_set(struct settings *settings, struct arena *arena, enum setting s
     case SETTING_TIME:
         if (!parse_time(span_trim(value), &parsed.number))
             expected = "a time such as 500ms or 30s";
+        else if (setting == SETTING_REMOTE_TIMEOUT && parsed.number < NS_PER_MS)
+            expected = "1ms or more";
         break;
     case SETTING_CHOICE:
         expected = parse_choice(arena, table[setting].choices, span_trim(value), &parsed);
@@ -256,14 +238,25 @@ static struct span bare_value(struct span value)
     return span_trim(value);
 }
 
+/* Anything else is not quoted in a message, since it may be a credential gone astray. */
+static bool looks_like_name(struct span text)
+{
+    enum {
+        LONGEST = 24
+    };
+    for (size_t i = 0; i < text.size; i++)
+        if (!is_letter(text.data[i]) && text.data[i] != '_' && text.data[i] != '-')
+            return false;
+    return text.size <= LONGEST;
+}
+
 static void read_line(struct settings *settings, struct arena *arena, struct span line,
                       const char *origin)
 {
     const char *equals = span_find(line, "=");
     if (!equals) {
-        VEC_PUSH(
-            arena, &settings->problems,
-            arena_printf(arena, "%s: expected NAME = VALUE, not '%.*s'", origin, SPAN_ARG(line)));
+        VEC_PUSH(arena, &settings->problems,
+                 arena_printf(arena, "%s: expected NAME = VALUE", origin));
         return;
     }
     const struct span name = span_trim(span_between(line.data, equals));
@@ -271,7 +264,9 @@ static void read_line(struct settings *settings, struct arena *arena, struct spa
     const enum setting setting = setting_find(name);
     if (setting == SETTING_COUNT)
         VEC_PUSH(arena, &settings->problems,
-                 arena_printf(arena, "%s: unknown setting '%.*s'", origin, SPAN_ARG(name)));
+                 looks_like_name(name)
+                     ? arena_printf(arena, "%s: unknown setting '%.*s'", origin, SPAN_ARG(name))
+                     : arena_printf(arena, "%s: unknown setting", origin));
     else
         settings_set(settings, arena, setting, value, origin);
 }
@@ -305,8 +300,8 @@ static void read_file(struct settings *settings, struct arena *arena, const char
 static const char *xdg_path(struct arena *arena, const char *name, const char *in_home,
                             const char *leaf)
 {
-    const char *base = variable(name);
-    const char *home = variable("HOME");
+    const char *base = settings_variable(name);
+    const char *home = settings_variable("HOME");
     if (base && base[0] == '/')
         return path_join(arena, base, span_of(leaf));
     return home ? path_absolute(arena, arena_printf(arena, "%s/%s/%s", home, in_home, leaf)) : "";
@@ -327,7 +322,7 @@ void settings_load(struct settings *settings, struct arena *arena)
 {
     settings->value[SETTING_DIR].text = xdg_path(arena, "XDG_CACHE_HOME", ".cache", "clcc");
 
-    const char *only = variable("CLCC_CONFIG");
+    const char *only = settings_variable("CLCC_CONFIG");
     if (only && strcmp(only, "/dev/null") != 0) {
         read_file(settings, arena, arena_copy(arena, span_of(only)), true);
     } else if (!only) {
@@ -338,7 +333,7 @@ void settings_load(struct settings *settings, struct arena *arena)
     }
 
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
-        const char *value = variable(table[setting].variable);
+        const char *value = settings_variable(table[setting].variable);
         if (value)
             settings_set(settings, arena, setting, span_of(value), table[setting].variable);
     }

@@ -12,6 +12,7 @@
 
 #include <stdint.h>
 
+#include "base/amount.h"
 #include "base/arena.h"
 
 enum setting {
@@ -28,11 +29,25 @@ enum setting {
     SETTING_CUBIN,
     SETTING_TOOL,
     SETTING_LOCK_WAIT,
+    /* The remote's, in one run. */
+    SETTING_REMOTE,
+    SETTING_REMOTE_TOKEN,
+    SETTING_REMOTE_USER,
+    SETTING_REMOTE_PASSWORD,
+    SETTING_REMOTE_CA,
+    SETTING_REMOTE_TIMEOUT,
+    SETTING_REMOTE_PAUSE,
+    SETTING_REMOTE_MAX_SIZE,
+    SETTING_REMOTE_PUSH,
+    SETTING_REMOTE_STRIP,
+    SETTING_TRUSTED_KEYS,
+    SETTING_SIGNING_KEY,
     SETTING_COUNT
 };
 
 enum setting_type {
     SETTING_TEXT,
+    SETTING_SECRET, /* text that is never shown */
     SETTING_SIZE,
     SETTING_SWITCH,
     SETTING_TIME,
@@ -61,6 +76,10 @@ struct settings {
 /* What the trace setting holds when it is switched on and names no file. */
 #define TRACE_TO_STDERR "stderr"
 
+/* What keys start with, where a setting takes a key or a file of them. */
+#define PUBLIC_KEY_PREFIX "ed25519:"
+#define SECRET_KEY_PREFIX "ed25519-secret:"
+
 /* Sets the defaults, but no folder. It comes first. */
 void settings_reset(struct settings *settings);
 
@@ -79,13 +98,17 @@ const char *setting_name(enum setting setting);     /* "max_size" */
 const char *setting_variable(enum setting setting); /* "CLCC_MAX_SIZE" */
 enum setting_type setting_type(enum setting setting);
 
+/* A setting's text without its credentials, for people and for files. */
+const char *setting_shown(const struct settings *settings, struct arena *arena,
+                          enum setting setting);
+
+/* The same for any URL, however malformed. */
+const char *url_shown(struct arena *arena, const char *url);
+
+/* NULL when it is unset or empty, or the process is privileged. */
+const char *settings_variable(const char *name);
+
 /* Accepts any letter case, '-' for '_', and the variable's name. SETTING_COUNT when unknown. */
 enum setting setting_find(struct span name);
-
-/* "500", "5G", "1.5 GiB", "500mb". Every unit is a power of 1024. */
-bool parse_size(struct span text, uint64_t *bytes);
-
-/* "250ms", "1.5", "90 s", "15m", "12h", "30d", "2w". A bare number is seconds. */
-bool parse_time(struct span text, uint64_t *ns);
 
 #endif

@@ -44,3 +44,13 @@ bool span_split(struct span *rest, char separator, struct span *piece)
     *rest = span_after(*rest, piece->size + (found ? 1 : 0));
     return true;
 }
+
+bool span_is_word(struct span text, const char *word)
+{
+    if (text.size != strlen(word))
+        return false;
+    for (size_t i = 0; i < text.size; i++)
+        if ((text.data[i] == '-' ? '_' : to_lower(text.data[i])) != to_lower(word[i]))
+            return false;
+    return true;
+}

@@ -71,6 +71,9 @@ bool span_has_any(struct span span, const char *bytes);
  * '*' matches as a prefix. A NULL list matches nothing. */
 bool span_matches(struct span span, const char *const *patterns);
 
+/* Whether it is `word`, in any letter case and with '-' for '_'. */
+bool span_is_word(struct span text, const char *word);
+
 /* Without ASCII white space at either end. */
 struct span span_trim(struct span span);
 

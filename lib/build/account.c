@@ -39,7 +39,9 @@ static void add_trace_line(struct buf *lines, const struct build *build,
                stage == STAGE_BUILD ? "" : arena_printf(&arena, " (%s)", stage_name(stage)),
                result->target->device_name, (unsigned long long)(ns / NS_PER_MS));
     if (result->cause.reason != REASON_NONE)
-        buf_printf(lines, ": %s: %s", reason_name(result->cause.reason), result->cause.text);
+        buf_printf(lines, ": %s", reason_name(result->cause.reason));
+    if (*result->cause.text)
+        buf_printf(lines, ": %s", result->cause.text);
     for (size_t i = start; i < lines->size; i++)
         if ((unsigned char)lines->data[i] < ' ' || lines->data[i] == 0x7f)
             lines->data[i] = '?';

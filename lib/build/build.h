@@ -41,11 +41,13 @@ struct result {
     struct buf cubin;        /* from the cache: `binary`, finished */
     struct buf local_sizes;  /* that `binary` is finished for */
 
-    size_t next_place; /* where the look-up goes on */
-    bool was_refused;  /* the entry found had itself replaced one that the driver refused */
-    bool in_memory;    /* the entry is in a pack that no worker can see */
-    bool has_no_cubin; /* a worker has tried to make one */
-    bool replace;      /* the local entry, if any, is to make way */
+    size_t next_place;  /* where the look-up goes on */
+    bool was_refused;   /* the entry found had itself replaced one that the driver refused */
+    bool in_memory;     /* the entry is in a pack that no worker can see */
+    bool has_no_cubin;  /* a worker has tried to make one */
+    bool replace;       /* the local entry, if any, is to make way */
+    bool was_asked_for; /* at the remote */
+    bool fetched;       /* from there, by this build */
 };
 
 struct build_device {
@@ -86,7 +88,10 @@ const char *build_label(const struct build *build, struct arena *arena);
 /* Finds the next sound entry and fills the result from it, as a hit. Otherwise sets the cause. */
 bool build_look_up(const struct build *build, struct result *result);
 
-/* Whether every result has an entry. The look-ups start anew afterwards. */
+/* The same in the local directory alone, where another process may have stored one meanwhile. */
+bool build_look_again(const struct build *build, struct result *result);
+
+/* Whether every result has an entry, here or at the remote. The look-ups start anew afterwards. */
 bool build_is_cached(const struct build *build);
 
 /* For a result that has missed: waits while another compiles it, and looks again. After false, the

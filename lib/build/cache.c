@@ -37,7 +37,7 @@ bool cache_add_shelf(struct cache *cache, struct shelf shelf)
 
 bool cache_open(struct cache *cache, const struct cache_request *request)
 {
-    *cache = (struct cache){.cache_only = request->cache_only};
+    *cache = (struct cache){.own_tool = request->own_tool, .cache_only = request->cache_only};
     struct arena *arena = &cache->arena;
     struct settings *settings = &cache->settings;
     settings_reset(settings);

@@ -11,8 +11,9 @@
 #include "store/shelf.h"
 
 struct cache_request {
-    const char *dir;    /* NULL: from the settings */
-    const char *origin; /* of `dir`, for `clcc config` */
+    const char *dir;      /* NULL: from the settings */
+    const char *origin;   /* of `dir`, for `clcc config` */
+    const char *own_tool; /* in the tool: how it starts itself */
     bool read_only;
     bool cache_only;      /* never compile */
     bool ignore_settings; /* take the defaults */
@@ -27,6 +28,7 @@ struct cache {
     size_t own_shelves;        /* how many come before the path */
     struct cause no_writing;   /* REASON_NONE when writing may be tried */
     struct digest_memory memory;
+    const char *own_tool;
     bool cache_only;
 };
 

@@ -1,6 +1,7 @@
 #include "build/build.h"
 
 #include "base/record.h"
+#include "build/fetch.h"
 #include "driver/kernels.h"
 
 static bool read_entry(const struct cache *cache, const struct entry *entry,
@@ -46,7 +47,7 @@ static bool look_in(const struct cache *cache, const struct shelf *shelf, struct
                        read_entry(cache, &entry, &meta, result, error);
     if (found) {
         result->outcome = OUTCOME_HIT;
-        result->cause.reason = REASON_NONE;
+        result->cause.reason = result->fetched ? REASON_REMOTE : REASON_NONE;
         result->cause.text[0] = '\0';
         result->in_memory = shelf->memory.data != NULL;
     }
@@ -84,11 +85,19 @@ bool build_look_up(const struct build *build, struct result *result)
     return false;
 }
 
+bool build_look_again(const struct build *build, struct result *result)
+{
+    return look_in(build->cache, build->cache->shelves.at, result, NULL);
+}
+
 bool build_is_cached(const struct build *build)
 {
     bool cached = true;
+    VEC_EACH(result, &build->results)
+        build_look_up(build, *result);
+    fetch_build(build);
     VEC_EACH(result, &build->results) {
-        cached &= build_look_up(build, *result);
+        cached &= (*result)->outcome == OUTCOME_HIT;
         (*result)->next_place = 0;
     }
     return cached;
@@ -115,7 +124,7 @@ bool build_await(const struct build *build, struct result *result, struct claim 
         patience_ns == 0 || !cache_can_store(cache, &unused))
         return false;
     claim_take(claim, cache->dir, result->key, patience_ns);
-    if (!look_in(cache, cache->shelves.at, result, NULL))
+    if (!build_look_again(build, result))
         return false;
     claim_release(claim);
     return true;

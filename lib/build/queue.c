@@ -5,6 +5,7 @@
 #include "base/record.h"
 #include "build/describe.h"
 #include "build/link.h"
+#include "build/remote.h"
 #include "build/worker.h"
 #include "driver/identity.h"
 #include "driver/pocl_cache.h"
@@ -43,7 +44,7 @@ static void begin(struct asker *asker, const struct build *build, const struct r
     *asker = (struct asker){build, result, build->cache->dir, NULL, NULL, {0}};
     asker->job_path = store_path(&asker->arena, asker->dir, result->key, ITEM_JOB);
     if (mode_of(build) != FINISH_MANUAL)
-        asker->tool = worker_find_tool(&asker->arena, build->cache);
+        asker->tool = spawn_find_tool(&asker->arena, build->cache);
 }
 
 /* Adds this process as the owner, and `launch` unless it is NULL. False for a job that is held. */
@@ -73,7 +74,7 @@ static bool store_job(struct asker *asker, struct entry_content *content, enum p
     record_add_text(&job, "driver", identity_driver_path(&asker->arena, target->platform));
     record_add_number(&job, "has-options", build->recipe.options != NULL);
     record_add_number(&job, "replace", asker->result->replace);
-    worker_write_variables(&job, build->cache, target->vendor);
+    spawn_write_variables(&job, build->cache, target->vendor->worker_variables);
     content->section[SECTION_JOB] = buf_span(&job);
     const bool stored = !job.failed && !asker->arena.failed &&
                         cache_put(build->cache, content, ITEM_JOB, how, NULL);
@@ -134,7 +135,7 @@ static bool hand_over(struct asker *asker, struct result *result)
         return false;
     if (asker->tool && !worker_wake(asker->tool, build->cache, vendor_of(build)))
         return false;
-    if (waiting)
+    if (waiting && !reason_blames_remote(result->cause.reason))
         because(&result->cause, REASON_PENDING,
                 "its entry is waiting for a worker (see 'clcc warm')");
     return true;
@@ -151,6 +152,18 @@ bool queue_miss(struct build *build, struct result *result)
     }
     arena_free(&asker.arena);
     return queued;
+}
+
+void queue_push(const struct build *build, const struct result *result)
+{
+    /* The tool pushes before it ends. */
+    if (!remote_mark(build->cache, result->key) || build->cache->own_tool)
+        return;
+    struct asker asker;
+    begin(&asker, build, result);
+    if (asker.tool)
+        worker_wake(asker.tool, build->cache, vendor_of(build));
+    arena_free(&asker.arena);
 }
 
 static bool store_upgrade(struct asker *asker)
@@ -187,11 +200,12 @@ static void ask_for_upgrade(const struct build *build, const struct result *resu
     if ((asker.tool || !in_line) && !result->in_memory &&
         !jobs_were_dropped(asker.dir, result->key, NULL) &&
         cache_can_store(build->cache, &unused) && add_notes(&asker, launch) &&
-        (access(asker.job_path, F_OK) == 0 || store_upgrade(&asker)) && asker.tool) {
+        (access(asker.job_path, F_OK) == 0 || store_upgrade(&asker))) {
         if (in_line)
             worker_run(asker.tool, build->cache, vendor_of(build), result->key);
-        else
+        else if (asker.tool)
             worker_wake(asker.tool, build->cache, vendor_of(build));
+        queue_push(build, result);
     }
     arena_free(&asker.arena);
 }

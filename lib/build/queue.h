@@ -25,6 +25,9 @@ bool queue_miss(struct build *build, struct result *result);
 /* For a hit or a stored miss: a job, if it is known to be less finished than it could be. */
 void queue_unfinished(const struct build *build, const struct result *result);
 
+/* After any job for it: has the worker send the entry to the remote, if the settings say so. */
+void queue_push(const struct build *build, const struct result *result);
+
 /* Whether the launches of this build's kernels are of interest. */
 bool queue_wants_launches(const struct build *build);
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "build/driver_options.h"
+#include "build/fetch.h"
 #include "build/link.h"
 #include "build/queue.h"
 #include "driver/kernels.h"
@@ -249,8 +250,7 @@ static cl_program compile_what_is_missing(struct run *run)
 }
 
 /* It claims one result at most, and a link before its units, so no two builds wait for each other.
- * A miss that is left to a
- * worker would store nothing for others to find. */
+ * A miss that is left to a worker would store nothing for others to find. */
 static cl_program compile_once(struct run *run)
 {
     struct build *build = run->build;
@@ -284,14 +284,18 @@ static cl_program serve(struct build *build, cl_context context, bool may_compil
 
     VEC_EACH(result, &build->results)
         build_look_up(build, *result);
+    fetch_build(build);
     cl_program program = load_all(&run);
     if (!program && !run.needs_no_program && may_compile)
         program = compile_once(&run);
     *status = run.status;
     if (!program && !may_compile)
         return NULL;
-    VEC_EACH(result, &build->results)
+    VEC_EACH(result, &build->results) {
         queue_unfinished(build, *result);
+        if ((*result)->outcome == OUTCOME_MISS)
+            queue_push(build, *result);
+    }
     /* The tool counts in its first process. */
     if (build->recipe.door != DOOR_TOOL)
         build_account(build);

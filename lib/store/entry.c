@@ -132,7 +132,7 @@ static bool next_row(struct table *table, enum section *section, struct section_
     return true;
 }
 
-static bool read_header(struct entry *entry, struct digest key, struct error *error)
+static bool read_header(struct entry *entry, struct digest key, uint64_t *size, struct error *error)
 {
     struct cursor cursor = {.rest = {entry->head, entry->head_size}};
     if (entry->head_size == 0)
@@ -161,8 +161,17 @@ static bool read_header(struct entry *entry, struct digest key, struct error *er
         if (section < SECTION_COUNT)
             entry->section[section] = place;
     }
-    return table.offset == entry->bytes.size ||
-           damaged(entry, error, "it is not as long as its header says");
+    *size = table.offset;
+    return true;
+}
+
+bool entry_stated_size(struct span start, const char *path, struct digest key, uint64_t *size,
+                       struct error *error)
+{
+    struct entry entry = {.path = path};
+    entry.head_size = start.size < sizeof entry.head ? start.size : sizeof entry.head;
+    memcpy(entry.head, start.data, entry.head_size);
+    return read_header(&entry, key, size, error);
 }
 
 /* Takes over the descriptor. */
@@ -173,7 +182,11 @@ static bool start_reading(struct entry *entry, const char *path, struct digest k
     memset(entry->section, 0, sizeof entry->section);
     const ssize_t got = region_read(&entry->bytes, entry->head, sizeof entry->head, 0);
     entry->head_size = got > 0 ? (size_t)got : 0;
-    if (got < 0 ? fail_errno(error, "read", path) : read_header(entry, key, error))
+    uint64_t size = 0;
+    if (got < 0 ? fail_errno(error, "read", path)
+                : read_header(entry, key, &size, error) &&
+                      (size == entry->bytes.size ||
+                       damaged(entry, error, "it is not as long as its header says")))
         return true;
     entry_close(entry);
     return false;

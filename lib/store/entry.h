@@ -83,6 +83,10 @@ bool entry_open(struct entry *entry, const char *path, struct digest key, struct
 bool entry_open_within(struct entry *entry, const char *path, struct region bytes,
                        struct digest key, struct error *error);
 
+/* The same check of one's first ENTRY_HEAD_SIZE bytes, which gives its whole size. */
+bool entry_stated_size(struct span start, const char *path, struct digest key, uint64_t *size,
+                       struct error *error);
+
 /* Replaces `out` with the checked content. An absent section reads as empty. */
 bool entry_read(const struct entry *entry, enum section section, struct buf *out,
                 struct error *error);

@@ -3,6 +3,7 @@
  *     KEY.job       an entry's format, without a binary and with a JOBS section
  *     KEY.notes     lines that applications append while the job waits
  *     KEY.dropped   a job that kept failing, with the reason
+ *     KEY.push      a mark: once no job is left, the entry goes to the remote (build/remote.h)
  *
  *     note = "owner " pid "\n" | "launch " kernel " " shape "\n" | "held\n"
  *
@@ -23,7 +24,8 @@
 #define NOTE_HELD "held"
 
 enum {
-    JOBS_WORKER_LOCK = 0
+    JOBS_WORKER_LOCK = 0,
+    JOBS_PUSH_LOCK = 1 + (1 << 24) /* past those of the jobs */
 };
 
 /* After store_prepare. For base/lock.h. */

@@ -30,6 +30,8 @@ static const struct member texts[] = {
     MEMBER("step", step),
     MEMBER("inputs", inputs),
     MEMBER("finish-note", finish_note),
+    MEMBER("remote", remote),
+    MEMBER("signer", signer),
 };
 
 static const struct member numbers[] = {

@@ -23,6 +23,8 @@ struct meta {
     const char *reason;      /* why it was compiled, or was not cached, or failed */
     const char *detail;      /* the same, as a sentence */
     const char *finish_note; /* why the binary could not be finished */
+    const char *remote;      /* where it was fetched from */
+    const char *signer;      /* then, the trusted key that had signed it */
     uint64_t created_ns;
     uint64_t compile_ns; /* the source build */
     uint64_t finish_ns;  /* taking and finishing the binary */

@@ -11,14 +11,14 @@
 
 const char *item_kind_name(enum item_kind kind)
 {
-    static const char *const names[] = {"entry",   "failed", "uncached", "job",
-                                        "dropped", "notes",  "lock",     "temporary"};
+    static const char *const names[] = {"entry", "failed", "uncached", "job",      "dropped",
+                                        "notes", "push",   "lock",     "temporary"};
     return names[kind];
 }
 
 static bool belongs_to_jobs(enum item_kind kind)
 {
-    return kind >= ITEM_JOB && kind <= ITEM_NOTES;
+    return kind >= ITEM_JOB && kind <= ITEM_MARK;
 }
 
 const char *store_path(struct arena *arena, const char *dir, struct digest key, enum item_kind kind)

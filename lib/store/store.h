@@ -7,6 +7,7 @@
  *     jobs/<32 hex>.*             what waits for a worker (jobs.h)
  *     journal*                      look-ups, for the counters (journal.h)
  *     usage                       bytes stored, for the size limit (trim.h)
+ *     remote                      the latest trouble with the remote (remote_state.h)
  *     libraries/                  remembered digests of drivers (base/file_digest.h)
  *
  * Files appear by rename, so readers need no lock. */
@@ -29,6 +30,7 @@ enum item_kind {
     ITEM_JOB,
     ITEM_DROPPED,
     ITEM_NOTES,
+    ITEM_MARK,
     ITEM_LOCK,
     ITEM_TEMPORARY, /* being written, or left by a writer that was killed */
 };

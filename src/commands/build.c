@@ -48,6 +48,7 @@ struct session {
     bool quiet;
     bool verbose;
     uint64_t largest_group; /* of the local sizes asked for */
+    bool blamed_remote;
     uint64_t counts[OUTCOME_COUNT];
     enum exit_status status;
     json_t *results;
@@ -84,6 +85,11 @@ static void judge(struct session *session, const char *path, const struct result
 {
     const enum reason reason = result->cause.reason;
     const char *where = tool_printf("%s on %s", path, result->target->device_name);
+    if (reason_blames_remote(reason) &&
+        (!session->blamed_remote || reason == REASON_REMOTE_REFUSED)) {
+        complain("warning: %s: %s", where, result->cause.text);
+        session->blamed_remote |= reason != REASON_REMOTE_REFUSED;
+    }
     if (result->outcome == OUTCOME_FAILED) {
         complain("%s: %s%s", where, reason == REASON_BUILD_ERROR ? "the build failed: " : "",
                  result->cause.text);
@@ -106,8 +112,9 @@ static void report_result(struct session *session, const char *path, const struc
     if (tool.json)
         add_json(session, path, result);
     else if (!session->quiet)
-        printf("%-8s  %s  %-3s  %8s  %s\n", words[result->outcome], format_key(result->key),
-               target_labels(session->batch.devices, result->target),
+        printf("%-8s  %s  %-3s  %8s  %s\n",
+               result->cause.reason == REASON_REMOTE ? "fetched" : words[result->outcome],
+               format_key(result->key), target_labels(session->batch.devices, result->target),
                result->outcome == OUTCOME_HIT
                    ? ""
                    : format_duration(result->compile_ns + result->finish_ns),

@@ -5,8 +5,8 @@
 #include "tool.h"
 
 extern const struct command command_build, command_clear, command_config, command_devices,
-    command_doctor, command_extract, command_gc, command_key, command_log, command_ls, command_pack,
-    command_run, command_unpack, command_show, command_stats, command_verify, command_warm,
-    command_why, command_work, command_worker;
+    command_doctor, command_extract, command_fetch, command_gc, command_keygen, command_push,
+    command_key, command_log, command_ls, command_pack, command_run, command_unpack, command_show,
+    command_stats, command_verify, command_warm, command_why, command_work, command_worker;
 
 #endif

@@ -7,7 +7,7 @@ static const char help[] =
     "\n"
     "Shows the settings in force and where each comes from, in the form of clcc.conf; with NAME,\n"
     "that value alone. A setting NAME is also the variable CLCC_NAME, which wins over the files.\n"
-    "The status is 1 if a setting is unknown or has a bad value.\n"
+    "Credentials are not shown. The status is 1 if a setting is unknown or has a bad value.\n"
     "\n"
     "Example: clcc config dir\n";
 
@@ -21,13 +21,14 @@ static const char *size_text(uint64_t bytes)
 
 static bool is_text(enum setting setting)
 {
-    return setting_type(setting) == SETTING_TEXT || setting_type(setting) == SETTING_CHOICE;
+    const enum setting_type type = setting_type(setting);
+    return type == SETTING_TEXT || type == SETTING_SECRET || type == SETTING_CHOICE;
 }
 
 static const char *value_text(enum setting setting, const struct setting_value *value)
 {
     if (is_text(setting))
-        return value->text;
+        return setting_shown(&tool_cache()->settings, &tool.arena, setting);
     if (setting_type(setting) == SETTING_TIME)
         return tool_printf("%.9gs", (double)value->number / 1e9);
     return size_text(value->number);
@@ -37,7 +38,7 @@ static json_t *setting_json(enum setting setting, const struct setting_value *va
 {
     json_t *object = json_object();
     if (is_text(setting))
-        put_text(object, "value", value->text);
+        put_text(object, "value", value_text(setting, value));
     else if (setting_type(setting) == SETTING_TIME)
         put_seconds(object, "value", value->number);
     else if (setting_type(setting) == SETTING_SIZE)
@@ -70,7 +71,7 @@ static void print_all(const struct settings *settings)
         printf("# looked for %s\n", escaped(*file));
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
         const struct setting_value *value = &settings->value[setting];
-        printf("%-11s = %-30s # %s\n", setting_name(setting), escaped(value_text(setting, value)),
+        printf("%-15s = %-30s # %s\n", setting_name(setting), escaped(value_text(setting, value)),
                escaped(value->origin));
     }
 }

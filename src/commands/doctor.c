@@ -6,10 +6,9 @@
 static const char help[] =
     "usage: clcc doctor\n"
     "\n"
-    "Checks the settings, the cache folder, the OpenCL loader and the drivers, then builds, "
-    "reloads\n"
-    "and runs a kernel on each device. Each fault comes with its cure. The status is 1 if any\n"
-    "check fails; warnings do not count.\n"
+    "Checks the settings, the cache folder, the remote, the OpenCL loader and the drivers, then\n"
+    "builds, reloads and runs a kernel on each device. Each fault comes with its cure. The status\n"
+    "is 1 if any check fails; warnings do not count.\n"
     "\n"
     "Example: clcc doctor\n";
 
@@ -43,6 +42,7 @@ static enum exit_status run(int argc, char **argv)
     checks = document ? put_array(document, "checks") : NULL;
 
     check_cache();
+    check_remote();
     check_drivers();
     check_devices();
 

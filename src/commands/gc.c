@@ -3,6 +3,7 @@
 #include "json.h"
 #include "print.h"
 #include "store/journal.h"
+#include "store/remote_state.h"
 #include "store/trim.h"
 #include "values.h"
 
@@ -82,7 +83,7 @@ static enum exit_status run_clear(int argc, char **argv)
     struct error error;
     parse_common_options(argc, argv);
     expect_operands(argc, argv, 0, 0, "");
-    if (!journal_clear(dir_to_trim(), &error))
+    if (!journal_clear(dir_to_trim(), &error) || !remote_state_clear(dir_to_trim(), &error))
         die(EXIT_ENVIRONMENT, "%s", error.text);
     return trim_to(0, 0);
 }

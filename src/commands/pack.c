@@ -29,8 +29,8 @@ struct session {
 
 static bool is_chosen(const struct session *session, const struct stored *stored)
 {
-    return stored->kind == ITEM_ENTRY && stored_is_for(stored, &session->devices) &&
-           (!session->application || strcasestr(stored->meta.application, session->application));
+    return stored->kind == ITEM_ENTRY &&
+           stored_is_wanted(stored, &session->devices, session->application);
 }
 
 static void merge_item(enum pack_kind kind, const struct entry_content *content, void *data)

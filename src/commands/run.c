@@ -9,6 +9,7 @@
 #include "commands/commands.h"
 #include "layer_setup.h"
 #include "print.h"
+#include "queue/marks.h"
 #include "queue/queue.h"
 #include "scratch.h"
 
@@ -133,6 +134,7 @@ static void do_jobs(void)
         queue_run(&options);
     else
         complain("warning: %s", cause.text);
+    marks_push();
     queue_await_worker();
 }
 

@@ -173,6 +173,8 @@ static void print_stored(const struct stored *stored)
     print_row("options", meta->options);
     print_row("device", meta->device);
     print_row("built", tool_printf("%s by %s", format_time(meta->created_ns), meta->application));
+    print_row("fetched from", meta->remote);
+    print_row("signed by", meta->signer);
     print_row("build time", format_duration(meta->compile_ns));
     if (stored->kind == ITEM_ENTRY)
         print_row("binary", tool_printf("%s, taken in %s", format_size(stored->binary_size),

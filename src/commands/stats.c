@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "build/remote.h"
 #include "catalog.h"
 #include "commands/commands.h"
 #include "print.h"
@@ -9,7 +10,8 @@ static const char help[] =
     "usage: clcc stats [--zero]\n"
     "\n"
     "Shows the look-ups of all applications by outcome and reason, the compile time that hits\n"
-    "have saved, the cache's size, and the jobs that wait for a worker or were dropped.\n"
+    "have saved, the cache's size, and the jobs that wait for a worker or were dropped. With\n"
+    "a remote, also its hits and errors, and the cause of the latest.\n"
     "\n"
     "  -z, --zero   then start counting anew\n"
     "\n"
@@ -27,7 +29,11 @@ struct totals {
     uint64_t logs; /* records of failed and uncached builds */
     uint64_t bytes;
     uint64_t jobs;
+    uint64_t marks;
     VEC(struct dropped) dropped;
+    bool is_paused;
+    bool has_trouble;
+    struct remote_state trouble;
 };
 
 static const char *const headings[OUTCOME_COUNT] = {"hits", "misses", "uncached", "failed"};
@@ -41,11 +47,53 @@ static bool count_item(const struct item *item, void *data)
         totals->entries += item->kind == ITEM_ENTRY;
         totals->logs += item->kind == ITEM_FAILED || item->kind == ITEM_UNCACHED;
         totals->jobs += item->kind == ITEM_JOB;
+        totals->marks += item->kind == ITEM_MARK;
     }
     struct error why;
     if (item->kind == ITEM_DROPPED && jobs_were_dropped(tool_cache_dir(), item->key, &why))
         TOOL_PUSH(&totals->dropped, (struct dropped){item->key, tool_printf("%s", why.text)});
     return true;
+}
+
+static uint64_t count_of(const struct totals *totals, enum reason reason)
+{
+    uint64_t count = 0;
+    VEC_EACH(sum, &totals->sums)
+        count += reason_named(sum->reason) == reason ? sum->count : 0;
+    return count;
+}
+
+static uint64_t remote_errors(const struct totals *totals)
+{
+    return count_of(totals, REASON_REMOTE_ERROR) + count_of(totals, REASON_REMOTE_REFUSED);
+}
+
+static void print_remote(const struct totals *totals)
+{
+    printf("%-24s %s%s\n", "remote",
+           escaped(setting_shown(&tool_cache()->settings, &tool.arena, SETTING_REMOTE)),
+           totals->is_paused ? " (left alone for now)" : "");
+    printf("  %-22s %" PRIu64 "\n", "hits", count_of(totals, REASON_REMOTE));
+    printf("  %-22s %" PRIu64 "\n", "errors", remote_errors(totals));
+    if (totals->marks)
+        printf("  %-22s %" PRIu64 "\n", "entries to push", totals->marks);
+    if (totals->has_trouble)
+        printf("  %-22s %s: %s\n", "latest error", format_ago(totals->trouble.time_ns),
+               escaped(totals->trouble.text));
+}
+
+static json_t *remote_json(const struct totals *totals)
+{
+    json_t *object = json_object();
+    put_text(object, "url", setting_shown(&tool_cache()->settings, &tool.arena, SETTING_REMOTE));
+    put_number(object, "hits", count_of(totals, REASON_REMOTE));
+    put_number(object, "errors", remote_errors(totals));
+    put_number(object, "to_push", totals->marks);
+    put(object, "paused", json_boolean(totals->is_paused));
+    put_text(object, "last_error", totals->has_trouble ? totals->trouble.text : "");
+    put_text(object, "last_error_time",
+             totals->has_trouble ? format_time(totals->trouble.time_ns) : "");
+    return object;
 }
 
 static void print_totals(const struct totals *totals, uint64_t limit)
@@ -75,6 +123,8 @@ static void print_totals(const struct totals *totals, uint64_t limit)
         printf("  %-22s %s\n", format_key(job->key), escaped(job->why));
     printf("%-24s %s%s\n", "size", format_size(totals->bytes),
            limit ? tool_printf(" of %s", format_size(limit)) : "");
+    if (remote_is_set(tool_cache()))
+        print_remote(totals);
 }
 
 static json_t *totals_json(const struct totals *totals, uint64_t limit)
@@ -103,6 +153,7 @@ static json_t *totals_json(const struct totals *totals, uint64_t limit)
     }
     put_number(document, "size", totals->bytes);
     put_number(document, "max_size", limit);
+    put(document, "remote", remote_is_set(tool_cache()) ? remote_json(totals) : json_null());
     return document;
 }
 
@@ -116,10 +167,14 @@ static enum exit_status run(int argc, char **argv)
 
     struct totals totals = {.sums = catalog_events()};
     struct error error;
+    struct cause pause;
+    totals.has_trouble = remote_last_trouble(tool_cache(), &totals.trouble);
+    totals.is_paused = remote_is_paused(tool_cache(), &pause);
     journal_sum(&totals.sums);
     totals.all = journal_totals(&totals.sums);
     if (!store_walk(tool_cache_dir(), "", count_item, &totals, &error) ||
-        (zero && !journal_clear(tool_cache_dir_to_change(), &error)))
+        (zero && !(journal_clear(tool_cache_dir_to_change(), &error) &&
+                   remote_state_clear(tool_cache_dir(), &error))))
         die(EXIT_ENVIRONMENT, "%s", error.text);
 
     const uint64_t limit = tool_cache()->settings.value[SETTING_MAX_SIZE].number;

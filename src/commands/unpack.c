@@ -1,8 +1,8 @@
 #include "catalog.h"
 #include "commands/commands.h"
 #include "pack/contents.h"
-#include "pack/packer.h"
 #include "print.h"
+#include "share.h"
 
 static const char help[] =
     "usage: clcc unpack PACK...\n"
@@ -17,33 +17,17 @@ struct totals {
     uint64_t present;
 };
 
-static bool is_present(const struct entry_content *content)
-{
-    struct sections sections = {0};
-    const bool found =
-        shelf_read_entry(&(struct shelf){.path = tool_cache_dir()}, content->key, &sections);
-    const struct entry_content local = sections_content(&sections, content->key);
-    const bool as_good = found && entry_worth(&local) >= entry_worth(content);
-    sections_free(&sections);
-    return as_good;
-}
-
 static void store_item(enum pack_kind kind, const struct entry_content *content, void *data)
 {
     struct totals *totals = data;
-    struct entry_content kept = *content;
     struct error error;
+    bool was_present = false;
     if (kind != PACK_ENTRY)
         return;
-    if (!settings_on(&tool_cache()->settings, SETTING_KEEP_SOURCE))
-        kept.section[SECTION_SOURCE] = kept.section[SECTION_HEADERS] =
-            kept.section[SECTION_RECIPE] = span_of("");
-    if (is_present(&kept))
-        totals->present++;
-    else if (cache_put(tool_cache(), &kept, ITEM_ENTRY, PUBLISH_REPLACE, &error))
-        totals->stored++;
-    else
+    if (!entry_adopt(content, &was_present, &error))
         die(EXIT_ENVIRONMENT, "%s", error.text);
+    totals->present += was_present;
+    totals->stored += !was_present;
 }
 
 static enum exit_status run(int argc, char **argv)

@@ -3,6 +3,7 @@
 #include "commands/commands.h"
 #include "json.h"
 #include "print.h"
+#include "queue/marks.h"
 #include "queue/queue.h"
 #include "values.h"
 
@@ -109,6 +110,7 @@ static enum exit_status run(int argc, char **argv)
     queue_run(&options);
     if (rebuild)
         queue_rebuild(&options, max_age_ns);
+    marks_push();
     queue_await_worker();
     report_totals(&session);
     return session.counts[WORK_FAILED] || session.counts[WORK_DROPPED] ? EXIT_FAILED : EXIT_DONE;

@@ -1,7 +1,9 @@
-#include "base/clock.h"
+#include "build/fetch.h"
+
 #include "commands/commands.h"
 #include "explain/inputs.h"
 #include "print.h"
+#include "remote/remote.h"
 #include "request.h"
 
 static const char help[] =
@@ -24,12 +26,6 @@ struct explanation {
 };
 
 typedef VEC(struct explanation) explanation_list;
-
-static const char *ago(uint64_t time_ns)
-{
-    const uint64_t now = clock_wall_ns();
-    return tool_printf("%s ago", format_duration(now > time_ns ? now - time_ns : 0));
-}
 
 static bool has_reason(const struct explanation *explanation, enum reason reason)
 {
@@ -62,7 +58,9 @@ static void explain(explanation_list *list, struct explanation explanation)
     else if (explanation.outcome == OUTCOME_MISS && !has_reason(&explanation, REASON_ABSENT))
         TOOL_PUSH(&explanation.causes, detail);
     if (has_reason(&explanation, REASON_ABSENT) || has_reason(&explanation, REASON_READ_ONLY) ||
-        has_reason(&explanation, REASON_JOB_DROPPED) || explanation.outcome == OUTCOME_FAILED)
+        has_reason(&explanation, REASON_JOB_DROPPED) ||
+        reason_blames_remote(reason_named(explanation.reason)) ||
+        explanation.outcome == OUTCOME_FAILED)
         compare_with_earlier(&explanation);
     TOOL_PUSH(list, explanation);
 }
@@ -73,7 +71,7 @@ static text_list state_of_job(enum item_kind kind, const struct meta *meta)
     if (kind == ITEM_JOB)
         TOOL_PUSH(&causes,
                   tool_printf("its entry has been waiting for a worker since %s (see 'clcc warm')",
-                              ago(meta->created_ns)));
+                              format_ago(meta->created_ns)));
     if (kind == ITEM_DROPPED)
         TOOL_PUSH(&causes, "its job was dropped, so the next build stores the entry by itself");
     return causes;
@@ -87,15 +85,45 @@ static void explain_stored(explanation_list *list, const struct stored *stored)
                                             [ITEM_JOB] = OUTCOME_MISS,
                                             [ITEM_DROPPED] = OUTCOME_UNCACHED};
     const struct meta *meta = &stored->meta;
-    explain(list, (struct explanation){
-                      .inputs = inputs_of_stored(stored),
-                      .name = *meta->name ? path_from_here(meta->directory, meta->name)
-                                          : stored_name(stored),
-                      .when = tool_printf(", %s in %s", ago(meta->created_ns), meta->application),
-                      .outcome = meta->error ? OUTCOME_FAILED : outcomes[stored->kind],
-                      .reason = meta->reason,
-                      .causes = state_of_job(stored->kind, meta),
-                  });
+    text_list causes = state_of_job(stored->kind, meta);
+    if (*meta->remote)
+        TOOL_PUSH(&causes,
+                  tool_printf("it was compiled elsewhere, and fetched from %s", meta->remote));
+    explain(
+        list,
+        (struct explanation){
+            .inputs = inputs_of_stored(stored),
+            .name = *meta->name ? path_from_here(meta->directory, meta->name) : stored_name(stored),
+            .when = tool_printf(", %s in %s", format_ago(meta->created_ns), meta->application),
+            .outcome = meta->error ? OUTCOME_FAILED : outcomes[stored->kind],
+            .reason = meta->reason,
+            .causes = causes,
+        });
+}
+
+static void take_answer(const struct remote_report *report, void *data)
+{
+    struct explanation *explanation = data;
+    if (report->outcome == REMOTE_MOVED) {
+        explanation->outcome = OUTCOME_HIT;
+        explanation->reason = reason_name(REASON_REMOTE);
+    }
+    TOOL_PUSH(&explanation->causes, report->outcome == REMOTE_MOVED
+                                        ? "the remote has it, and the next build will fetch it"
+                                    : report->outcome == REMOTE_ABSENT
+                                        ? "the remote lacks it too"
+                                        : tool_printf("%s", report->detail));
+}
+
+/* As a build would, but nothing is stored. */
+static void ask_remote(struct explanation *explanation, const struct result *result)
+{
+    struct cause cause;
+    if (fetch_may_ask(tool_cache(), &cause))
+        remote_fetch(&(struct remote_task){&result->key, 1, .dry_run = true, .report = take_answer,
+                                           .data = explanation});
+    else
+        TOOL_PUSH(&explanation->causes, tool_printf("%s", cause.text));
 }
 
 static void explain_file(explanation_list *list, const char *path, const struct request *request)
@@ -114,13 +142,15 @@ static void explain_file(explanation_list *list, const char *path, const struct 
                     &explanation.causes,
                     tool_printf(
                         "its build failed %s, and failures are never cached (see 'clcc log %s')",
-                        ago(record.meta.created_ns), format_key(result->key)));
+                        format_ago(record.meta.created_ns), format_key(result->key)));
             if (result->outcome == OUTCOME_MISS && tool_cache()->no_writing.reason != REASON_NONE)
                 TOOL_PUSH(&explanation.causes,
                           tool_printf("it will not be stored: %s", tool_cache()->no_writing.text));
             explanation.inputs = inputs_of_build(*build, result);
             explanation.outcome = result->outcome;
             explanation.reason = reason_name(result->cause.reason);
+            if (fetch_is_due(tool_cache(), result))
+                ask_remote(&explanation, result);
             explain(list, explanation);
         }
     }
@@ -136,7 +166,7 @@ static void print_explanation(const struct explanation *explanation)
         printf("  %s\n", escaped(*cause));
     if (nearest)
         printf("  (compared with %s, built %s by %s)\n", format_key(nearest->key),
-               ago(nearest->meta.created_ns), escaped(nearest->meta.application));
+               format_ago(nearest->meta.created_ns), escaped(nearest->meta.application));
 }
 
 static void add_json(json_t *array, const struct explanation *explanation)

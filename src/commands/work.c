@@ -1,9 +1,9 @@
 /* The hidden command that applications start: see build/worker.h. */
-#include <dirent.h>
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
+
 #include <unistd.h>
 
 #include "base/lock.h"
@@ -16,23 +16,6 @@
 #define NICENESS 10
 #define QUOTED(number) #number
 #define TEXT_OF(number) QUOTED(number)
-
-/* A pipe that stayed open here would keep `$(app)` from returning. */
-static void close_inherited(void)
-{
-#ifdef SYS_close_range
-    if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) == 0)
-        return;
-#endif
-    DIR *open_files = opendir("/proc/self/fd");
-    for (const struct dirent *file; open_files && (file = readdir(open_files));) {
-        const long fd = strtol(file->d_name, NULL, 10);
-        if (fd > STDERR_FILENO && fd != dirfd(open_files))
-            close((int)fd);
-    }
-    if (open_files)
-        closedir(open_files);
-}
 
 static void step_back(void)
 {
@@ -67,7 +50,7 @@ static enum exit_status run(int argc, char **argv)
     struct digest key;
     if (argc < 2 || argv[1][0] != '/' || (argc > 2 && !digest_parse(span_of(argv[2]), &key)))
         die(EXIT_USAGE, WORK_COMMAND " is for clcc's own use");
-    close_inherited();
+    tool_close_inherited();
     tool.cache_dir = argv[1];
     /* The application's folder may be on a disk that is to be unmounted. */
     if (chdir("/") != 0)

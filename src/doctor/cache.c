@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "build/worker.h"
+#include "build/spawn.h"
 #include "pack/contents.h"
 #include "print.h"
 #include "store/store.h"
@@ -71,7 +71,9 @@ static void check_shelf(const struct shelf *shelf)
 static void check_worker(const struct cache *cache)
 {
     const struct setting_value *named = &cache->settings.value[SETTING_TOOL];
-    if (*named->text && !worker_find_tool(&tool.arena, cache))
+    struct cache as_an_application = *cache;
+    as_an_application.own_tool = NULL;
+    if (*named->text && !spawn_find_tool(&tool.arena, &as_an_application))
         report_check(VERDICT_WARNING, "worker",
                      tool_printf("%s, from %s, is not a program", named->text, named->origin),
                      "unset it; until then, applications wait for slow binaries themselves");

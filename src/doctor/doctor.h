@@ -15,6 +15,7 @@ enum verdict {
 void report_check(enum verdict verdict, const char *subject, const char *finding, const char *cure);
 
 void check_cache(void);   /* the settings and the folders */
+void check_remote(void);  /* one request, if there is a remote */
 void check_drivers(void); /* the loader, its .icd files, and platforms without a device */
 void check_devices(void); /* a trial on each, in a worker */
 

@@ -3,15 +3,11 @@
 #include <stdlib.h>
 
 #include "base/record.h"
-#include "base/words.h"
+
 #include "build/recipe.h"
 #include "key/key.h"
+#include "share.h"
 #include "tool.h"
-
-enum {
-    /* Shorter text turns up in a binary by chance, or as a name. */
-    TELLING_SIZE = 24
-};
 
 struct packed_item {
     struct digest id;
@@ -19,17 +15,6 @@ struct packed_item {
     struct span bytes;
     uint64_t worth;
 };
-
-uint64_t entry_worth(const struct entry_content *entry)
-{
-    uint64_t finish = entry->section[SECTION_CUBIN].size > 0;
-    struct cursor cursor = {.rest = entry->section[SECTION_KERNELS]};
-    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
-        const size_t variants = words_count(record_get(kernel, "variants"));
-        finish += variants ? variants : 2 * words_count(record_get(kernel, "local-sizes"));
-    }
-    return 2 * finish + (entry->section[SECTION_SOURCE].size > 0);
-}
 
 static int compare_spans(struct span a, struct span b)
 {
@@ -57,36 +42,12 @@ static void add_item(struct packer *packer, enum pack_kind kind,
     buf_free(&bytes);
 }
 
-static bool holds_text(const struct entry_content *entry, struct span text)
-{
-    const struct span binary = entry->section[SECTION_BINARY];
-    text = span_trim(text);
-    return text.size >= TELLING_SIZE && memmem(binary.data, binary.size, text.data, text.size);
-}
-
-static void refuse_embedded_text(const struct entry_content *entry)
-{
-    bool found = holds_text(entry, entry->section[SECTION_SOURCE]);
-    struct cursor cursor = {.rest = entry->section[SECTION_HEADERS]};
-    for (struct field header; !found && record_next(&cursor, &header);)
-        found = holds_text(entry, header.value);
-    const struct span meta = entry->section[SECTION_META];
-    if (found)
-        die(EXIT_FAILED,
-            "the source of %s cannot be stripped: the driver of %s has put it into the binary",
-            *record_text(meta, "name") ? record_text(meta, "name") : digest_hex(entry->key).text,
-            record_text(meta, "device"));
-}
-
 void packer_add_entry(struct packer *packer, const struct entry_content *entry)
 {
-    static const enum section telling[] = {SECTION_SOURCE, SECTION_HEADERS, SECTION_RECIPE,
-                                           SECTION_LOG};
     struct entry_content content = *entry;
-    if (packer->strip_source)
-        refuse_embedded_text(entry);
-    for (size_t i = 0; packer->strip_source && i < COUNT_OF(telling); i++)
-        content.section[telling[i]] = span_of("");
+    struct error error;
+    if (packer->strip_source && !entry_strip(&content, &error))
+        die(EXIT_FAILED, "%s", error.text);
     add_item(packer, PACK_ENTRY, &content);
 }
 

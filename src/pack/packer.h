@@ -43,7 +43,4 @@ struct pack_totals {
 
 struct pack_totals packer_write(struct packer *packer, struct buf *out);
 
-/* Higher for an entry that needs less compiling. */
-uint64_t entry_worth(const struct entry_content *entry);
-
 #endif

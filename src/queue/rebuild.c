@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/record.h"
 
+#include "build/remote.h"
 #include "catalog.h"
 #include "environment.h"
 #include "finish/wishes.h"
@@ -225,6 +226,8 @@ static void finish(const struct rebuilder *rebuilder, struct rebuild *rebuild)
     enum work_outcome outcome = found ? WORK_CACHED : WORK_STORED;
     if (found && rebuild->task.step != STEP_COMPILE)
         outcome = WORK_FINISHED;
+    if (!failure && outcome != WORK_CACHED)
+        remote_mark(tool_cache(), rebuild->result.key);
     rebuilder->options->report(&(struct work_report){failure ? WORK_FAILED : outcome,
                                                      rebuild->result.key, &rebuild->from->meta,
                                                      rebuild->device->name, failure ? failure : "",

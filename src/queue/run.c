@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "queue/job.h"
+#include "queue/marks.h"
 #include "tool.h"
 
 enum {
@@ -201,6 +202,8 @@ static void drain(struct runner *runner)
             settle(runner, task->owner);
         else if (!order)
             usleep(POLL_MS * 1000);
+        if (runner->options->background && !runner->running)
+            marks_push();
     }
     pool_wait(&runner->pool);
 }
@@ -214,8 +217,10 @@ void queue_run(const struct work_options *options)
         /* An application that saw the lock just before its release counts on this worker. */
         do {
             drain(&runner);
+            marks_push();
             lock_release(runner.lock, JOBS_WORKER_LOCK);
-        } while (has_work(&runner) && lock_try(runner.lock, JOBS_WORKER_LOCK) == LOCK_FREE);
+        } while ((has_work(&runner) || marks_are_due()) &&
+                 lock_try(runner.lock, JOBS_WORKER_LOCK) == LOCK_FREE);
         return;
     }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/record.h"
+#include "build/fetch.h"
 #include "build/link.h"
 #include "driver/program.h"
 #include "tool.h"
@@ -77,6 +78,14 @@ static bool compile(struct step *step, struct build *build, struct result *resul
     return true;
 }
 
+/* A job's application has asked the remote already, and leaves the worker none. */
+static bool is_found(const struct build *build, struct result *result)
+{
+    build_look_up(build, result);
+    fetch_build(build);
+    return result->outcome == OUTCOME_HIT;
+}
+
 bool step_compile(struct step *step)
 {
     struct build build = {0};
@@ -84,7 +93,7 @@ bool step_compile(struct step *step)
     bool done = step_plan(step, &build);
     if (done) {
         struct result *result = build.results.at[0];
-        done = (record_number(step->request, "look-first") && build_look_up(&build, result)) ||
+        done = (record_number(step->request, "look-first") && is_found(&build, result)) ||
                compile(step, &build, result, &claim);
         claim_release(&claim);
         record_add_number(step->reply, "unfinished", build_is_unfinished(&build, result));

@@ -49,5 +49,37 @@ END
     } >"$1"
 }
 
+LAYER=$BUILD_DIR/.libs/libclcc-layer.so
+
+# figures FILE...: the median of each file, in a variable of its name.
+figures() {
+    local name
+    for name in "$@"; do
+        printf -v "$name" %s "$(calc "$(median 1 <"$name")" 1)"
+    done
+}
+
+# ratio WHAT SLOW FAST TARGET
+ratio() { row "$1" "$2 ms / $3 ms: x$(calc "$2 / $3" 1)" "x$4" "$2 / $3 >= $4"; }
+
+# on_empty FUNCTION...: like empty_driver_cache, for a function.
+on_empty() {
+    local folder
+    folder=$(mktemp -d "$CASE/driver.XXXXXX")
+    XDG_CACHE_HOME=$folder CUDA_CACHE_PATH=$folder "$@"
+}
+timed_on_empty() { on_empty timed "$@"; }
+
+# built WAY [ENVIRONMENT...]: the build alone, with an empty clcc cache. The worker is stopped
+# afterwards, so that it does not run into the next round.
+built() {
+    local -x CLCC_DIR
+    CLCC_DIR=$(mktemp -d "$CASE/cache.XXXXXX")
+    cp -r "$CASE/cache/v1" "$CLCC_DIR"
+    : >elapsed
+    env LAUNCHER_TIMES=elapsed LAUNCHER_OPTIONS=-I. "${@:2}" launcher "$1" k.cl "=pkill -f 'internal-[w]ork $CLCC_DIR\$' || :"
+    cut -d' ' -f1 elapsed
+}
+
 # Passes on what is not a case's plain success, and fails if a case did.
 only_trouble() { awk '/^not ok/ { failed = 1 } !/^ok/ || /SKIP/ { print } END { exit failed }'; }

@@ -4,19 +4,6 @@
 # shellcheck source=tests/bench/common.sh
 . "$(dirname "$0")/common.sh"
 
-LAYER=$BUILD_DIR/.libs/libclcc-layer.so
-
-# figures FILE...: the median of each file, in a variable of its name.
-figures() {
-    local name
-    for name in "$@"; do
-        printf -v "$name" %s "$(calc "$(median 1 <"$name")" 1)"
-    done
-}
-
-# ratio WHAT SLOW FAST TARGET
-ratio() { row "$1" "$2 ms / $3 ms: x$(calc "$2 / $3" 1)" "x$4" "$2 / $3 >= $4"; }
-
 # The usual binary is the one that the driver hands out after a build on an empty cache: what clcc
 # stores in line, before any launch, and without a cubin.
 usual() { CLCC_DIR=$PWD/usual-cache CLCC_FINISH=inline CLCC_CUBIN=0 "$@"; }
@@ -60,14 +47,6 @@ first() {
     LAUNCHER_TIMES=elapsed LAUNCHER_OPTIONS=-I. launcher "$1" "$2" f1:4096:64 >/dev/null
     cut -d' ' -f"${3:-2}" elapsed
 }
-
-# on_empty FUNCTION...: like empty_driver_cache, for a function.
-on_empty() {
-    local folder
-    folder=$(mktemp -d "$CASE/driver.XXXXXX")
-    XDG_CACHE_HOME=$folder CUDA_CACHE_PATH=$folder "$@"
-}
-timed_on_empty() { on_empty timed "$@"; }
 
 one_program() {
     local source_empty source_warm usual_empty clcc_empty clcc_warm
@@ -116,17 +95,6 @@ pyopencl() {
     done
     own=$(median 1 <figures.own) clcc=$(median 1 <figures.clcc)
     row '25 kernels in PyOpenCL' "its cache $(calc "$own" 1), clcc $(calc "$clcc" 1) ms; driver's empty"
-}
-
-# built WAY [ENVIRONMENT...]: the build alone, with an empty clcc cache. The worker is stopped
-# afterwards, so that it does not run into the next round.
-built() {
-    local -x CLCC_DIR
-    CLCC_DIR=$(mktemp -d "$CASE/cache.XXXXXX")
-    cp -r "$CASE/cache/v1" "$CLCC_DIR"
-    : >elapsed
-    env LAUNCHER_TIMES=elapsed LAUNCHER_OPTIONS=-I. "${@:2}" launcher "$1" k.cl "=pkill -f 'internal-[w]ork $CLCC_DIR\$' || :"
-    cut -d' ' -f1 elapsed
 }
 
 a_miss() {

@@ -24,6 +24,7 @@ _Noreturn void fuzz_write_seeds(const char *folder);
 void fuzz_entry(struct span input);
 void fuzz_pack(struct span input);
 void fuzz_job(struct span input);
+void fuzz_remote(struct span input);
 void fuzz_binary(struct span input);
 void fuzz_module(struct span input);
 void fuzz_options(struct span input);

@@ -22,15 +22,11 @@ static const struct {
     void (*run)(struct span input);
     bool has_checksums;
 } targets[] = {
-    {"entry", fuzz_entry, true},
-    {"pack", fuzz_pack, true},
-    {"job", fuzz_job, true},
-    {"binary", fuzz_binary, false},
-    {"options", fuzz_options, false},
-    {"scanner", fuzz_scanner, false},
-    {"module", fuzz_module, false},
-    {"log", fuzz_log, false},
-    {"settings", fuzz_settings, false},
+    {"entry", fuzz_entry, true},      {"pack", fuzz_pack, true},
+    {"job", fuzz_job, true},          {"remote", fuzz_remote, true},
+    {"binary", fuzz_binary, false},   {"options", fuzz_options, false},
+    {"scanner", fuzz_scanner, false}, {"module", fuzz_module, false},
+    {"log", fuzz_log, false},         {"settings", fuzz_settings, false},
 };
 
 static void (*target)(struct span input);

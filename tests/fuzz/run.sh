@@ -10,7 +10,7 @@
 set -euo pipefail
 SOURCE_DIR=$(cd "$(dirname "$0")/../.." && pwd)
 export SOURCE_DIR CLCC_CONFIG=/dev/null
-read -ra targets <<<"${FUZZ_TARGETS:-scanner log entry pack job options settings binary module}"
+read -ra targets <<<"${FUZZ_TARGETS:-scanner log entry pack job options settings binary module remote}"
 jobs=$(getconf _NPROCESSORS_ONLN)
 mkdir -p fuzz/{objects,found}
 cd fuzz
@@ -24,11 +24,11 @@ compile() {
 export -f compile
 rm -f objects/*
 find "$SOURCE_DIR"/{lib,src,tests/fuzz} -name '*.c' ! -path '*/lib/layer/*' ! -path '*/lib/api/*' \
-    \( ! -path '*/src/commands/*' -o -name doctor.c \) ! -path '*/src/main.c' -print0 | xargs -0 -n1 -P "$jobs" bash -c 'compile "$0"'
+    \( ! -path '*/src/commands/*' -o -name doctor.c \) ! -path '*/src/main.c' ! -name absent.c -print0 | xargs -0 -n1 -P "$jobs" bash -c 'compile "$0"'
 # shellcheck disable=SC2086 # a list of flags
 "${CLANG:-clang}" -fsanitize=fuzzer,address,undefined objects/*.o -o fuzzer -Wl,--wrap=checksum_of,--wrap=stat $LIBS
 
-for target in scanner log entry pack job options settings binary module; do
+for target in scanner log entry pack job options settings binary module remote; do
     mkdir -p "corpus/$target" "work/$target"
 done
 FUZZ_SEEDS=corpus ./fuzzer
@@ -42,6 +42,8 @@ echo '-I "a b" -DA=\"a.h\" -D B(x)=<x> -U C -include d.h -cl-std=CL2.0 -g -Werro
 printf '\xef\xbb\xbf%s\r\n' 'dir = "~/a b" # c' 'MAX-SIZE=1.5 GiB' 'path = a:b' 'finish = inline' 'trace = on' 'lock_wait = 1.5s' >corpus/settings/conf
 # A header; then a constant's decoration, its type and the constant.
 perl -e 'print pack "V*", 0x07230203, 0x10000, 0, 9, 0, 0x40047, 2, 1, 1, 0x40015, 1, 32, 0, 0x40032, 1, 2, 7' >corpus/module/module
+printf '%s\n' 'https://u:p%40@a.test:1/x' '# ours' 'ed25519:11qYAYKxCrfVS/7TyWQHOg7hcvPapiMlrwIaaPcHURo=' >corpus/remote/https
+printf '%s\n' 's3://b/p q' 'ed25519-secret:nWGxne/9WmC6hEr0kuwsxERJxWl7MmkZcDusAxyuf2A=' >corpus/remote/s3
 chmod -R u+w corpus
 
 run() {

@@ -23,9 +23,12 @@ static void write_entry_and_job(const struct seeder *seeder, struct entry_conten
         "1 miss absent 00000000000000000000000000000000 1 2 3\n";
     struct buf bytes = {0};
     struct buf job = {0};
-    content.key = FUZZ_KEY;
     content.section[SECTION_BINARY] =
         span_of("/k/8-1-1-goffs0/k.so /k/8-1-1-goffs0-smallgrid/k.so");
+    REQUIRE(entry_encode(&content, COMPRESS_ALL, &bytes, NULL));
+    write_seed(seeder, "remote/entry", &bytes);
+    content.key = FUZZ_KEY;
+
     REQUIRE(entry_encode(&content, COMPRESS_ALL, &bytes, NULL));
     write_seed(seeder, "entry/compressed", &bytes);
     REQUIRE(entry_encode(&content, COMPRESS_NOTHING, &bytes, NULL));

@@ -10,6 +10,7 @@
 #include "key/spirv.h"
 #include "pack/packer.h"
 #include "queue/job.h"
+#include "share.h"
 #include "signature.h"
 #include "store/journal.h"
 

@@ -1,0 +1,102 @@
+#include "build/remote.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+
+/* Of the address, and of no credential. */
+static struct digest identity(const struct cache *cache)
+{
+    struct arena arena = {0};
+    const char *url = setting_shown(&cache->settings, &arena, SETTING_REMOTE);
+    const char *endpoint = remote_is_s3(url) ? remote_s3_endpoint() : NULL;
+    const struct digest digest = digest_of(
+        span_of(arena_printf(&arena, "%s %s", url, endpoint ? url_shown(&arena, endpoint) : "")));
+    arena_free(&arena);
+    return digest;
+}
+
+const char *remote_s3_endpoint(void)
+{
+    const char *own = settings_variable("AWS_ENDPOINT_URL_S3");
+    return own ? own : settings_variable("AWS_ENDPOINT_URL");
+}
+
+bool remote_last_trouble(const struct cache *cache, struct remote_state *state)
+{
+    return cache->dir && remote_state_read(cache->dir, identity(cache), state);
+}
+
+void remote_note_trouble(const struct cache *cache, bool down, const char *text)
+{
+    struct cause unused;
+    struct remote_state state = {clock_wall_ns(), down, ""};
+    snprintf(state.text, sizeof state.text, "%s", text);
+    if (cache_can_store(cache, &unused))
+        remote_state_write(cache->dir, identity(cache), &state);
+}
+
+void remote_note_answer(const struct cache *cache)
+{
+    struct cause unused;
+    struct remote_state state;
+    if (!remote_last_trouble(cache, &state) || !state.down || !cache_can_store(cache, &unused))
+        return;
+    state.down = false;
+    remote_state_write(cache->dir, identity(cache), &state);
+}
+
+bool remote_is_paused(const struct cache *cache, struct cause *cause)
+{
+    const uint64_t pause_ns = cache->settings.value[SETTING_REMOTE_PAUSE].number;
+    struct remote_state state;
+    if (!remote_last_trouble(cache, &state) || !state.down)
+        return false;
+    /* After the clock has been set back, this is very long. */
+    const uint64_t since_ns = clock_wall_ns() - state.time_ns;
+    if (since_ns >= pause_ns)
+        return false;
+    because(cause, REASON_REMOTE_PAUSED,
+            "the remote is left alone for another %" PRIu64 " s, since %.900s",
+            (pause_ns - since_ns - 1) / NS_PER_SECOND + 1, state.text);
+    return true;
+}
+
+bool remote_takes_pushes(const struct cache *cache)
+{
+    return remote_is_set(cache) && settings_on(&cache->settings, SETTING_REMOTE_PUSH) &&
+           cache->no_writing.reason == REASON_NONE;
+}
+
+static void write_mark(struct buf *mark, const struct cache *cache)
+{
+    buf_printf(mark, "%s%s%s\n", digest_hex(identity(cache)).text,
+               settings_on(&cache->settings, SETTING_REMOTE_STRIP) ? " stripped" : "",
+               *cache->settings.value[SETTING_SIGNING_KEY].text ? " signed" : "");
+}
+
+bool remote_mark(const struct cache *cache, struct digest key)
+{
+    if (!remote_takes_pushes(cache))
+        return false;
+    struct buf mark = {0};
+    write_mark(&mark, cache);
+    const bool done = !mark.failed &&
+                      store_put(cache->dir, key, ITEM_MARK, buf_span(&mark), PUBLISH_REPLACE, NULL);
+    buf_free(&mark);
+    return done;
+}
+
+bool remote_mark_is_ours(const struct cache *cache, const char *path)
+{
+    struct buf ours = {0};
+    struct buf found = {0};
+    write_mark(&ours, cache);
+    const bool same = !ours.failed && file_read(path, ours.size, &found, NULL) &&
+                      span_equal(buf_span(&ours), buf_span(&found));
+    buf_free(&ours);
+    buf_free(&found);
+    return same;
+}

@@ -1,0 +1,108 @@
+#include "remote/client.h"
+
+#include "base/clock.h"
+#include "print.h"
+#include "tool.h"
+
+enum {
+    LEAST_BYTES_PER_MS = 100,
+    MOST_DEADLINES = 30,
+    POLL_MS = 20,
+};
+
+void client_start(struct client *client, struct transfer *transfer)
+{
+    struct slot *slot = client->slots;
+    while (slot->transfer)
+        slot++;
+    if (!client->multi)
+        client->multi = libcurl.multi_init();
+    transfer_open(transfer, client->site);
+    need_memory(client->multi &&
+                libcurl.multi_add_handle(client->multi, transfer->handle) == CURLM_OK);
+    *slot = (struct slot){transfer, .total_before = client->total};
+    client->running++;
+}
+
+static struct transfer *release(struct client *client, struct slot *slot)
+{
+    struct transfer *transfer = slot->transfer;
+    libcurl.multi_remove_handle(client->multi, transfer->handle);
+    transfer_close(transfer);
+    slot->transfer = NULL;
+    client->running--;
+    return transfer;
+}
+
+/* A clock starts only now, since the caller may have been busy since client_start. */
+static void count_progress(struct client *client, uint64_t now)
+{
+    for (struct slot *slot = client->slots; slot < client->slots + CLIENT_SLOTS; slot++) {
+        if (slot->transfer && slot->started_ns == 0)
+            slot->started_ns = slot->stirred_ns = now;
+        if (!slot->transfer || slot->transfer->moved <= slot->counted)
+            continue;
+        client->total += slot->transfer->moved - slot->counted;
+        slot->counted = slot->transfer->moved;
+        slot->stirred_ns = now;
+    }
+}
+
+static bool is_late(const struct client *client, const struct slot *slot, uint64_t now)
+{
+    struct transfer *transfer = slot->transfer;
+    const uint64_t spent_ns = now - slot->started_ns;
+    const uint64_t earned_ns =
+        (client->total - slot->total_before) / LEAST_BYTES_PER_MS * NS_PER_MS;
+    const bool stalled = now - slot->stirred_ns >= client->deadline_ns;
+    if (!stalled && (spent_ns < earned_ns || spent_ns - earned_ns < client->deadline_ns) &&
+        spent_ns / MOST_DEADLINES < client->deadline_ns)
+        return false;
+    transfer->answer = ANSWER_DOWN;
+    if (slot->counted == 0)
+        fail(&transfer->error, FAULT_SYSTEM, "%s did not answer within %s", client->site->shown,
+             format_duration(client->deadline_ns));
+    else
+        fail(&transfer->error, FAULT_SYSTEM, "%s %s: %s in %s", client->site->shown,
+             stalled ? "stalled" : "is too slow", format_size(slot->counted),
+             format_duration(spent_ns));
+    return true;
+}
+
+struct transfer *client_wait(struct client *client)
+{
+    while (client->running) {
+        int unused = 0;
+        need_memory(libcurl.multi_perform(client->multi, &unused) == CURLM_OK);
+        const uint64_t now = clock_ns();
+        count_progress(client, now);
+        if (client->pulse)
+            client->pulse();
+        const CURLMsg *ended = libcurl.multi_info_read(client->multi, &unused);
+        for (struct slot *slot = client->slots; slot < client->slots + CLIENT_SLOTS; slot++) {
+            if (ended && slot->transfer && slot->transfer->handle == ended->easy_handle) {
+                transfer_judge(slot->transfer, ended->data.result);
+                return release(client, slot);
+            }
+            if (!ended && slot->transfer && is_late(client, slot, now))
+                return release(client, slot);
+        }
+        libcurl.multi_poll(client->multi, NULL, 0, POLL_MS, NULL);
+    }
+    return NULL;
+}
+
+struct transfer *client_abandon(struct client *client)
+{
+    for (struct slot *slot = client->slots; slot < client->slots + CLIENT_SLOTS; slot++)
+        if (slot->transfer)
+            return release(client, slot);
+    return NULL;
+}
+
+void client_close(struct client *client)
+{
+    if (client->multi)
+        libcurl.multi_cleanup(client->multi);
+    client->multi = NULL;
+}

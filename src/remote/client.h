@@ -1,0 +1,51 @@
+/* Several transfers at once, over shared connections, each within the deadline.
+ *
+ * A transfer is late when nothing of it has moved for one deadline; when, after the first deadline,
+ * all transfers together fall below a least rate; or after many deadlines in any case. So neither a
+ * stall nor a trickle costs more than about one. */
+#ifndef CLCC_REMOTE_CLIENT_H
+#define CLCC_REMOTE_CLIENT_H
+
+#include "remote/transfer.h"
+
+enum {
+    CLIENT_SLOTS = 8
+};
+
+struct slot {
+    struct transfer *transfer; /* NULL: free */
+    uint64_t started_ns;
+    uint64_t stirred_ns;
+    uint64_t counted;      /* of its own bytes */
+    uint64_t total_before; /* the client's, at its start */
+};
+
+/* The caller fills in the first three of a zeroed one. */
+struct client {
+    const struct site *site;
+    uint64_t deadline_ns;
+    void (*pulse)(void); /* may be NULL */
+
+    CURLM *multi;
+    struct slot slots[CLIENT_SLOTS];
+    size_t running;
+    uint64_t total; /* bytes moved */
+};
+
+static inline bool client_has_room(const struct client *client)
+{
+    return client->running < CLIENT_SLOTS;
+}
+
+void client_start(struct client *client, struct transfer *transfer);
+
+/* Waits for one to have its answer. NULL when none is running. */
+struct transfer *client_wait(struct client *client);
+
+/* Gives up on one, which gets no answer. NULL when none is running. */
+struct transfer *client_abandon(struct client *client);
+
+/* When none is running. */
+void client_close(struct client *client);
+
+#endif

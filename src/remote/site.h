@@ -1,0 +1,26 @@
+/* The remote's settings, checked: where it is, how to be let in, and whose entries to take. Text is
+ * in the tool's arena, and NULL where it is not set. */
+#ifndef CLCC_REMOTE_SITE_H
+#define CLCC_REMOTE_SITE_H
+
+#include "remote/keys.h"
+
+struct site {
+    const char *shown; /* for messages */
+    const char *base;  /* an http or https URL, without credentials, that ends in '/' */
+    bool is_exposed;   /* plain http, and not on loopback */
+
+    const char *region; /* not NULL: it is S3 */
+    const char *user;   /* or the access key's id */
+    const char *password;
+    const char *token;       /* a bearer's, or S3's for a session */
+    const char *authorities; /* a file or folder of certificates, in place of the system's */
+
+    struct keyring keys;
+    uint64_t max_size;
+};
+
+/* Loads libcurl, and contacts nobody. */
+bool site_open(struct site *site, const struct settings *settings, struct error *error);
+
+#endif

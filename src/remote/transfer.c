@@ -1,0 +1,268 @@
+#include "remote/transfer.h"
+
+#include <sodium.h>
+
+#include "remote/object.h"
+#include "store/store.h"
+#include "tool.h"
+
+enum {
+    MAX_COMPLAINT_SIZE = 4096,
+
+    HTTP_OK = 200,
+    HTTP_REDIRECTS = 300,
+    HTTP_BAD_REQUEST = 400,
+    HTTP_UNAUTHORIZED = 401,
+    HTTP_FORBIDDEN = 403,
+    HTTP_NOT_FOUND = 404,
+    HTTP_NOT_ALLOWED = 405,
+    HTTP_TIMEOUT = 408,
+    HTTP_CONFLICT = 409,
+    HTTP_CONDITION_FAILED = 412,
+    HTTP_TOO_LARGE = 413,
+    HTTP_TOO_MANY = 429,
+    HTTP_SERVER_ERRORS = 500,
+    HTTP_NOT_IMPLEMENTED = 501,
+};
+
+/* A refused option could be the one that verifies the server, or signs the request. */
+#define SET(transfer, option, value)                                                               \
+    (libcurl.easy_setopt((transfer)->handle, option, value) == CURLE_OK                            \
+         ? (void)0                                                                                 \
+         : die(EXIT_ENVIRONMENT, "this libcurl does not take " #option))
+
+static long status_of(const struct transfer *transfer)
+{
+    long status = 0;
+    libcurl.easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}
+
+static bool body_may_go_on(struct transfer *transfer)
+{
+    const struct buf *body = &transfer->body;
+    if (transfer->upload.size || status_of(transfer) != HTTP_OK)
+        return body->size < MAX_COMPLAINT_SIZE;
+    if (transfer->most == 0 && body->size >= ENTRY_HEAD_SIZE &&
+        !object_bound(transfer->site, transfer->key, buf_span(body), &transfer->most,
+                      &transfer->error))
+        return false;
+    return transfer->most == 0 || body->size <= transfer->most ||
+           fail(&transfer->error, FAULT_CORRUPT, "it is longer than its header says");
+}
+
+static size_t take_body(const char *data, size_t size, size_t count, void *context)
+{
+    struct transfer *transfer = context;
+    buf_add(&transfer->body, (struct span){data, size * count});
+    need_memory(!transfer->body.failed);
+    transfer->dropped = !body_may_go_on(transfer);
+    return transfer->dropped ? 0 : size * count;
+}
+
+static size_t take_header(const char *data, size_t size, size_t count, void *context)
+{
+    struct transfer *transfer = context;
+    struct span value = {data, size * count};
+    struct span name;
+    /* Only a strong tag can be a condition. */
+    if (span_split(&value, ':', &name) && span_is_word(name, "etag")) {
+        value = span_trim(value);
+        if (span_starts(value, "\"") && value.size < ETAG_SIZE && !span_has_any(value, "\r\n"))
+            snprintf(transfer->etag, ETAG_SIZE, "%.*s", SPAN_ARG(value));
+    }
+    return size * count;
+}
+
+static int take_progress(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
+                         curl_off_t sent)
+{
+    (void)to_get, (void)to_send;
+    ((struct transfer *)context)->moved = (uint64_t)(got + sent);
+    return 0;
+}
+
+static void add_header(struct transfer *transfer, const char *line)
+{
+    transfer->headers = libcurl.slist_append(transfer->headers, line);
+    need_memory(transfer->headers != NULL);
+}
+
+static void set_up_s3(struct transfer *transfer)
+{
+    const struct site *site = transfer->site;
+    unsigned char hash[crypto_hash_sha256_BYTES];
+    char hex[2 * sizeof hash + 1];
+    crypto_hash_sha256(hash, (const unsigned char *)buf_text(&transfer->upload),
+                       transfer->upload.size);
+    add_header(transfer, tool_printf("x-amz-content-sha256: %s",
+                                     sodium_bin2hex(hex, sizeof hex, hash, sizeof hash)));
+    if (site->token)
+        add_header(transfer, tool_printf("x-amz-security-token: %s", site->token));
+    SET(transfer, CURLOPT_AWS_SIGV4, tool_printf("aws:amz:%s:s3", site->region));
+}
+
+static void set_up_credentials(struct transfer *transfer)
+{
+    const struct site *site = transfer->site;
+    if (site->user) {
+        SET(transfer, CURLOPT_USERNAME, site->user);
+        SET(transfer, CURLOPT_PASSWORD, site->password ? site->password : "");
+    }
+    if (site->region && site->user)
+        set_up_s3(transfer);
+    else if (site->token)
+        add_header(transfer, tool_printf("Authorization: Bearer %s", site->token));
+}
+
+/* OpenSSL reads a folder's certificates when it needs them, and all of a file's at once, which for
+ * the system's takes several times as long as the rest of a fetch. */
+static void set_up_authorities(struct transfer *transfer)
+{
+    const curl_version_info_data *built = libcurl.version_info(CURLVERSION_NOW);
+    const char *named = transfer->site->authorities;
+    const bool is_systems = !named || span_is(span_of(built->cainfo), named);
+    const char *place = is_systems ? built->capath : named;
+    struct stat status;
+    const bool is_folder = place && stat(place, &status) == 0 && S_ISDIR(status.st_mode);
+    if (is_systems && !is_folder)
+        return;
+    SET(transfer, CURLOPT_CAINFO, is_folder ? NULL : place);
+    if (is_folder || built->capath)
+        SET(transfer, CURLOPT_CAPATH, is_folder ? place : NULL);
+}
+
+void transfer_open(struct transfer *transfer, const struct site *site)
+{
+    buf_free(&transfer->body);
+    *transfer = (struct transfer){transfer->key, transfer->upload, transfer->condition,
+                                  .site = site, .handle = libcurl.easy_init()};
+    need_memory(transfer->handle != NULL);
+    const char *path = store_path(&tool.arena, "", transfer->key, ITEM_ENTRY);
+    SET(transfer, CURLOPT_URL, tool_printf("%s%s", site->base, path + 1));
+    /* No other host is contacted: libcurl follows no redirect unasked, but would take a proxy. */
+    SET(transfer, CURLOPT_PROXY, "");
+    SET(transfer, CURLOPT_USERAGENT, "clcc/" PACKAGE_VERSION);
+    SET(transfer, CURLOPT_ERRORBUFFER, transfer->message);
+    SET(transfer, CURLOPT_WRITEFUNCTION, take_body);
+    SET(transfer, CURLOPT_WRITEDATA, transfer);
+    SET(transfer, CURLOPT_HEADERFUNCTION, take_header);
+    SET(transfer, CURLOPT_HEADERDATA, transfer);
+    SET(transfer, CURLOPT_XFERINFOFUNCTION, take_progress);
+    SET(transfer, CURLOPT_XFERINFODATA, transfer);
+    SET(transfer, CURLOPT_NOPROGRESS, 0L);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    /* Do not wait for a name server that has missed the deadline. */
+    libcurl.easy_setopt(transfer->handle, CURLOPT_QUICK_EXIT, 1L);
+#endif
+    set_up_authorities(transfer);
+    set_up_credentials(transfer);
+    if (transfer->upload.size) {
+        SET(transfer, CURLOPT_CUSTOMREQUEST, "PUT");
+        SET(transfer, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)transfer->upload.size);
+        SET(transfer, CURLOPT_POSTFIELDS, transfer->upload.data);
+        add_header(transfer, "Content-Type: application/octet-stream");
+    }
+    if (transfer->condition)
+        add_header(transfer, transfer->condition);
+    SET(transfer, CURLOPT_HTTPHEADER, transfer->headers);
+}
+
+/* None of the server's own words are passed on: they may repeat a credential. */
+static const char *s3_code(const struct transfer *transfer)
+{
+    static const char *const codes[] = {"NoSuchBucket",
+                                        "InvalidAccessKeyId",
+                                        "SignatureDoesNotMatch",
+                                        "ExpiredToken",
+                                        "InvalidToken",
+                                        "RequestTimeTooSkewed",
+                                        "PermanentRedirect",
+                                        "AuthorizationHeaderMalformed",
+                                        "SlowDown"};
+    for (size_t i = 0; transfer->site->region && i < COUNT_OF(codes); i++)
+        if (span_find(buf_span(&transfer->body), tool_printf("<Code>%s</Code>", codes[i])))
+            return codes[i];
+    return NULL;
+}
+
+static const char *meaning_of(const struct transfer *transfer, long status)
+{
+    const struct site *site = transfer->site;
+    if (s3_code(transfer))
+        return s3_code(transfer);
+    if (status >= HTTP_REDIRECTS && status < HTTP_BAD_REQUEST)
+        return "a redirect, which is not followed";
+    if (status == HTTP_FORBIDDEN && site->region && !transfer->upload.size)
+        return "access is denied, as it is to a missing entry without s3:ListBucket";
+    switch (status) {
+    case HTTP_UNAUTHORIZED:
+        return site->user || site->token ? "the credentials are not accepted"
+                                         : "it wants credentials";
+    case HTTP_FORBIDDEN:
+        return "access is denied";
+    case HTTP_NOT_FOUND:
+    case HTTP_NOT_ALLOWED:
+        return "it takes no uploads there";
+    case HTTP_CONFLICT:
+        return "it does not create folders; nginx needs create_full_put_path";
+    case HTTP_TOO_LARGE:
+        return "the entry is too large for it; nginx needs client_max_body_size";
+    case HTTP_TOO_MANY:
+        return "it is overloaded";
+    default:
+        return status >= HTTP_SERVER_ERRORS ? "an error of the server's"
+                                            : "which is not understood";
+    }
+}
+
+static enum answer judge_status(struct transfer *transfer, long status)
+{
+    const bool is_put = transfer->upload.size > 0;
+    if (is_put ? status >= HTTP_OK && status < HTTP_REDIRECTS : status == HTTP_OK)
+        return transfer->dropped && !is_put ? ANSWER_UNFIT : ANSWER_DONE;
+    if (status == HTTP_NOT_FOUND && !is_put && !s3_code(transfer))
+        return ANSWER_ABSENT;
+    fail(&transfer->error, FAULT_SYSTEM, "%s answered a %s with %ld: %s", transfer->site->shown,
+         is_put ? "PUT" : "GET", status, meaning_of(transfer, status));
+    /* SeaweedFS may give 500 to one of two that arrive together. */
+    if (transfer->condition && !s3_code(transfer) &&
+        (status == HTTP_CONDITION_FAILED || status == HTTP_CONFLICT || status == HTTP_NOT_FOUND ||
+         status == HTTP_SERVER_ERRORS || status == HTTP_NOT_IMPLEMENTED ||
+         status == HTTP_BAD_REQUEST))
+        return ANSWER_CONDITION;
+    return status >= HTTP_SERVER_ERRORS || status == HTTP_TOO_MANY || status == HTTP_TIMEOUT
+               ? ANSWER_DOWN
+               : ANSWER_ERROR;
+}
+
+void transfer_judge(struct transfer *transfer, CURLcode code)
+{
+    const long status = status_of(transfer);
+    if (code == CURLE_OK || transfer->dropped || status >= HTTP_REDIRECTS) {
+        transfer->answer = judge_status(transfer, status);
+        return;
+    }
+    const bool distrusted =
+        code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
+    transfer->answer = distrusted ? ANSWER_ERROR : ANSWER_DOWN;
+    fail(&transfer->error, FAULT_SYSTEM, "%s %s: %s", transfer->site->shown,
+         distrusted ? "cannot be verified (see CLCC_REMOTE_CA)"
+         : status   ? "broke off"
+                    : "cannot be reached",
+         *transfer->message ? transfer->message : libcurl.easy_strerror(code));
+}
+
+void transfer_close(struct transfer *transfer)
+{
+    libcurl.easy_cleanup(transfer->handle);
+    libcurl.slist_free_all(transfer->headers);
+    transfer->handle = NULL;
+    transfer->headers = NULL;
+}
+
+void transfer_free(struct transfer *transfer)
+{
+    buf_free(&transfer->upload);
+    buf_free(&transfer->body);
+}
