@@ -27,6 +27,7 @@ libcore_la_SOURCES = \
 	lib/build/build.h \
 	lib/build/cache.c lib/build/cache.h \
 	lib/build/compile.c \
+	lib/build/courier.c lib/build/courier.h \
 	lib/build/describe.c lib/build/describe.h \
 	lib/build/driver_options.c lib/build/driver_options.h \
 	lib/build/fetch.c lib/build/fetch.h \

@@ -1,18 +1,8 @@
-/* Asking the remote for what has missed here. The tool does it, in a process of its own, and stores
- * what it gets in the cache:
- *
- *     clcc internal-fetch DIR KEY...
- *
- * It writes one line for each key, in any order, and an empty one now and then to show that it is
- * alive. One that falls silent is killed.
- *
- *     line = key " " reason " " text "\n"      a reason of base/cause.h; "remote" for success */
+/* Asking the remote for what has missed here, by way of the courier (courier.h). */
 #ifndef CLCC_BUILD_FETCH_H
 #define CLCC_BUILD_FETCH_H
 
 #include "build/build.h"
-
-#define FETCH_COMMAND "internal-fetch"
 
 /* Whether it has missed, and there is a remote that has not been asked for it. */
 bool fetch_is_due(const struct cache *cache, const struct result *result);

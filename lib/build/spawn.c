@@ -109,17 +109,16 @@ void spawn_write_remote_variables(struct buf *record, const struct cache *cache)
         write_inherited(record, (const char *const[]){"AWS_*", NULL});
 }
 
-/* In this order, since `output` may have taken the number of a closed stdin or stderr. */
-static bool set_up_files(posix_spawn_file_actions_t *actions, int output)
+static bool set_up_files(posix_spawn_file_actions_t *actions, int channel)
 {
-    return (output < 0 || posix_spawn_file_actions_adddup2(actions, output, STDOUT_FILENO) == 0) &&
-           posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDWR, 0) == 0 &&
-           (output >= 0 ||
-            posix_spawn_file_actions_adddup2(actions, STDIN_FILENO, STDOUT_FILENO) == 0) &&
-           posix_spawn_file_actions_adddup2(actions, STDIN_FILENO, STDERR_FILENO) == 0;
+    return (channel >= 0 ? posix_spawn_file_actions_adddup2(actions, channel, STDIN_FILENO)
+                         : posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null",
+                                                            O_RDWR, 0)) == 0 &&
+           posix_spawn_file_actions_adddup2(actions, STDIN_FILENO, STDOUT_FILENO) == 0 &&
+           posix_spawn_file_actions_addopen(actions, STDERR_FILENO, "/dev/null", O_RDWR, 0) == 0;
 }
 
-static bool spawn(pid_t *child, char *const *arguments, char *const *variables, int output)
+static bool spawn(pid_t *child, char *const *arguments, char *const *variables, int channel)
 {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
@@ -135,7 +134,7 @@ static bool spawn(pid_t *child, char *const *arguments, char *const *variables, 
         posix_spawnattr_setsigmask(&attributes, &none) == 0 &&
         posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF |
                                                   POSIX_SPAWN_SETSIGMASK) == 0 &&
-        set_up_files(&actions, output) &&
+        set_up_files(&actions, channel) &&
         posix_spawn(child, arguments[0], &actions, &attributes, arguments, variables) == 0;
     if (has_attributes)
         posix_spawnattr_destroy(&attributes);
@@ -143,7 +142,7 @@ static bool spawn(pid_t *child, char *const *arguments, char *const *variables, 
     return started;
 }
 
-pid_t spawn_tool(const char *const *arguments, const struct buf *variables, int output)
+pid_t spawn_tool(const char *const *arguments, const struct buf *variables, int channel)
 {
     struct arena arena = {0};
     VEC(char *) list = {0};
@@ -153,7 +152,7 @@ pid_t spawn_tool(const char *const *arguments, const struct buf *variables, int 
     VEC_PUSH(&arena, &list, NULL);
     pid_t child = 0;
     const bool started = !arena.failed && !variables->failed &&
-                         spawn(&child, (char *const *)arguments, list.at, output);
+                         spawn(&child, (char *const *)arguments, list.at, channel);
     arena_free(&arena);
     return started ? child : 0;
 }

@@ -17,8 +17,8 @@ void spawn_write_variables(struct buf *record, const struct cache *cache, const 
 /* What it needs to reach the remote. These hold credentials, and must not be stored. */
 void spawn_write_remote_variables(struct buf *record, const struct cache *cache);
 
-/* `arguments` start with its path. `output` is its stdout, or -1. Gives 0 on failure. */
-pid_t spawn_tool(const char *const *arguments, const struct buf *variables, int output);
+/* `arguments` start with its path. `channel` is its stdin and stdout, or -1. Gives 0 on failure. */
+pid_t spawn_tool(const char *const *arguments, const struct buf *variables, int channel);
 
 /* Whether it ended well, as far as can be told. */
 bool spawn_wait(pid_t child);

@@ -10,51 +10,50 @@ enum {
     POLL_MS = 20,
 };
 
+static CURLM *multi;
+
 void client_start(struct client *client, struct transfer *transfer)
 {
     struct slot *slot = client->slots;
     while (slot->transfer)
         slot++;
-    if (!client->multi)
-        client->multi = libcurl.multi_init();
+    if (!multi)
+        multi = libcurl.multi_init();
     transfer_open(transfer, client->site);
-    need_memory(client->multi &&
-                libcurl.multi_add_handle(client->multi, transfer->handle) == CURLM_OK);
-    *slot = (struct slot){transfer, .total_before = client->total};
+    need_memory(multi && libcurl.multi_add_handle(multi, transfer->handle) == CURLM_OK);
+    *slot = (struct slot){transfer, client->now_ns, client->now_ns, 0, client->total};
     client->running++;
 }
 
 static struct transfer *release(struct client *client, struct slot *slot)
 {
     struct transfer *transfer = slot->transfer;
-    libcurl.multi_remove_handle(client->multi, transfer->handle);
+    libcurl.multi_remove_handle(multi, transfer->handle);
     transfer_close(transfer);
     slot->transfer = NULL;
     client->running--;
     return transfer;
 }
 
-/* A clock starts only now, since the caller may have been busy since client_start. */
-static void count_progress(struct client *client, uint64_t now)
+static void count_progress(struct client *client)
 {
     for (struct slot *slot = client->slots; slot < client->slots + CLIENT_SLOTS; slot++) {
-        if (slot->transfer && slot->started_ns == 0)
-            slot->started_ns = slot->stirred_ns = now;
+
         if (!slot->transfer || slot->transfer->moved <= slot->counted)
             continue;
         client->total += slot->transfer->moved - slot->counted;
         slot->counted = slot->transfer->moved;
-        slot->stirred_ns = now;
+        slot->stirred_ns = client->now_ns;
     }
 }
 
-static bool is_late(const struct client *client, const struct slot *slot, uint64_t now)
+static bool is_late(const struct client *client, const struct slot *slot)
 {
     struct transfer *transfer = slot->transfer;
-    const uint64_t spent_ns = now - slot->started_ns;
+    const uint64_t spent_ns = client->now_ns - slot->started_ns;
     const uint64_t earned_ns =
         (client->total - slot->total_before) / LEAST_BYTES_PER_MS * NS_PER_MS;
-    const bool stalled = now - slot->stirred_ns >= client->deadline_ns;
+    const bool stalled = client->now_ns - slot->stirred_ns >= client->deadline_ns;
     if (!stalled && (spent_ns < earned_ns || spent_ns - earned_ns < client->deadline_ns) &&
         spent_ns / MOST_DEADLINES < client->deadline_ns)
         return false;
@@ -71,23 +70,24 @@ static bool is_late(const struct client *client, const struct slot *slot, uint64
 
 struct transfer *client_wait(struct client *client)
 {
+    const uint64_t origin_ns = clock_ns() - client->now_ns;
     while (client->running) {
         int unused = 0;
-        need_memory(libcurl.multi_perform(client->multi, &unused) == CURLM_OK);
-        const uint64_t now = clock_ns();
-        count_progress(client, now);
+        need_memory(libcurl.multi_perform(multi, &unused) == CURLM_OK);
+        client->now_ns = clock_ns() - origin_ns;
+        count_progress(client);
         if (client->pulse)
-            client->pulse();
-        const CURLMsg *ended = libcurl.multi_info_read(client->multi, &unused);
+            client->pulse(false);
+        const CURLMsg *ended = libcurl.multi_info_read(multi, &unused);
         for (struct slot *slot = client->slots; slot < client->slots + CLIENT_SLOTS; slot++) {
             if (ended && slot->transfer && slot->transfer->handle == ended->easy_handle) {
                 transfer_judge(slot->transfer, ended->data.result);
                 return release(client, slot);
             }
-            if (!ended && slot->transfer && is_late(client, slot, now))
+            if (!ended && slot->transfer && is_late(client, slot))
                 return release(client, slot);
         }
-        libcurl.multi_poll(client->multi, NULL, 0, POLL_MS, NULL);
+        libcurl.multi_poll(multi, NULL, 0, POLL_MS, NULL);
     }
     return NULL;
 }
@@ -100,9 +100,9 @@ struct transfer *client_abandon(struct client *client)
     return NULL;
 }
 
-void client_close(struct client *client)
+void client_disconnect(void)
 {
-    if (client->multi)
-        libcurl.multi_cleanup(client->multi);
-    client->multi = NULL;
+    if (multi)
+        libcurl.multi_cleanup(multi);
+    multi = NULL;
 }

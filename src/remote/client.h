@@ -24,12 +24,12 @@ struct slot {
 struct client {
     const struct site *site;
     uint64_t deadline_ns;
-    void (*pulse)(void); /* may be NULL */
+    void (*pulse)(bool busy); /* may be NULL */
 
-    CURLM *multi;
     struct slot slots[CLIENT_SLOTS];
     size_t running;
-    uint64_t total; /* bytes moved */
+    uint64_t total;  /* bytes moved */
+    uint64_t now_ns; /* runs only in client_wait: the caller's own work is not the remote's time */
 };
 
 static inline bool client_has_room(const struct client *client)
@@ -45,7 +45,7 @@ struct transfer *client_wait(struct client *client);
 /* Gives up on one, which gets no answer. NULL when none is running. */
 struct transfer *client_abandon(struct client *client);
 
-/* When none is running. */
-void client_close(struct client *client);
+/* Closes the connections, which one client leaves to the next. When none is running. */
+void client_disconnect(void);
 
 #endif

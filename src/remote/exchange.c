@@ -37,6 +37,8 @@ static struct transfer *run_errands(struct exchange *exchange, size_t *next)
             return transfer;
         if (!answered)
             remote_note_answer(tool_cache_quietly());
+        if (task->pulse && transfer->body.size && transfer->answer == ANSWER_DONE)
+            task->pulse(true);
         exchange->proceed(exchange, (struct errand *)transfer);
     }
 }
@@ -65,5 +67,6 @@ void exchange_run(struct exchange *exchange)
     for (; next < task->count; next++)
         task->report(&(struct remote_report){task->keys[next], REMOTE_FAILED, error.text, 0},
                      task->data);
-    client_close(&exchange->client);
+    if (!task->stay_connected)
+        client_disconnect();
 }

@@ -25,11 +25,13 @@ struct remote_report {
 struct remote_task {
     const struct digest *keys;
     size_t count;
-    bool dry_run;      /* store and send nothing */
-    bool force;        /* send whatever the remote has */
-    bool strip_source; /* even if the settings do not say so */
+    bool dry_run;        /* store and send nothing */
+    bool force;          /* send whatever the remote has */
+    bool strip_source;   /* even if the settings do not say so */
+    bool stay_connected; /* for the next task, in a process that starts no other */
     void (*report)(const struct remote_report *report, void *data); /* once for each key */
-    void (*pulse)(void); /* called while waiting, ten times a second or more; may be NULL */
+    /* Called often while waiting, and with `busy` before an entry is checked. May be NULL. */
+    void (*pulse)(bool busy);
     void *data;
 };
 
