@@ -99,7 +99,8 @@ tests_faulty_clcc_LDFLAGS = $(WRAP)
 
 if HAVE_CMOCKA
 UNIT_TESTS = \
-	tests/unit/diagnostics tests/unit/options tests/unit/scan tests/unit/settings tests/unit/store
+	tests/unit/courier tests/unit/diagnostics tests/unit/options tests/unit/scan \
+	tests/unit/settings tests/unit/store
 if WITH_REMOTE
 UNIT_TESTS += tests/unit/remote
 endif
@@ -111,6 +112,7 @@ tests_unit_libsupport_la_SOURCES = \
 	tests/unit/keys.c tests/unit/keys.h tests/unit/support.c tests/unit/support.h
 tests_unit_libsupport_la_LIBADD = libcommands.la $(CMOCKA_LIBS)
 
+tests_unit_courier_LDADD = tests/unit/libsupport.la
 tests_unit_diagnostics_LDADD = tests/unit/libsupport.la
 tests_unit_options_LDADD = tests/unit/libsupport.la
 tests_unit_remote_LDADD = tests/unit/libsupport.la

@@ -23,7 +23,8 @@ static bool read_entry(const struct cache *cache, const struct entry *entry,
         result->compile_ns = meta->compile_ns;
         result->finish_ns = meta->finish_ns;
         result->has_no_cubin = *meta->finish_note != '\0';
-        result->was_refused = strcmp(meta->reason, reason_name(REASON_REFUSED)) == 0;
+        result->was_refused =
+            !*meta->remote && strcmp(meta->reason, reason_name(REASON_REFUSED)) == 0;
         done = !(result->log.failed || result->output.failed) || fail_memory(error);
     }
     if (!done) {

@@ -284,7 +284,9 @@ static cl_program serve(struct build *build, cl_context context, bool may_compil
 
     VEC_EACH(result, &build->results)
         build_look_up(build, *result);
+    const uint64_t start = clock_ns();
     fetch_build(build);
+    build->load_ns += clock_ns() - start;
     cl_program program = load_all(&run);
     if (!program && !run.needs_no_program && may_compile)
         program = compile_once(&run);
