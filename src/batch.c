@@ -141,15 +141,15 @@ static void begin(struct batch *batch, struct part *part, bool may_defer)
 
 static void fetch_and_begin(struct batch *batch)
 {
-    const size_t count = batch->to_fetch.count;
+
     VEC(struct result *) results = {0};
     VEC_EACH(part, &batch->to_fetch)
         TOOL_PUSH(&results, (*part)->result);
-    fetch_results(tool_cache(), results.at, count);
-    for (size_t i = 0; i < count; i++) {
-        results.at[i]->was_asked_for = true;
-        results.at[i]->next_place = 0;
-        begin(batch, batch->to_fetch.at[i], true);
+    fetch_results(tool_cache(), results.at, results.count);
+    VEC_EACH(part, &batch->to_fetch) {
+        (*part)->result->was_asked_for = true;
+        (*part)->result->next_place = 0;
+        begin(batch, *part, true);
     }
     batch->to_fetch.count = 0;
 }

@@ -59,9 +59,9 @@ static bool take_module(const struct call *call, clcc_report *report, struct rec
 {
     struct error *error = &report->error;
     struct buf constants = {0};
-    bool done = (call->module.data && (call->constants || call->count == 0)) ||
-                fail(error, FAULT_INVALID, "the module or its constants are NULL");
-    done = done && spirv_check(call->module, "the module", error);
+    if (!call->module.data || (call->count && !call->constants))
+        return fail(error, FAULT_INVALID, "the module or its constants are NULL");
+    bool done = spirv_check(call->module, "the module", error);
     for (cl_uint i = 0; done && i < call->count; i++) {
         const clcc_constant *given = &call->constants[i];
         struct constant constant;
@@ -82,11 +82,12 @@ static bool take_module(const struct call *call, clcc_report *report, struct rec
 
 static bool take_units(const struct call *call, clcc_report *report, struct recipe *recipe)
 {
+    if (call->count == 0 || !call->units)
+        return fail(&report->error, FAULT_INVALID, "no units were given");
     struct arena *arena = &report->build.arena;
     struct recipe *units = arena_alloc(arena, call->count * sizeof *units);
     struct buf text = {0};
-    bool done =
-        (call->count && call->units) || fail(&report->error, FAULT_INVALID, "no units were given");
+    bool done = true;
     for (cl_uint i = 0; done && units && i < call->count; i++) {
         const clcc_unit *unit = &call->units[i];
         buf_resize(&text, 0);

@@ -86,7 +86,7 @@ void fetch_results(const struct cache *cache, struct result *const *results, siz
 {
     for (size_t next = 0; next < count;) {
         struct question question = {.cache = cache};
-        struct cause cause;
+        struct cause cause = {0};
         for (; next < count && question.open.count < MOST_AT_ONCE; next++)
             if (fetch_is_due(cache, results[next]))
                 VEC_PUSH(&question.arena, &question.open, results[next]);

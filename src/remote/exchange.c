@@ -20,7 +20,8 @@ void exchange_report(struct exchange *exchange, struct errand *errand, enum remo
 static void start(struct exchange *exchange, struct digest key)
 {
     struct errand *errand = calloc(1, sizeof *errand);
-    need_memory(errand != NULL);
+    if (!errand)
+        die(EXIT_ENVIRONMENT, "out of memory");
     errand->transfer.key = key;
     client_start(&exchange->client, &errand->transfer);
 }

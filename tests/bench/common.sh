@@ -49,7 +49,7 @@ END
     } >"$1"
 }
 
-LAYER=$BUILD_DIR/.libs/libclcc-layer.so
+export LAYER=$BUILD_DIR/.libs/libclcc-layer.so
 
 # figures FILE...: the median of each file, in a variable of its name.
 figures() {

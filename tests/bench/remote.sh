@@ -46,22 +46,22 @@ clblast_on_a_new_machine() {
 }
 
 a_remote_miss() {
-    local local http https scheme
+    local alone http https scheme
     set_up
     program k.cl 1 2
     clcc build -q k.cl
     program k.cl 1 1
     for _ in $(seq 41); do
-        built library CLCC_REMOTE=off >>local
+        built library CLCC_REMOTE=off >>alone
         built library >>http.ms
         built library "CLCC_REMOTE=$HTTPS/open" >>https.ms
     done
     equal "$(grep -c '^GET 404' "$ACCESS_LOG")" 83
     for scheme in http https; do
-        paste $scheme.ms local | awk '{ print $1 - $2 }' >$scheme
+        paste $scheme.ms alone | awk '{ print $1 - $2 }' >$scheme
     done
-    figures local http https
-    row 'a remote miss' "local $local ms; http $http, https $https more" '+20 ms' "$http <= 20 && $https <= 20"
+    figures alone http https
+    row 'a remote miss' "local $alone ms; http $http, https $https more" '+20 ms' "$http <= 20 && $https <= 20"
 }
 
 {

@@ -33,7 +33,7 @@ TOKEN=t0ken-never-shown
 PASSWORD='pa55/w@rd never-shown'
 
 # Sets HTTP and HTTPS, and CLCC_REMOTE to a prefix that is open to all, with its files in $STORAGE.
-# The argument is more of the server's configuration.
+# NGINX_MORE is more of the server's configuration.
 start_nginx() {
     local nginx port tls_port home=$CASE/nginx
     needs_remote
@@ -75,7 +75,7 @@ http {
         location /portal/ { return 200 '<html>Sign in</html>'; }
         location /read-only/ { alias $home/files/open/; dav_methods off; }
         location /small/ { client_max_body_size 100; }
-        ${1:-}
+        ${NGINX_MORE:-}
     }
 }
 END

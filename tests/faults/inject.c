@@ -75,8 +75,9 @@ static bool strikes(enum operation operation)
     const int error = error_for(operation);
     if (!error)
         return false;
-    if (!state.struck && getenv("FAULT_MARK"))
-        close(creat(getenv("FAULT_MARK"), 0600));
+    const char *mark = state.struck ? NULL : getenv("FAULT_MARK");
+    if (mark)
+        close(creat(mark, 0600));
     state.struck = true;
     errno = error;
     return true;

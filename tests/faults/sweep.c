@@ -122,8 +122,8 @@ int main(int argc, char **argv)
         /* A fault may leave a lock, but nothing that the next build would not cope with. */
         if (strcmp(argv[1], "memory") != 0)
             expect(build_in_child(false) == EXIT_SUCCESS, "the next build failed", "");
-        if (getenv("SWEEP_CHECK"))
-            expect(system(getenv("SWEEP_CHECK")) == 0,
-                   "this failed:", getenv("SWEEP_CHECK")); // NOLINT(cert-env33-c): the same
+        const char *check = getenv("SWEEP_CHECK");
+        // NOLINTNEXTLINE(cert-env33-c): the same
+        expect(!check || system(check) == 0, "this failed:", check);
     }
 }
