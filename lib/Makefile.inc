@@ -44,6 +44,7 @@ libcore_la_SOURCES = \
 	lib/build/source.c lib/build/source.h \
 	lib/build/spawn.c lib/build/spawn.h \
 	lib/build/worker.c lib/build/worker.h \
+	lib/driver/bitcode.c lib/driver/bitcode.h \
 	lib/driver/cpu.c lib/driver/cpu.h \
 	lib/driver/identity.c lib/driver/identity.h \
 	lib/driver/kernels.c lib/driver/kernels.h \

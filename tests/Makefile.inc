@@ -100,7 +100,7 @@ tests_faulty_clcc_LDFLAGS = $(WRAP)
 if HAVE_CMOCKA
 UNIT_TESTS = \
 	tests/unit/courier tests/unit/diagnostics tests/unit/options tests/unit/scan \
-	tests/unit/settings tests/unit/store
+	tests/unit/settings tests/unit/store tests/unit/symbols
 if WITH_REMOTE
 UNIT_TESTS += tests/unit/remote
 endif
@@ -119,6 +119,7 @@ tests_unit_remote_LDADD = tests/unit/libsupport.la
 tests_unit_scan_LDADD = tests/unit/libsupport.la
 tests_unit_settings_LDADD = tests/unit/libsupport.la
 tests_unit_store_LDADD = tests/unit/libsupport.la
+tests_unit_symbols_LDADD = tests/unit/libsupport.la
 else
 TESTS += tests/unit/missing.test
 endif

@@ -3,26 +3,34 @@
 #include "driver/vendor.h"
 
 #include "base/words.h"
+#include "driver/bitcode.h"
 
 static bool claims(const struct platform_facts *facts)
 {
     return strstr(facts->vendor, "NVIDIA") != NULL;
 }
 
-/* An object is PTX, in which a function opens with "[.extern] .func [(RESULT)] NAME". */
+struct symbol_lists {
+    struct buf *needed;
+    struct buf *defined;
+};
+
+/* An object also needs the built-in functions that it calls, which the link supplies. */
+static void take_symbol(struct span name, bool is_defined, void *data)
+{
+    const struct symbol_lists *lists = data;
+    if (is_defined)
+        words_add(lists->defined, name);
+    else if (!span_matches(name, NAME_LIST("_Z*", "__*", "llvm.*", "get_global_*", "get_local_*",
+                                           "get_group_id", "get_num_groups", "get_work_dim",
+                                           "get_enqueued_local_size", "barrier", "mem_fence",
+                                           "read_mem_fence", "write_mem_fence", "printf")))
+        words_add(lists->needed, name);
+}
+
 static void list_symbols(struct span object, struct buf *needed, struct buf *defined)
 {
-    for (struct span line; span_split(&object, '\n', &line);) {
-        const char *mark = span_starts(line, ".") ? span_find(line, ".func") : NULL;
-        if (!mark)
-            continue;
-        struct span rest = span_trim(span_between(mark + strlen(".func"), span_end(line)));
-        struct span name = span_of("");
-        if (span_starts(rest, "("))
-            span_split(&rest, ')', &name);
-        if (span_split(&rest, '(', &name))
-            words_add(span_starts(line, ".extern") ? needed : defined, span_trim(name));
-    }
+    bitcode_visit_symbols(object, take_symbol, &(struct symbol_lists){needed, defined});
 }
 
 const struct vendor vendor_nvidia = {

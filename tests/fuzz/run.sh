@@ -44,6 +44,7 @@ printf '\xef\xbb\xbf%s\r\n' 'dir = "~/a b" # c' 'MAX-SIZE=1.5 GiB' 'path = a:b' 
 perl -e 'print pack "V*", 0x07230203, 0x10000, 0, 9, 0, 0x40047, 2, 1, 1, 0x40015, 1, 32, 0, 0x40032, 1, 2, 7' >corpus/module/module
 printf '%s\n' 'https://u:p%40@a.test:1/x' '# ours' 'ed25519:11qYAYKxCrfVS/7TyWQHOg7hcvPapiMlrwIaaPcHURo=' >corpus/remote/https
 printf '%s\n' 's3://b/p q' 'ed25519-secret:nWGxne/9WmC6hEr0kuwsxERJxWl7MmkZcDusAxyuf2A=' >corpus/remote/s3
+echo 'int f(void); int k(void) { return f(); }' | "${CLANG:-clang}" -xc -c -emit-llvm - -o corpus/binary/bitcode
 chmod -R u+w corpus
 
 run() {
