@@ -8,6 +8,13 @@ AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-pax -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+AC_CANONICAL_HOST
+AS_CASE([$host_os], [mingw*], [windows=yes], [windows=no])
+AM_CONDITIONAL([WINDOWS], [test "$windows" = yes])
+AC_DEFINE_UNQUOTED([PATHS_HAVE_DRIVES], [`test $windows = no; echo $?`], [Paths are those of Windows.])
+AC_DEFINE_UNQUOTED([PRINTF_STYLE], [`test $windows = yes && echo gnu_printf || echo printf`],
+  [The compiler's name for the formats of printf.])
+
 AC_PROG_CC
 AC_PROG_CXX
 AC_PROG_AWK
@@ -29,6 +36,13 @@ CLCC_REQUIRE([OPENCL], [OpenCL], [the OpenCL ICD loader], [ocl-icd-opencl-dev], 
 CLCC_REQUIRE([ZLIB], [zlib], [zlib], [zlib1g-dev], [zlib-devel])
 CLCC_REQUIRE([XXHASH], [libxxhash >= 0.8.0], [xxHash 0.8], [libxxhash-dev], [xxhash-devel])
 CLCC_REQUIRE([JANSSON], [jansson >= 2.10], [Jansson], [libjansson-dev], [jansson-devel])
+CLCC_REQUIRE([YAML], [yaml-0.1], [LibYAML], [libyaml-dev], [libyaml-devel])
+
+# The remote is reached through a helper process, and clcc starts none on Windows.
+AS_IF([test "$windows" = yes],
+  [enable_remote=no
+   AC_DEFINE([_WIN32_WINNT], [0x0A00], [The library needs Windows 10.])
+   AC_DEFINE([__USE_MINGW_ANSI_STDIO], [1], [printf takes the formats of C.])])
 
 AC_ARG_ENABLE([remote],
   [AS_HELP_STRING([--disable-remote], [leave out HTTP and S3 storage, and so libcurl and libsodium])])
@@ -40,7 +54,7 @@ AS_IF([test "$enable_remote" != no],
    AC_DEFINE([WITH_REMOTE], [1], [The tool can use a remote.])])
 AM_CONDITIONAL([WITH_REMOTE], [test "$enable_remote" != no])
 
-# The layer must know every call. The library uses only those of OpenCL 1.2: lib/driver/opencl.h.
+# The layer must know every call. The library uses only those of OpenCL 1.2: lib/opencl/calls.h.
 AC_DEFINE([CL_TARGET_OPENCL_VERSION], [300], [The version of the OpenCL headers to use.])
 AC_DEFINE([CL_USE_DEPRECATED_OPENCL_1_2_APIS], [1], [clcc runs on OpenCL 1.2.])
 AC_DEFINE([CL_USE_DEPRECATED_OPENCL_2_2_APIS], [1], [The tests use what applications use.])
@@ -62,6 +76,9 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AS_IF([test "$have_cmocka" = no],
   [AC_MSG_WARN([the unit tests will be skipped: install libcmocka-dev])])
+
+# musl's dynamic linker does not tell where it searches.
+AC_CHECK_DECLS([RTLD_DI_SERINFO], [], [], [[#include <dlfcn.h>]])
 
 # Under GCC's link-time optimization, libclcc.a needs machine code for objcopy to work on.
 AS_CASE(["$GCC $CFLAGS"], [yes*-flto*],

@@ -3,9 +3,6 @@
 EXTRA_DIST += build-aux/make-manual build-aux/install/completion.bash \
 	build-aux/install/clcc-config.cmake.in build-aux/install/clcc-config-version.cmake.in
 
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = clcc.pc
-
 aclocaldir = $(datadir)/aclocal
 dist_aclocal_DATA = build-aux/install/clcc.m4
 dist_pkgdata_DATA = build-aux/install/clcc.mk
@@ -24,6 +21,12 @@ completion_DATA = completion/clcc
 completion/clcc: build-aux/install/completion.bash
 	$(AM_V_GEN)$(MKDIR_P) completion && cp $< $@ && chmod u+w $@
 
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_zshcompletion_DATA = build-aux/install/_clcc
+
+fishcompletiondir = $(datadir)/fish/vendor_completions.d
+dist_fishcompletion_DATA = build-aux/install/clcc.fish
+
 nodist_man_MANS = clcc.1 libclcc.3
 
 clcc.1: build-aux/make-manual docs/settings.md clcc$(EXEEXT)
@@ -31,5 +34,14 @@ clcc.1: build-aux/make-manual docs/settings.md clcc$(EXEEXT)
 
 libclcc.3: build-aux/make-manual lib/clcc.h
 	$(AM_V_GEN)$(SHELL) $< 3 $(PACKAGE_VERSION) $(srcdir)/lib/clcc.h >$@.tmp && mv $@.tmp $@
+
+# Each function's page refers to the library's.
+FUNCTIONS = sed -n 's/^CLCC_API .*\(clcc_[a-z_]*\)(.*/\1/p' $(srcdir)/lib/clcc.h
+
+install-data-hook:
+	for name in $$($(FUNCTIONS)); do echo '.so man3/libclcc.3' >"$(DESTDIR)$(man3dir)/$$name.3" && chmod 644 "$(DESTDIR)$(man3dir)/$$name.3" || exit; done
+
+uninstall-hook:
+	for name in $$($(FUNCTIONS)); do rm -f "$(DESTDIR)$(man3dir)/$$name.3"; done
 
 CLEANFILES += $(cmake_DATA) $(completion_DATA) $(nodist_man_MANS)

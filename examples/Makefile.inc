@@ -1,13 +1,14 @@
 KERNELS = kernels/loop.cl kernels/reduce.cl kernels/reduce_op.h kernels/saxpy.cl
-EXTRA_DIST += $(KERNELS) examples/demo.sh examples/shipped
+EXTRA_DIST += $(KERNELS) examples/demo.sh examples/matmul examples/shipped
 
 noinst_LTLIBRARIES += libexample.la
 libexample_la_SOURCES = examples/example.c examples/example.h
 libexample_la_LIBADD = $(OPENCL_LIBS)
-
 # -no-install: real programs that run in place, not libtool's wrapper scripts.
 LDADD = libexample.la libclcc.la
+if !WINDOWS
 IN_PLACE = -no-install
+endif
 
 noinst_PROGRAMS += examples/reduce examples/saxpy examples/loop
 examples_reduce_LDFLAGS = $(IN_PLACE)
@@ -27,6 +28,5 @@ CLEANFILES += $(QUOTED_KERNELS)
 $(QUOTED_KERNELS): examples/%.cl.inc: kernels/%.cl
 	$(AM_V_GEN)$(MKDIR_P) examples && sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' $< >$@
 
-.PHONY: demo
 demo: all
 	@$(srcdir)/examples/demo.sh $(srcdir) .

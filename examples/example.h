@@ -25,6 +25,10 @@ struct machine {
 #define CHECK(status) check(status, __FILE__, __LINE__)
 void check(cl_int status, const char *file, int line);
 
+/* False if TEST_NO_EXECUTION is set, as the tests do on a driver with no GPU behind it. There are
+ * then no queues and no buffers, and `launch` does nothing. */
+bool kernels_execute(void);
+
 /* Up to `most` devices of the first platform that has any. */
 struct machine open_machine(cl_uint most);
 void close_machine(const struct machine *machine);

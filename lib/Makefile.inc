@@ -8,82 +8,176 @@ libcore_la_SOURCES = \
 	lib/base/arena.c lib/base/arena.h \
 	lib/base/buf.c lib/base/buf.h \
 	lib/base/cause.c lib/base/cause.h \
-	lib/base/clock.h \
 	lib/base/cursor.h \
-	lib/base/encoding.c lib/base/encoding.h \
 	lib/base/error.c lib/base/error.h \
-	lib/base/file.c lib/base/file.h \
-	lib/base/file_digest.c lib/base/file_digest.h \
 	lib/base/hash.c lib/base/hash.h \
 	lib/base/limits.h \
-	lib/base/lock.c lib/base/lock.h \
 	lib/base/map.c lib/base/map.h \
 	lib/base/path.c lib/base/path.h \
 	lib/base/record.c lib/base/record.h \
-	lib/base/settings.c lib/base/settings.h \
+	lib/base/sha1.c lib/base/sha1.h \
 	lib/base/span.c lib/base/span.h \
 	lib/base/words.c lib/base/words.h \
-	lib/build/account.c \
-	lib/build/build.h \
-	lib/build/cache.c lib/build/cache.h \
-	lib/build/compile.c \
-	lib/build/courier.c lib/build/courier.h \
-	lib/build/describe.c lib/build/describe.h \
-	lib/build/driver_options.c lib/build/driver_options.h \
-	lib/build/fetch.c lib/build/fetch.h \
-	lib/build/header_folder.c lib/build/header_folder.h \
-	lib/build/keep.c \
-	lib/build/link.c lib/build/link.h \
-	lib/build/look_up.c \
-	lib/build/packed.c lib/build/packed.h \
-	lib/build/plan.c \
-	lib/build/queue.c lib/build/queue.h \
-	lib/build/recipe.c lib/build/recipe.h \
-	lib/build/remote.c lib/build/remote.h \
-	lib/build/run.c \
-	lib/build/source.c lib/build/source.h \
-	lib/build/spawn.c lib/build/spawn.h \
-	lib/build/worker.c lib/build/worker.h \
-	lib/driver/bitcode.c lib/driver/bitcode.h \
-	lib/driver/cpu.c lib/driver/cpu.h \
-	lib/driver/identity.c lib/driver/identity.h \
-	lib/driver/kernels.c lib/driver/kernels.h \
-	lib/driver/loaded.c lib/driver/loaded.h \
-	lib/driver/module.c lib/driver/module.h \
-	lib/driver/opencl.c lib/driver/opencl.h \
-	lib/driver/pocl_archive.c lib/driver/pocl_archive.h \
-	lib/driver/pocl_cache.c lib/driver/pocl_cache.h \
-	lib/driver/program.c lib/driver/program.h \
-	lib/driver/query.c lib/driver/query.h \
-	lib/driver/target.c lib/driver/target.h \
-	lib/driver/variants.c lib/driver/variants.h \
-	lib/driver/vendor.c lib/driver/vendor.h \
-	lib/driver/vendor_amd.c \
-	lib/driver/vendor_intel.c \
-	lib/driver/vendor_mesa.c \
-	lib/driver/vendor_nvidia.c \
-	lib/driver/vendor_oclgrind.c \
-	lib/driver/vendor_pocl.c \
+	lib/flow/account.c lib/flow/account.h \
+	lib/flow/application.c lib/flow/application.h \
+	lib/flow/build.c lib/flow/build.h \
+	lib/flow/compile.c lib/flow/compile.h \
+	lib/flow/describe.c lib/flow/describe.h \
+	lib/flow/describe_kernels.c lib/flow/describe_kernels.h \
+	lib/flow/distrust.c lib/flow/distrust.h \
+	lib/flow/driver_options.c lib/flow/driver_options.h \
+	lib/flow/fetch.c lib/flow/fetch.h \
+	lib/flow/former_key.c lib/flow/former_key.h \
+	lib/flow/header_folder.c lib/flow/header_folder.h \
+	lib/flow/job_file.c lib/flow/job_file.h \
+	lib/flow/keep.c lib/flow/keep.h \
+	lib/flow/link.c lib/flow/link.h \
+	lib/flow/load.c lib/flow/load.h \
+	lib/flow/load_by_name.c lib/flow/load_by_name.h \
+	lib/flow/look_ahead.c lib/flow/look_ahead.h \
+	lib/flow/look_up.c lib/flow/look_up.h \
+	lib/flow/make.c lib/flow/make.h \
+	lib/flow/plan.c lib/flow/plan.h \
+	lib/flow/policy.c lib/flow/policy.h \
+	lib/flow/portable.c lib/flow/portable.h \
+	lib/flow/queue.c lib/flow/queue.h \
+	lib/flow/repeat.c lib/flow/repeat.h \
+	lib/flow/result.c lib/flow/result.h \
+	lib/flow/run.c lib/flow/run.h \
+	lib/flow/run_notes.c lib/flow/run_notes.h \
+	lib/flow/source.c lib/flow/source.h \
+	lib/flow/work_groups.c lib/flow/work_groups.h \
+	lib/jobs/queue.c lib/jobs/queue.h \
+	lib/jobs/tool.c lib/jobs/tool.h \
+	lib/jobs/worker.c lib/jobs/worker.h \
+	lib/key/condition.c lib/key/condition.h \
+	lib/key/finder.c lib/key/finder.h \
 	lib/key/headers.c lib/key/headers.h \
 	lib/key/key.c lib/key/key.h \
 	lib/key/lexer.c lib/key/lexer.h \
+	lib/key/live_text.c lib/key/live_text.h \
+	lib/key/liveness.c lib/key/liveness.h \
+	lib/key/macro_use.c lib/key/macro_use.h \
 	lib/key/macros.c lib/key/macros.h \
 	lib/key/options.c lib/key/options.h \
+	lib/key/recipe.c lib/key/recipe.h \
 	lib/key/scan.c lib/key/scan.h \
-	lib/key/scan_digest.c \
+	lib/key/scan_digest.c lib/key/scan_digest.h \
+	lib/key/scan_graph.h \
 	lib/key/spirv.c lib/key/spirv.h \
 	lib/key/splice.c lib/key/splice.h \
 	lib/key/tokens.c lib/key/tokens.h \
-	lib/store/claim.c lib/store/claim.h \
+	lib/opencl/calls.c lib/opencl/calls.h \
+	lib/opencl/module.c lib/opencl/module.h \
+	lib/opencl/program.c lib/opencl/program.h \
+	lib/opencl/query.c lib/opencl/query.h \
+	lib/opencl/shape.c lib/opencl/shape.h \
+	lib/opencl/variables.h \
+	lib/os/cgroup.h \
+	lib/os/clock.h \
+	lib/os/command_line.h \
+	lib/os/cpu.c lib/os/cpu.h \
+	lib/os/elf_format.h \
+	lib/os/elf_section.c lib/os/elf_section.h \
+	lib/os/encoding.c lib/os/encoding.h lib/os/encoding_convert.h \
+	lib/os/file.h lib/os/file_reading.c \
+	lib/os/file_digest.c lib/os/file_digest.h \
+	lib/os/folder.h lib/os/folder_paths.c \
+	lib/os/graphics_card.h \
+	lib/os/library_file.h \
+	lib/os/library_search.h \
+	lib/os/linker_cache.h \
+	lib/os/loaded.h lib/os/loaded_closure.c \
+	lib/os/loaded_image.c lib/os/loaded_image.h \
+	lib/os/lock.h lib/os/lock_waiting.c \
+	lib/os/process.h \
+	lib/os/process_room.h \
+	lib/os/search.h \
+	lib/os/retry.h \
+	lib/os/self.h \
+	lib/os/shared_file.h \
+	lib/os/socket.h \
+	lib/os/thread.h \
+	lib/pack/offers.c lib/pack/offers.h \
+	lib/pack/program_index.c lib/pack/program_index.h \
+	lib/remote/fetch_helper.c lib/remote/fetch_helper.h \
+	lib/remote/state.c lib/remote/state.h \
+	lib/remote/trouble_file.c lib/remote/trouble_file.h \
+	lib/store/cache.c lib/store/cache.h \
+	lib/store/compile_lock.c lib/store/compile_lock.h \
 	lib/store/entry.c lib/store/entry.h \
-	lib/store/jobs.c lib/store/jobs.h \
 	lib/store/journal.c lib/store/journal.h \
+	lib/store/kernels.c lib/store/kernels.h \
+	lib/store/location.c lib/store/location.h \
 	lib/store/meta.c lib/store/meta.h \
 	lib/store/pack.c lib/store/pack.h \
-	lib/store/remote_state.c lib/store/remote_state.h \
-	lib/store/shelf.c lib/store/shelf.h \
+	lib/store/settings.c lib/store/settings.h \
 	lib/store/store.c lib/store/store.h \
-	lib/store/trim.c lib/store/trim.h
+	lib/store/target_list.c lib/store/target_list.h \
+	lib/store/trim.c lib/store/trim.h \
+	lib/target/device.c lib/target/device.h \
+	lib/target/device_macros.c lib/target/device_macros.h \
+	lib/target/identity.c lib/target/identity.h \
+	lib/target/target.c lib/target/target.h \
+	lib/vendor/amd.c \
+	lib/vendor/bitcode.c lib/vendor/bitcode.h \
+	lib/vendor/compiler_libraries.h \
+	lib/vendor/dialect.h \
+	lib/vendor/intel/architecture.c lib/vendor/intel/architecture.h \
+	lib/vendor/intel/binary.c lib/vendor/intel/binary.h \
+	lib/vendor/intel/chip.c lib/vendor/intel/chip.h \
+	lib/vendor/intel/intel.c \
+	lib/vendor/mesa/cache.c lib/vendor/mesa/cache.h \
+	lib/vendor/mesa/database.c lib/vendor/mesa/database.h \
+	lib/vendor/mesa/items.c lib/vendor/mesa/items.h \
+	lib/vendor/mesa/mesa.c \
+	lib/vendor/nvidia.c \
+	lib/vendor/oclgrind.c \
+	lib/vendor/pocl/archive.c lib/vendor/pocl/archive.h \
+	lib/vendor/pocl/cache.c lib/vendor/pocl/cache.h \
+	lib/vendor/pocl/names.c lib/vendor/pocl/names.h \
+	lib/vendor/pocl/pocl.c \
+	lib/vendor/pocl/variants.c lib/vendor/pocl/variants.h \
+	lib/vendor/registry.c lib/vendor/registry.h \
+	lib/vendor/vendor.h
+if WINDOWS
+libcore_la_SOURCES += \
+	lib/os/windows/absent.c \
+	lib/os/windows/clock.c \
+	lib/os/windows/clock.h \
+	lib/os/windows/encoding_convert.c \
+	lib/os/windows/file.c \
+	lib/os/windows/folder.c \
+	lib/os/windows/loaded.c \
+	lib/os/windows/lock.c \
+	lib/os/windows/self.c \
+	lib/os/windows/thread.c \
+	lib/os/windows/wide.c \
+	lib/os/windows/wide.h \
+	lib/os/windows/wine.c \
+	lib/os/windows/wine.h
+else
+libcore_la_SOURCES += \
+	lib/os/cgroup.c \
+	lib/os/clock.c \
+	lib/os/command_line.c \
+	lib/os/cpu_count.c \
+	lib/os/encoding_convert.c \
+	lib/os/file.c \
+	lib/os/folder.c \
+	lib/os/graphics_card.c \
+	lib/os/library_file.c \
+	lib/os/library_search.c \
+	lib/os/linker_cache.c \
+	lib/os/loaded.c \
+	lib/os/lock.c \
+	lib/os/process.c \
+	lib/os/process_room.c \
+	lib/os/self.c \
+	lib/os/shared_file.c \
+	lib/os/socket.c \
+	lib/os/thread.c
+endif
 libcore_la_CFLAGS = $(LIBRARY_CFLAGS)
 libcore_la_LIBADD = $(ZLIB_LIBS) $(XXHASH_LIBS)
 
@@ -93,7 +187,11 @@ libapi_la_SOURCES = \
 	lib/api/cache.c \
 	lib/api/packs.c \
 	lib/api/report.c \
-	lib/driver/loader.c
+	lib/opencl/loader.c \
+	lib/os/later_calls.h
+if WINDOWS
+libapi_la_SOURCES += lib/os/windows/later_calls.c
+endif
 libapi_la_CFLAGS = $(LIBRARY_CFLAGS)
 libapi_la_LIBADD = libcore.la $(OPENCL_LIBS)
 
@@ -103,28 +201,43 @@ EXTRA_DIST += lib/libclcc.map
 lib_LTLIBRARIES = libclcc.la
 libclcc_la_SOURCES =
 libclcc_la_LIBADD = libapi.la
+if WINDOWS
+libclcc_la_LDFLAGS = -shared -no-undefined -version-info 1:0:1 -export-symbols-regex '^clcc_'
+else
 libclcc_la_LDFLAGS = -shared -no-undefined -version-info 1:0:1 \
 	-Wl,--version-script=$(srcdir)/lib/libclcc.map
+endif
 EXTRA_libclcc_la_DEPENDENCIES = lib/libclcc.map
 
 # It stays loaded: an application may release programs after the loader has let go of its layers.
 lib_LTLIBRARIES += libclcc-layer.la
 libclcc_layer_la_SOURCES = \
 	lib/layer/building.c \
+	lib/layer/call.c lib/layer/call.h \
+	lib/layer/compiling.c \
+	lib/layer/dispatch.c lib/layer/dispatch.h \
+	lib/layer/drivers.c lib/layer/drivers.h \
 	lib/layer/entry.c \
 	lib/layer/extensions.c \
-	lib/layer/flow.c lib/layer/flow.h \
 	lib/layer/kernels.c \
-	lib/layer/launches.c \
-	lib/layer/layer.h \
+	lib/layer/launches.c lib/layer/launches.h \
+	lib/layer/layer.c lib/layer/layer.h \
 	lib/layer/linking.c \
+	lib/layer/past.c lib/layer/past.h \
 	lib/layer/programs.c \
 	lib/layer/queries.c \
-	lib/layer/tracking.c lib/layer/tracking.h
-libclcc_layer_la_CFLAGS = $(LIBRARY_CFLAGS) -pthread
+	lib/layer/tracking.c lib/layer/tracking.h \
+	lib/os/library_access.h
+libclcc_layer_la_CFLAGS = $(LIBRARY_CFLAGS)
 libclcc_layer_la_LIBADD = libcore.la
-libclcc_layer_la_LDFLAGS = -shared -module -avoid-version -Wl,-z,defs -Wl,-z,nodelete \
-	-Wl,--version-script=$(srcdir)/lib/layer/layer.map
+libclcc_layer_la_LDFLAGS = -shared -module -avoid-version
+if WINDOWS
+libclcc_layer_la_SOURCES += lib/os/windows/library_access.c
+libclcc_layer_la_LDFLAGS += -no-undefined -Wc,-static-libgcc -export-symbols-regex '^cl[A-Za-z]*Layer'
+else
+libclcc_layer_la_SOURCES += lib/os/library_access.c
+libclcc_layer_la_LDFLAGS += -Wl,-z,defs -Wl,-z,nodelete -Wl,--version-script=$(srcdir)/lib/layer/layer.map
+endif
 EXTRA_libclcc_layer_la_DEPENDENCIES = lib/layer/layer.map
 EXTRA_DIST += lib/layer/layer.map
 
@@ -135,6 +248,14 @@ libclcc_a_SOURCES =
 libclcc_a_LIBADD = libclcc-whole.o
 CLEANFILES += libclcc-whole.o
 
+if WINDOWS
+# In the default model, each variable has a pointer that the linker merges with any of the same name.
+LIBRARY_CFLAGS += -mcmodel=small
+KEEP_PUBLIC = --wildcard --keep-global-symbol='clcc_*'
+else
+KEEP_PUBLIC = --localize-hidden
+endif
+
 libclcc-whole.o: libapi.la
 	$(AM_V_GEN)$(CC) -r -nostdlib $(WHOLE_OBJECT_FLAGS) -o $@.tmp -Wl,--whole-archive .libs/libapi.a && \
-	$(OBJCOPY) --localize-hidden $@.tmp $@ && rm -f $@.tmp
+	$(OBJCOPY) $(KEEP_PUBLIC) $@.tmp $@ && rm -f $@.tmp

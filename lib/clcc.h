@@ -44,7 +44,7 @@
 extern "C" {
 #endif
 
-#if defined(__GNUC__)
+#if defined(__GNUC__) && !defined(_WIN32)
 #define CLCC_API __attribute__((visibility("default")))
 #else
 #define CLCC_API

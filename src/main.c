@@ -1,18 +1,41 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "cli/environment.h"
 #include "commands/commands.h"
-#include "environment.h"
+#include "os/file.h"
+#include "os/process.h"
+#include "os/tool/start.h"
 
 static const struct command *const commands[] = {
-    &command_build,  &command_run,    &command_warm,  &command_devices, &command_log,
-    &command_why,    &command_show,   &command_ls,    &command_key,     &command_extract,
-    &command_pack,   &command_unpack, &command_push,  &command_keygen,  &command_stats,
-    &command_verify, &command_gc,     &command_clear, &command_config,  &command_doctor,
-    &command_work,   &command_worker, &command_fetch,
+    &command_build,   &command_run,     &command_env,    &command_warm,   &command_devices,
+    &command_targets, &command_log,     &command_why,    &command_show,   &command_ls,
+    &command_key,     &command_extract, &command_pack,   &command_unpack, &command_push,
+    &command_keygen,  &command_stats,   &command_verify, &command_gc,     &command_rm,
+    &command_clear,   &command_config,  &command_doctor, &command_work,   &command_child,
+    &command_fetch,
 };
+
+static bool is_available(const struct command *command)
+{
+    static const struct command *const starting_processes[] = {
+        &command_build,   &command_run,   &command_env,    &command_warm,
+        &command_targets, &command_push,  &command_keygen, &command_doctor,
+        &command_work,    &command_child, &command_fetch};
+    for (size_t i = 0; i < COUNT_OF(starting_processes); i++)
+        if (command == starting_processes[i])
+            return PROCESSES_CAN_START;
+    return true;
+}
+
+static enum exit_status run_command(const struct command *command, int argc, char **argv)
+{
+    tool.command = command;
+    if (!is_available(command))
+        die(EXIT_ENVIRONMENT, "'clcc %s' is available only on Linux", command->name);
+    return command->run(argc, argv);
+}
 
 static void print_help(FILE *stream)
 {
@@ -23,7 +46,7 @@ static void print_help(FILE *stream)
           "\n",
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i]->summary)
+        if (commands[i]->summary && is_available(commands[i]))
             fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     fputs(
         "\n"
@@ -71,20 +94,21 @@ static enum exit_status dispatch(int argc, char **argv)
         return EXIT_DONE;
     }
 
-    tool.command = find_command(word);
-    if (tool.command) {
+    const struct command *command = find_command(word);
+    if (command) {
         memmove(argv + 2, argv + 1, (size_t)(position - 1) * sizeof *argv);
         argv[1] = word;
-        return tool.command->run(argc - 1, argv + 1);
+        return run_command(command, argc - 1, argv + 1);
     }
-    if (word[0] != '-' && !span_has_any(span_of(word), "./") && access(word, F_OK) != 0)
+    if (word[0] != '-' && word[0] != '@' && !span_has_any(span_of(word), "./") &&
+        !file_exists(word))
         die_usage("unknown command '%s'", word);
-    tool.command = &command_build;
-    return command_build.run(argc, argv);
+    return run_command(&command_build, argc, argv);
 }
 
 int main(int argc, char **argv)
 {
+    start_in_utf8(&argc, &argv);
     environment_save();
     const enum exit_status status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))

@@ -4,6 +4,7 @@
 #     CLCC_PACKS = app.pack
 #     app_pack_KERNELS = a.cl b.cl          in the build tree, else in the source tree
 #     app_pack_CLCCFLAGS = -I$(srcdir)/inc  for `clcc build`
+#     app_pack_TARGETS = amd:gfx1030 spirv  from `clcc targets`; by default the devices here
 #     app_pack_SYMBOL = app_kernels         also write app.pack.c and app.pack.h; for a pack
 #                                           called NAME.c, only that and NAME.h
 #
@@ -15,7 +16,7 @@ clcc_array = $(if $(call clcc_setting,$1,SYMBOL),$(if $(filter %.c,$1),$(1:.c=.h
 
 define clcc_pack_rule
 $1: $(call clcc_kernels,$1) Makefile
-	$$(AM_V_GEN)mkdir -p $$(@D) && $$(CLCC) build -q $$(CLCC_MODE) -o $1 -MF $1.d $(addprefix --c-array ,$(call clcc_setting,$1,SYMBOL)) $$(call clcc_setting,$1,CLCCFLAGS) $$(CLCCFLAGS) $(call clcc_kernels,$1)
+	$$(AM_V_GEN)mkdir -p $$(@D) && $$(CLCC) build -q $$(or $$(CLCC_MODE),$(addprefix --target ,$(call clcc_setting,$1,TARGETS))) -o $1 -MF $1.d $(addprefix --c-array ,$(call clcc_setting,$1,SYMBOL)) $$(call clcc_setting,$1,CLCCFLAGS) $$(CLCCFLAGS) $(call clcc_kernels,$1)
 $(if $(call clcc_array,$1),$(call clcc_array,$1): $1 ; @test -f $$@ || { rm -f $1 && $$(MAKE) $$(AM_MAKEFLAGS) $1; })
 -include $1.d
 endef

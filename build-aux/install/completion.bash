@@ -18,6 +18,12 @@ _clcc() {
     COMPREPLY=()
     if [ "$before" = -d ] || [ "$before" = --device ]; then
         _clcc_offer "all cpu gpu $("$tool" devices 2>/dev/null | grep -oE '^ *[0-9]+\.[0-9]+' | xargs)" "$word"
+    elif [ "$before" = --target ]; then
+        _clcc_offer "$("$tool" targets 2>/dev/null | sed -n 's/^  \([a-z][^ ]*\)  .*/\1/p' | xargs)" "$word"
+    elif [ "$before" = --emit ]; then
+        _clcc_offer 'binary asm ir spirv' "$word"
+    elif [ "$before" = --shell ]; then
+        _clcc_offer 'sh fish systemd' "$word"
     elif [ "$before" = --cache-dir ] || [ "$before" = -I ]; then
         compopt -o filenames 2>/dev/null
         mapfile -t COMPREPLY < <(compgen -d -- "$word")

@@ -2,8 +2,8 @@
 #ifndef CLCC_API_API_H
 #define CLCC_API_API_H
 
-#include "build/packed.h"
 #include "clcc.h"
+#include "flow/load_by_name.h"
 
 struct clcc_cache {
     struct cache cache;

@@ -1,8 +1,8 @@
-#include "api/api.h"
-
 #include <stdlib.h>
 
-#include "build/source.h"
+#include "api/api.h"
+#include "flow/run.h"
+#include "flow/source.h"
 #include "key/spirv.h"
 
 enum way {
@@ -165,7 +165,7 @@ static cl_program build(const struct call *call, const struct cache *cache, clcc
     if (*status != CL_SUCCESS)
         return NULL;
 
-    *status = build_plan(&report->build, cache, &recipe, devices, NULL);
+    *status = build_plan(&report->build, cache, &policy_of_library, &recipe, devices, NULL);
     if (*status == CL_SUCCESS)
         return build_run(&report->build, call->context, status);
     fail(&report->error, FAULT_INVALID, "a device cannot be examined: %s",

@@ -1,8 +1,7 @@
-#include "api/api.h"
-
 #include <stdlib.h>
 
-#include "base/path.h"
+#include "api/api.h"
+#include "os/folder.h"
 
 static cl_int add(clcc_cache *cache, const char *path, struct span memory, struct error *error)
 {
@@ -12,13 +11,13 @@ static cl_int add(clcc_cache *cache, const char *path, struct span memory, struc
         return CL_INVALID_VALUE;
     }
     /* Absolute, so that the application may change its working directory. */
-    const struct shelf shelf = {
+    const struct location location = {
         path ? path_absolute(&cache->cache.arena, path) : "the pack in memory", memory};
     const bool done = (!cache->cache.arena.failed || fail_memory(error)) &&
-                      pack_open(&pack, shelf.path, memory, error);
+                      pack_open(&pack, location.path, memory, error);
     if (done)
         pack_close(&pack);
-    if (done && (cache_add_shelf(&cache->cache, shelf) || fail_memory(error)))
+    if (done && (cache_add_location(&cache->cache, location) || fail_memory(error)))
         return CL_SUCCESS;
     if (error->fault == FAULT_MEMORY)
         return CL_OUT_OF_HOST_MEMORY;

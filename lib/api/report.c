@@ -1,12 +1,10 @@
-#include "api/api.h"
-
-#include <pthread.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
+#include "api/api.h"
 #include "base/record.h"
-#include "driver/kernels.h"
-#include "driver/program.h"
+#include "flow/plan.h"
+#include "os/thread.h"
+#include "store/kernels.h"
 
 _Static_assert((int)OUTCOME_HIT == CLCC_HIT && (int)OUTCOME_MISS == CLCC_MISS &&
                    (int)OUTCOME_UNCACHED == CLCC_UNCACHED && (int)OUTCOME_FAILED == CLCC_FAILED,
@@ -15,7 +13,7 @@ _Static_assert((int)OUTCOME_HIT == CLCC_HIT && (int)OUTCOME_MISS == CLCC_MISS &&
 /* Where describing kernels would compile them, the report keeps the program and asks on demand. */
 struct late_answers {
     cl_program program;
-    pthread_mutex_t lock;
+    struct mutex lock;
     struct map attributes; /* by kernel */
     struct arena arena;
 };
@@ -45,12 +43,12 @@ static void join_logs(clcc_report *report)
     const struct build *build = &report->build;
     struct buf *all = &report->all_logs;
     VEC_EACH(result, &build->results) {
-        if (span_trim(buf_span(&(*result)->log)).size == 0)
+        if (span_trim(buf_span(&(*result)->product.log)).size == 0)
             continue;
         end_line(all);
         if (build->results.count > 1)
             buf_printf(all, "%s:\n", (*result)->target->device_name);
-        buf_add(all, buf_span(&(*result)->log));
+        buf_add(all, buf_span(&(*result)->product.log));
     }
     if (clcc_report_outcome(report, NULL) == CLCC_FAILED) {
         end_line(all);
@@ -61,18 +59,18 @@ static void join_logs(clcc_report *report)
 static void keep_for_late_answers(clcc_report *report, cl_program program)
 {
     const struct result *result = result_for(report, NULL);
-    if (!program || !result || !kernels_are_undescribed(buf_span(&result->kernels)))
+    if (!program || !result || !kernels_are_undescribed(buf_span(&result->product.kernels)))
         return;
     report->late = arena_alloc(&report->build.arena, sizeof *report->late);
     if (report->late && opencl.clRetainProgram(program) == CL_SUCCESS)
-        *report->late = (struct late_answers){program, .lock = PTHREAD_MUTEX_INITIALIZER};
+        *report->late = (struct late_answers){.program = program};
     else
         report->late = NULL;
 }
 
 static const char *late_attributes(struct late_answers *late, const char *name)
 {
-    pthread_mutex_lock(&late->lock);
+    mutex_lock(&late->lock);
     const char *text = map_get(&late->attributes, span_of(name));
     cl_int status = CL_SUCCESS;
     cl_kernel kernel = text ? NULL : opencl.clCreateKernel(late->program, name, &status);
@@ -81,7 +79,7 @@ static const char *late_attributes(struct late_answers *late, const char *name)
         map_put(&late->attributes, &late->arena, span_of(name), (char *)text);
         opencl.clReleaseKernel(kernel);
     }
-    pthread_mutex_unlock(&late->lock);
+    mutex_unlock(&late->lock);
     return text ? text : "";
 }
 
@@ -92,7 +90,7 @@ void report_finish(clcc_report *report, cl_program program)
     join_logs(report);
     report->keys = arena_alloc(&build->arena, build->results.count * sizeof *report->keys);
     for (size_t i = 0; report->keys && i < build->results.count; i++)
-        report->keys[i] = digest_hex(build->results.at[i]->key);
+        report->keys[i] = digest_hex(result_entry_key(build->results.at[i]));
     build_slim(build);
 }
 
@@ -120,7 +118,7 @@ const char *clcc_report_log(const clcc_report *report, cl_device_id device)
     if (report && !device)
         return buf_text(&report->all_logs);
     const struct result *result = result_for(report, device);
-    return result ? buf_text(&result->log) : "";
+    return result ? buf_text(&result->product.log) : "";
 }
 
 const char *clcc_report_key(const clcc_report *report, cl_device_id device)
@@ -135,7 +133,7 @@ const char *clcc_report_key(const clcc_report *report, cl_device_id device)
 double clcc_report_compile_seconds(const clcc_report *report, cl_device_id device)
 {
     const struct result *result = result_for(report, device);
-    return result ? (double)result->compile_ns / (double)NS_PER_SECOND : 0;
+    return result ? (double)result->product.compile_ns / (double)NS_PER_SECOND : 0;
 }
 
 const char *clcc_report_source(const clcc_report *report)
@@ -152,7 +150,8 @@ const char *clcc_report_kernel_attributes(const clcc_report *report, cl_device_i
     if (result && kernel_name && report->late)
         return late_attributes(report->late, kernel_name);
     return result && kernel_name
-               ? record_text(kernels_find(buf_span(&result->kernels), kernel_name), "attributes")
+               ? record_text(kernels_find(buf_span(&result->product.kernels), kernel_name),
+                             "attributes")
                : "";
 }
 

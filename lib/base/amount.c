@@ -1,6 +1,5 @@
 #include "base/amount.h"
 
-#include "base/clock.h"
 #include "base/record.h"
 
 static struct span take_digits(struct span *text)

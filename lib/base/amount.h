@@ -6,6 +6,9 @@
 
 #include "base/span.h"
 
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_SECOND UINT64_C(1000000000)
+
 /* "500", "5G", "1.5 GiB", "500mb". Every unit is a power of 1024. */
 bool parse_size(struct span text, uint64_t *bytes);
 

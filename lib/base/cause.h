@@ -9,9 +9,11 @@ enum reason {
     REASON_NONE,
     /* Hits. */
     REASON_REMOTE,
+    REASON_PORTABLE,
     /* Misses. */
     REASON_ABSENT,
     REASON_DAMAGED,
+    REASON_DISTRUSTED,
     REASON_REFUSED,
     REASON_FORCED,
     REASON_UPGRADE,
@@ -44,6 +46,7 @@ enum reason {
     REASON_TIMEOUT,
     REASON_CACHE_ONLY,
     REASON_NO_IL,
+    REASON_NOT_PORTABLE,
     REASON_COUNT
 };
 

@@ -23,9 +23,6 @@ struct digest_text {
 struct digest digest_of(struct span bytes);
 uint64_t checksum_of(struct span bytes);
 
-/* Hashes what is left to read of `fd`, in bounded memory. On failure errno says why. */
-bool digest_of_fd(int fd, struct digest *digest);
-
 /* Lower-case hex. `digest_hex(d).text` lives to the end of the full expression. */
 struct digest_text digest_hex(struct digest digest);
 bool digest_parse(struct span hex, struct digest *digest);
@@ -39,8 +36,5 @@ static inline bool digest_equal(struct digest a, struct digest b)
 {
     return memcmp(a.bytes, b.bytes, DIGEST_SIZE) == 0;
 }
-
-/* Differs between calls, threads, processes and machines. Not secret. */
-struct digest digest_unique(void);
 
 #endif

@@ -1,68 +1,76 @@
 #include "base/path.h"
 
-#include <limits.h>
-#include <unistd.h>
-
-const char *path_folder(struct arena *arena, const char *path)
+static bool is_separator(char c)
 {
-    const char *slash = strrchr(path, '/');
-    if (!slash)
-        return ".";
-    return slash == path ? "/" : arena_copy(arena, span_between(path, slash));
+    return c == '/' || (PATHS_HAVE_DRIVES && c == '\\');
+}
+
+size_t path_root_size(struct span path)
+{
+    const char *at = path.data;
+    if (PATHS_HAVE_DRIVES && path.size >= 2 && is_letter(at[0]) && at[1] == ':')
+        return path.size > 2 && is_separator(at[2]) ? 3 : 2;
+    if (path.size == 0 || !is_separator(at[0]))
+        return 0;
+    if (!PATHS_HAVE_DRIVES || path.size < 3 || !is_separator(at[1]))
+        return 1;
+    size_t size = 2;
+    for (unsigned steps = 0; steps < 2 && size < path.size; size++)
+        steps += is_separator(at[size]);
+    return size;
 }
 
 const char *path_leaf(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    const char *start = path + path_root_size(span_of(path));
+    const char *leaf = strchr(start, '\0');
+    while (leaf > start && !is_separator(leaf[-1]))
+        leaf--;
+    return leaf;
+}
+
+const char *path_folder(struct arena *arena, const char *path)
+{
+    const size_t root = path_root_size(span_of(path));
+    const size_t size = (size_t)(path_leaf(path) - path);
+    return size == 0 ? "." : arena_copy(arena, (struct span){path, size > root ? size - 1 : size});
 }
 
 const char *path_join(struct arena *arena, const char *folder, struct span name)
 {
     const struct span start = span_of(folder);
-    if (span_starts(name, "/") || start.size == 0 || span_is(start, "."))
+    if (path_root_size(name) || start.size == 0 || span_is(start, "."))
         return arena_copy(arena, name);
     char *joined = arena_reserve(arena, start.size + name.size + 2);
     if (!joined)
         return "";
-    char *end = mempcpy(joined, start.data, start.size);
-    if (!span_ends(start, "/"))
+    char *end = span_put(joined, start);
+    if (!is_separator(end[-1]))
         *end++ = '/';
-    end = mempcpy(end, name.data, name.size);
+    end = span_put(end, name);
     *end = '\0';
     return joined;
 }
 
 const char *path_tidy(struct arena *arena, const char *path)
 {
-    struct span rest = span_of(path);
-    char *tidy = arena_alloc(arena, rest.size + 1);
+    const size_t root = path_root_size(span_of(path));
+    char *tidy = arena_alloc(arena, strlen(path) + 2);
     if (!tidy)
         return "";
     char *end = tidy;
-    for (struct span step; span_split(&rest, '/', &step);) {
+    for (size_t i = 0; i < root; i++)
+        *end++ = (char)(is_separator(path[i]) ? '/' : path[i]);
+    for (const char *at = path + root; *at; at += *at != '\0') {
+        const struct span step = {at, strcspn(at, PATH_SEPARATORS)};
+        at += step.size;
         if (step.size == 0 || span_is(step, "."))
             continue;
-        if (end != tidy || path[0] == '/')
+        if (end != tidy + root)
             *end++ = '/';
-        end = mempcpy(end, step.data, step.size);
+        end = span_put(end, step);
     }
-    if (end == tidy)
-        return path[0] == '/' ? "/" : ".";
-    return tidy;
-}
-
-const char *path_current(struct arena *arena)
-{
-    char path[PATH_MAX];
-    return getcwd(path, sizeof path) ? arena_copy(arena, span_of(path)) : "";
-}
-
-const char *path_absolute(struct arena *arena, const char *path)
-{
-    if (path[0] != '/')
-        path = path_join(arena, path_current(arena), span_of(path));
-    return path_tidy(arena, path);
+    return end == tidy ? "." : tidy;
 }
 
 const char *path_between(struct arena *arena, const char *from, const char *to)

@@ -2,7 +2,40 @@
 
 const char *span_find(struct span span, const char *text)
 {
-    return span.size ? memmem(span.data, span.size, text, strlen(text)) : NULL;
+    for (const char *at;
+         span.size && (at = *text ? memchr(span.data, *text, span.size) : span.data);) {
+        span = span_between(at, span_end(span));
+        if (span_starts(span, text))
+            return at;
+        span = span_after(span, 1);
+    }
+    return NULL;
+}
+
+const char *span_find_last(struct span span, char byte)
+{
+    while (span.size--)
+        if (span.data[span.size] == byte)
+            return span.data + span.size;
+    return NULL;
+}
+
+bool span_is_any_case(struct span span, const char *text)
+{
+    for (size_t i = 0; i < span.size; i++)
+        if (!text[i] || to_lower(span.data[i]) != to_lower(text[i]))
+            return false;
+    return text[span.size] == '\0';
+}
+
+bool span_holds_any_case(struct span span, const char *text)
+{
+    while (!span_is_any_case(span_first(span, strlen(text)), text)) {
+        if (span.size == 0)
+            return false;
+        span = span_after(span, 1);
+    }
+    return true;
 }
 
 bool span_has_any(struct span span, const char *bytes)

@@ -7,7 +7,9 @@
 #include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define PRINTF_LIKE(format_index, first) __attribute__((format(printf, format_index, first)))
+#define PRINTF_LIKE(format_index, first) __attribute__((format(PRINTF_STYLE, format_index, first)))
+
+#define NAME_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* For "%.*s". */
 #define SPAN_ARG(span) (int)(span).size, (span).data
@@ -61,8 +63,34 @@ static inline bool span_ends(struct span span, const char *suffix)
     return span.size >= size && span_is(span_after(span, span.size - size), suffix);
 }
 
-/* The first place where `text` occurs, or NULL. */
+/* The first `size` bytes, or all of them if there are fewer. */
+static inline struct span span_first(struct span span, size_t size)
+{
+    return (struct span){span.data, size < span.size ? size : span.size};
+}
+
+/* What precedes the first `byte` in a string, or all of the string. */
+static inline struct span span_until(const char *text, char byte)
+{
+    const char *found = strchr(text, byte);
+    return found ? span_between(text, found) : span_of(text);
+}
+
+/* Copies the bytes, without a NUL, and returns the end of the copy. */
+static inline char *span_put(char *into, struct span span)
+{
+    return (char *)memcpy(into, span.data, span.size) + span.size;
+}
+
+/* The first place where `text` occurs, or NULL. For whole files, see search_bytes in lib/os. */
 const char *span_find(struct span span, const char *text);
+
+/* The last place of `byte`, or NULL. */
+const char *span_find_last(struct span span, char byte);
+
+/* Whether the span equals `text`, or holds it, in any ASCII letter case. */
+bool span_is_any_case(struct span span, const char *text);
+bool span_holds_any_case(struct span span, const char *text);
 
 /* Whether the span holds any byte of `bytes`. */
 bool span_has_any(struct span span, const char *bytes);

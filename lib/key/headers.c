@@ -1,7 +1,5 @@
 #include "key/headers.h"
 
-#include <unistd.h>
-
 void header_table_free(struct header_table *table)
 {
     arena_free(&table->arena);
@@ -18,27 +16,26 @@ static bool read_text(struct header *header, struct arena *arena, const char *pa
         return because_memory(cause);
 
     struct error error;
-    struct stat status;
+    struct file_status status;
     const int fd = file_open_regular(path, &status, &error);
     if (fd < 0)
         return because(cause, REASON_UNREADABLE_INCLUDE, "%s", error.text);
-    const struct stamp stamp = stamp_of(&status);
-    const ssize_t got = file_read_at(fd, text, size + 1, 0);
+    const ptrdiff_t got = file_read_at(fd, text, size + 1, 0);
     if (got < 0)
         fail_errno(&error, "read", path);
-    close(fd);
+    file_close(fd);
     if (got < 0)
         return because(cause, REASON_UNREADABLE_INCLUDE, "%s", error.text);
-    if ((size_t)got != size || !span_equal(stamp_span(&stamp), stamp_span(&header->stamp)))
+    if ((size_t)got != size || !span_equal(stamp_span(&status.stamp), stamp_span(&header->stamp)))
         return because(cause, REASON_SOURCE_CHANGED, "%s changed while it was being read", path);
     header->text = (struct span){text, size};
     return true;
 }
 
 const struct header *header_table_get(struct header_table *table, const char *path,
-                                      const struct stat *status, struct cause *cause)
+                                      const struct file_status *status, struct cause *cause)
 {
-    const struct stamp stamp = stamp_of(status);
+    const struct stamp stamp = status->stamp;
     struct header *header = map_get(&table->by_stamp, stamp_span(&stamp));
     if (header)
         return header;

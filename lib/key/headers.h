@@ -7,10 +7,10 @@
 #define CLCC_KEY_HEADERS_H
 
 #include "base/cause.h"
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "key/lexer.h"
+#include "os/file.h"
 
 struct header {
     struct stamp stamp;
@@ -26,8 +26,8 @@ struct header_table {
 
 void header_table_free(struct header_table *table);
 
-/* `status` is what stat gave for `path`. NULL, with the cause, when it cannot be read. */
+/* `status` is what file_status gave for `path`. NULL, with the cause, when it cannot be read. */
 const struct header *header_table_get(struct header_table *table, const char *path,
-                                      const struct stat *status, struct cause *cause);
+                                      const struct file_status *status, struct cause *cause);
 
 #endif

@@ -10,7 +10,7 @@ static void write_option(struct buf *fields, const struct option_item *item)
     };
     /* The typed spelling, since the meaning of quotes is the driver's business. An -I stays only
      * where drivers might disagree about it. */
-    if (item->kind == OPTION_FOLDER && item->folder != FOLDER_AWKWARD)
+    if (item->kind == OPTION_FOLDER && !folder_is_doubtful(item->folder))
         return;
     struct buf text = {0};
     buf_add_text(&text, flags[item->kind]);
@@ -19,13 +19,17 @@ static void write_option(struct buf *fields, const struct option_item *item)
     buf_free(&text);
 }
 
+bool key_has_paths(const struct scan *scan)
+{
+    return scan->nodes.count > 1 && (scan->uses_path || scan->input.options->debug_info);
+}
+
 static void write_paths(struct buf *fields, const struct scan *scan)
 {
-    if (scan->nodes.count < 2)
-        return;
+    /* The binary has the alias of a folder where another has its name. */
     VEC_EACH(item, &scan->input.options->items)
         if (item->kind == OPTION_FOLDER)
-            record_add_text(fields, "path", item->value);
+            record_add_text(fields, item->folder == FOLDER_ALIASED ? "alias" : "path", item->value);
     for (size_t i = 1; i < scan->nodes.count; i++)
         record_add_text(fields, "path", scan->nodes.at[i]->path);
 }
@@ -40,7 +44,7 @@ void key_write_recipe(struct buf *fields, const char *step, const struct scan *s
     VEC_EACH(item, &options->items)
         write_option(fields, item);
     record_add_text(fields, "includes", digest_hex(scan->digest).text);
-    if (scan->uses_path || options->debug_info)
+    if (key_has_paths(scan))
         write_paths(fields, scan);
     if (options->debug_info)
         record_add_text(fields, "directory", directory);

@@ -7,6 +7,7 @@
  *     driver-option   the same, for those that the driver takes from the environment
  *     includes        the digest of the include graph
  *     path            each -I and header path, only if paths can reach the binary
+ *     alias           in the place of "path", an -I that the driver gets under another name
  *     directory       the working directory, only with -g
  *     header          for a compile, each embedded header's digest and name, in order
  *     constant        for SPIR-V, each specialization constant's ID=HEX
@@ -21,6 +22,9 @@
 #include "key/scan.h"
 
 #define KEY_VERSION "1"
+
+/* Whether the paths of headers can reach the binary, and so are in the key. */
+bool key_has_paths(const struct scan *scan);
 
 /* Writes the fields up to the directory. */
 void key_write_recipe(struct buf *fields, const char *step, const struct scan *scan,

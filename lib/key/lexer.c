@@ -17,6 +17,8 @@ struct lexer {
     bool wary;               /* comments and strings no longer hide anything */
 };
 
+const char *const lex_time_macros[] = {"__DATE__", "__TIME__", "__TIMESTAMP__", NULL};
+
 static bool is_word_byte(char c)
 {
     return is_letter(c) || is_digit(c) || c == '_' || c == '$';
@@ -35,8 +37,7 @@ static const char *line_end(const char *at, const char *end)
     return found ? found : end;
 }
 
-/* `at` is the comment's opening slash. */
-static const char *comment_end(const char *at, const char *end)
+const char *lex_comment_end(const char *at, const char *end)
 {
     if (at[1] == '/')
         return line_end(at, end);
@@ -54,7 +55,7 @@ static bool opens_comment(const char *at, const char *end)
 const char *lex_skip_blanks(const char *at, const char *end)
 {
     while (at < end && (is_blank(*at) || opens_comment(at, end)))
-        at = is_blank(*at) ? at + 1 : comment_end(at, end);
+        at = is_blank(*at) ? at + 1 : lex_comment_end(at, end);
     return at;
 }
 
@@ -104,6 +105,16 @@ static bool is_tired(struct lexer *lexer)
     return lexer->lexed->too_tangled;
 }
 
+bool lex_leaves_comment_open(struct span line)
+{
+    const char *last = NULL;
+    for (const char *found; (found = span_find(line, "/*"));) {
+        last = found;
+        line = span_between(found + 2, span_end(line));
+    }
+    return last && !span_find(line, "*/");
+}
+
 /* For a line that compilers may split into tokens in different ways: if a comment could open on
  * it and stay open, there is no telling which of the following lines are code. */
 static void distrust_open_comment(struct lexer *lexer, const char *at)
@@ -111,13 +122,7 @@ static void distrust_open_comment(struct lexer *lexer, const char *at)
     if (at < lexer->checked_end)
         return;
     lexer->checked_end = line_end(at, lexer->end);
-    struct span line = span_between(at, lexer->checked_end);
-    const char *last = NULL;
-    for (const char *found; (found = span_find(line, "/*"));) {
-        last = found;
-        line = span_between(found + 2, span_end(line));
-    }
-    lexer->wary |= last && !span_find(line, "*/");
+    lexer->wary |= lex_leaves_comment_open(span_between(at, lexer->checked_end));
 }
 
 /* Records the operand at `at`, and returns where to go on. */
@@ -211,7 +216,6 @@ static const char *lex_probe(struct lexer *lexer, struct span word)
 
 static const char *lex_special_word(struct lexer *lexer, const char *at)
 {
-    static const char *const time_macros[] = {"__DATE__", "__TIME__", "__TIMESTAMP__"};
     static const char *const path_words[] = {
         "__FILE__",
         "__FILE_NAME__",
@@ -227,9 +231,7 @@ static const char *lex_special_word(struct lexer *lexer, const char *at)
     const struct span word = lex_word(at, lexer->end);
     if (at > lexer->start && is_word_byte(at[-1]))
         return span_end(word);
-    for (size_t i = 0; i < COUNT_OF(time_macros) && !lexed->time_macro; i++)
-        if (span_is(word, time_macros[i]))
-            lexed->time_macro = time_macros[i];
+    lexed->mentions_time |= span_matches(word, lex_time_macros);
     lexed->uses_path |= span_matches(word, path_words);
     /* Its operand may come from a macro, so any _Pragma may be "once". */
     lexed->once |= span_is(word, "_Pragma");
@@ -304,7 +306,7 @@ static void lex_spliced(struct span text, struct arena *arena, struct lexed *lex
     for (const char *at = text.data;
          (at = next_of_interest(at, lexer.end)) < lexer.end && !is_tired(&lexer);) {
         if (*at == '/') {
-            at = lexer.wary || at < lexer.checked_end ? at + 1 : comment_end(at, lexer.end);
+            at = lexer.wary || at < lexer.checked_end ? at + 1 : lex_comment_end(at, lexer.end);
         } else if (*at == '_') {
             at = lex_special_word(&lexer, at);
         } else if (*at == '#' || *at == '%') {
@@ -320,7 +322,10 @@ void lex(struct span text, struct arena *arena, struct lexed *lexed)
 {
     /* Whether trigraphs count depends on the language version, so read such a text both ways. */
     const struct span replaced = splice_trigraphs(text, arena);
-    lex_spliced(splice_lines(text, arena), arena, lexed);
+    const struct span spliced = splice_lines(text, arena);
+    if (!lexed->spliced.data)
+        lexed->spliced = spliced;
+    lex_spliced(spliced, arena, lexed);
     if (replaced.data != text.data)
         lex_spliced(splice_lines(replaced, arena), arena, lexed);
 }

@@ -28,16 +28,20 @@ struct directive {
 };
 
 struct lexed {
+    struct span spliced; /* the first text that was lexed, after splice_lines */
     VEC(struct directive) directives;
     VEC(struct span) defines; /* from after "#define" to the end of the text */
-    const char *time_macro;   /* the first of __DATE__, __TIME__, __TIMESTAMP__, or NULL */
     const char *hidden_read;  /* a construct that reads a file the scanner cannot name, or NULL */
     bool too_tangled;         /* it gave up: see MAX_LEXER_PASSES */
+    bool mentions_time;       /* __DATE__ and its like */
     bool uses_path;           /* __FILE__ and its like */
     bool once;                /* #pragma once */
     bool imports;             /* #import: any file may be included once only */
     bool includes_next;       /* the position of a file in the search path matters */
 };
+
+/* __DATE__, __TIME__ and __TIMESTAMP__, and then NULL. */
+extern const char *const lex_time_macros[];
 
 /* Adds to `lexed`, which starts zeroed. */
 void lex(struct span text, struct arena *arena, struct lexed *lexed);
@@ -52,10 +56,16 @@ struct line_counter {
 /* The line of a directive, from 1; 0 for one that comes from an option. `counter` starts zeroed. */
 size_t directive_line(const struct directive *directive, struct line_counter *counter);
 
-/* Shared with the macro expander; each takes text that has been through splice_lines. */
+/* Shared with the other readers of source; each takes text that has been through splice_lines. */
 
 /* Skips blanks and comments, and stops at the end of the line. */
 const char *lex_skip_blanks(const char *at, const char *end);
+
+/* The end of the comment whose opening slash is at `at`. */
+const char *lex_comment_end(const char *at, const char *end);
+
+/* Whether a comment could open on the line and stay open, however it is split into tokens. */
+bool lex_leaves_comment_open(struct span line);
 
 /* The end of the string or character literal that opens at `at`; NULL if its line ends first. */
 const char *lex_literal_end(const char *at, const char *end);

@@ -36,6 +36,24 @@ static const char *const driver_macros[] = {
     "cl_nv_*", "CL_VERSION_*", "CLK_*",    NULL,
 };
 
+bool macro_may_be_built_in(struct span name)
+{
+    static const char *const standard[] = {
+        "_*",       "ATOMIC_*",     "CHAR_*",    "CL_*",     "CLK_*",   "DBL_*",  "FLT_*",
+        "FP_*",     "HALF_*",       "HUGE_VAL*", "INFINITY", "INT_*",   "LONG_*", "M_*",
+        "MAXFLOAT", "MAX_WORK_DIM", "NAN",       "NULL",     "SCHAR_*", "SHRT_*", "UCHAR_*",
+        "UINT_*",   "ULONG_*",      "USHRT_*",   NULL,
+    };
+    /* Any built-in function, type or extension may be a macro, and their names have small letters.
+     */
+    return span_has_any(name, "abcdefghijklmnopqrstuvwxyz") || span_matches(name, standard);
+}
+
+bool macros_hold(const struct macros *macros, struct span name)
+{
+    return map_get(&macros->by_name, name) != NULL;
+}
+
 void macros_define(struct macros *macros, struct span text)
 {
     const struct span name = lex_word(text.data, span_end(text));

@@ -27,6 +27,12 @@ typedef VEC(struct header_name) header_names;
 /* `text` is what follows "#define", and must outlive `macros`. Only its first line is read. */
 void macros_define(struct macros *macros, struct span text);
 
+/* Whether any definition of that name has been given. */
+bool macros_hold(const struct macros *macros, struct span name);
+
+/* Whether OpenCL C or a compiler might define the name by itself. */
+bool macro_may_be_built_in(struct span name);
+
 /* Appends the distinct names. False when the operand depends on a macro that only the driver
  * knows, or passes a limit; the cause's text then says which. */
 bool macros_expand(struct macros *macros, struct span operand, header_names *names,

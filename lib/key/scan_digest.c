@@ -4,7 +4,7 @@
  * that could be picked. Equal copies of a file therefore count as one. Where it matters which
  * file is which (an include cycle, #pragma once, #import, #include_next) the files concerned
  * are numbered in the order met, and the number is hashed too. */
-#include "key/scan.h"
+#include "key/scan_digest.h"
 
 #include "base/limits.h"
 
@@ -57,12 +57,15 @@ static uint64_t file_label(struct hasher *hasher, const struct scan_node *node)
 }
 
 /* Whether every driver looks in that place for such an include. */
-static bool always_searched(const struct scan_node *node, const struct scan_edge *edge,
-                            enum place place)
+static bool always_searched(const struct scan *scan, const struct scan_node *node,
+                            const struct scan_edge *edge, enum place place)
 {
+    const bool is_beside_source = !node->path && edge->form == FORM_QUOTED;
     if (place == PLACE_CURRENT)
-        return !node->path && edge->form == FORM_QUOTED;
-    return place != PLACE_SYSTEM;
+        return is_beside_source && !scan->input.skips_current_folder;
+    if (place == PLACE_SOURCE_NAME)
+        return is_beside_source;
+    return place != PLACE_SYSTEM && place != PLACE_VARIABLE;
 }
 
 /* Whether all drivers get the same text, wherever they look first. */
@@ -74,7 +77,7 @@ static bool is_unanimous(struct hasher *hasher, const struct scan_node *node,
     VEC_EACH(candidate, &edge->candidates) {
         if (!digest_equal(reference(hasher, candidate->node), first))
             return false;
-        found_by_all |= always_searched(node, edge, candidate->place);
+        found_by_all |= always_searched(hasher->scan, node, edge, candidate->place);
     }
     return found_by_all && !hasher->scan->includes_next;
 }

@@ -12,6 +12,7 @@ enum {
     OP_TYPE_INT = 21,
     OP_TYPE_FLOAT = 22,
     OP_SPEC_CONSTANT_TRUE = 48,
+    OP_SPEC_CONSTANT_FALSE = 49,
     OP_SPEC_CONSTANT = 50,
     OP_FUNCTION = 54,
     OP_FUNCTION_END = 56,
@@ -77,12 +78,22 @@ bool spirv_check(struct span bytes, const char *name, struct error *error)
                 name, reader.at * 4 < bytes.size ? reader.at * 4 : bytes.size);
 }
 
+static bool gives_spec_id(const struct reader *reader)
+{
+    return reader->opcode == OP_DECORATE && word(reader, 2) == DECORATION_SPEC_ID;
+}
+
+static bool defines_constant(const struct reader *reader, uint32_t result)
+{
+    return reader->opcode >= OP_SPEC_CONSTANT_TRUE && reader->opcode <= OP_SPEC_CONSTANT &&
+           word(reader, 2) == result;
+}
+
 static bool describe_constant(struct span module, uint32_t result, struct constant *constant)
 {
     uint32_t type = 0;
     for (struct reader reader = read_module(module); next_instruction(&reader);)
-        if (reader.opcode >= OP_SPEC_CONSTANT_TRUE && reader.opcode <= OP_SPEC_CONSTANT &&
-            word(&reader, 2) == result)
+        if (defines_constant(&reader, result))
             type = word(&reader, 1);
     for (struct reader reader = read_module(module); next_instruction(&reader);) {
         if (reader.opcode < OP_TYPE_BOOL || reader.opcode > OP_TYPE_FLOAT ||
@@ -101,7 +112,7 @@ bool spirv_find_constant(struct span module, uint32_t id, const char *name,
     struct buf known = {0};
     uint32_t result = 0;
     for (struct reader reader = read_module(module); next_instruction(&reader);) {
-        if (reader.opcode != OP_DECORATE || word(&reader, 2) != DECORATION_SPEC_ID)
+        if (!gives_spec_id(&reader))
             continue;
         result = word(&reader, 3) == id ? word(&reader, 1) : result;
         if (known.size < MESSAGE_SIZE)
@@ -112,6 +123,63 @@ bool spirv_find_constant(struct span module, uint32_t id, const char *name,
                             name, id, known.size ? buf_text(&known) : "none");
     buf_free(&known);
     return found;
+}
+
+bool spirv_has_constants(struct span module)
+{
+    for (struct reader reader = read_module(module); next_instruction(&reader);)
+        if (gives_spec_id(&reader))
+            return true;
+    return false;
+}
+
+/* Sets a word of the present instruction in a copy of its module. */
+static void set_word(const struct reader *reader, char *copy, size_t index, uint32_t value)
+{
+    const uint32_t raw = raw_word(reader->module, 0) == MAGIC ? value : __builtin_bswap32(value);
+    memcpy(copy + 4 * (reader->at + index), &raw, 4);
+}
+
+static bool write_default(struct span module, uint32_t result, struct span value, char *copy)
+{
+    struct constant constant;
+    struct reader reader = read_module(module);
+    if (!describe_constant(module, result, &constant) || constant.size != value.size)
+        return false;
+    while (next_instruction(&reader) && !defines_constant(&reader, result))
+        continue;
+
+    /* A boolean's value is its opcode. A number follows the result, with its low word first. */
+    const uint64_t number = cursor_number(&(struct cursor){.rest = value}, value.size);
+    const size_t words = constant.type == CONSTANT_BOOL ? 0 : (value.size + 3) / 4;
+    if (reader.size != 3 + words)
+        return false;
+    if (words == 0)
+        set_word(&reader, copy, 0,
+                 3U << 16 | (number ? OP_SPEC_CONSTANT_TRUE : OP_SPEC_CONSTANT_FALSE));
+    for (size_t i = 0; i < words; i++)
+        set_word(&reader, copy, 3 + i, (uint32_t)(number >> (32 * i)));
+    return true;
+}
+
+bool spirv_write_constants(struct span module, struct span constants, struct buf *copy)
+{
+    struct cursor cursor = {.rest = constants};
+    buf_set(copy, module);
+    bool done = !copy->failed;
+    for (struct field field; done && record_next(&cursor, &field);) {
+        uint64_t id = 0;
+        bool found = false;
+        done = parse_number(field.name, &id);
+        for (struct reader reader = read_module(module); done && next_instruction(&reader);) {
+            if (!gives_spec_id(&reader) || word(&reader, 3) != id)
+                continue;
+            found = true;
+            done = write_default(module, word(&reader, 1), field.value, copy->data);
+        }
+        done = done && found;
+    }
+    return done;
 }
 
 void constants_set(struct buf *constants, uint32_t id, struct span value)

@@ -85,10 +85,10 @@ struct span splice_lines(struct span text, struct arena *arena)
     size_t owed = 0;
     for (const char *at = text.data;; splice = next_splice(at, end)) {
         const char *line_end = owed ? find_byte(at, splice, '\n') : splice;
-        out = mempcpy(out, at, (size_t)(line_end - at));
+        out = span_put(out, span_between(at, line_end));
         if (line_end < splice) {
             memset(out, '\n', owed);
-            out = mempcpy(out + owed, line_end, (size_t)(splice - line_end));
+            out = span_put(out + owed, span_between(line_end, splice));
             owed = 0;
         }
         if (splice == end)

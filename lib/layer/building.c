@@ -1,8 +1,7 @@
-/* clBuildProgram, and the calls that end a twin's time. */
-#include "layer/flow.h"
-
-#include <sched.h>
-#include <stdatomic.h>
+/* clBuildProgram. */
+#include "flow/compile.h"
+#include "flow/run.h"
+#include "layer/past.h"
 
 /* What is left to do once the program is free for other builds: a callback may start one. */
 enum sequel {
@@ -11,10 +10,13 @@ enum sequel {
     SEQUEL_PASS_ON, /* the driver gets the call as it came */
 };
 
-static void CL_CALLBACK note_callback(cl_program program, void *called)
+/* A driver that refuses a build calls back at once or not at all, so nothing is waited for. */
+static _Thread_local bool was_called_back;
+
+static void CL_CALLBACK note_callback(cl_program program, void *data)
 {
-    (void)program;
-    atomic_store((atomic_bool *)called, true);
+    (void)program, (void)data;
+    was_called_back = true;
 }
 
 /* A program with kernels must not be built again. Drivers differ in whether they check, in what
@@ -22,24 +24,35 @@ static void CL_CALLBACK note_callback(cl_program program, void *called)
 static cl_int ask_twin_with_kernels(const struct twin *twin, const struct call *call,
                                     enum sequel *sequel)
 {
-    atomic_bool called = false;
-    const cl_int status = next->clBuildProgram(twin->program, call->count, call->devices,
-                                               call->options, call->notify ? note_callback : NULL,
-                                               call->notify ? &called : call->data);
-    while (status == CL_SUCCESS && call->notify && !atomic_load(&called))
-        sched_yield();
-    *sequel = atomic_load(&called) ? SEQUEL_NOTIFY : SEQUEL_NONE;
+    struct call question = *call;
+    question.handle = twin->program;
+    question.notify = NULL;
+    question.data = call->notify ? NULL : call->data;
+    const cl_int status = call_driver(&question);
+    was_called_back = false;
+    question.notify = note_callback;
+    if (status != CL_SUCCESS && call->notify)
+        call_driver(&question);
+    *sequel = was_called_back ? SEQUEL_NOTIFY : SEQUEL_NONE;
     return status;
 }
 
-static cl_uint context_references(cl_context context)
+/* Whether a new program must be compiled in the original's place, and serve as its twin. A rebuild
+ * must not put the old code, or the old log, under a new key. */
+static bool needs_new_program(const struct program *program, const struct build *build,
+                              struct digest options)
 {
-    cl_uint count = 0;
-    next->clGetContextInfo(context, CL_CONTEXT_REFERENCE_COUNT, sizeof count, &count, NULL);
-    return count;
+    const struct vendor *vendor = build_vendor(build);
+    const bool may_be_skipped =
+        build->is_module || ((vendor->skips_same_options || !vendor->claims) &&
+                             digest_equal(options, program->last_options));
+    if (build->uncached.reason == REASON_DISABLED)
+        return false;
+    return (program->built_for && (may_be_skipped || vendor->keeps_old_logs)) ||
+           build_edits_module(build);
 }
 
-/* Runs the flow. False when it did not get as far as the driver. */
+/* Runs the flow. False when the original is still to get the call. */
 static bool run_flow(struct pin *pin, const struct call *call, struct device_list devices,
                      cl_int *status)
 {
@@ -48,31 +61,30 @@ static bool run_flow(struct pin *pin, const struct call *call, struct device_lis
     if (!twin)
         return false;
     const struct recipe recipe = recipe_for(program, twin, STAGE_BUILD, span_of(""));
-    if (build_plan(&twin->build, &twin->cache, &recipe, devices, NULL) != CL_SUCCESS) {
+    if (build_plan(&twin->build, &twin->cache, &policy_of_layer, &recipe, devices, NULL) !=
+        CL_SUCCESS) {
         free_twin(twin);
         return false;
     }
 
-    /* A rebuild that the driver would skip must not put the old code under a new key. A new program
-     * is compiled in its place, and serves as a twin. */
     const struct digest options = digest_of(span_of(call->options));
-    const bool may_be_skipped =
-        twin->build.is_module || (twin_target(twin)->vendor->skips_same_options &&
-                                  digest_equal(options, program->last_options));
-    const bool anew =
-        program->built_for && may_be_skipped && twin->cache.no_writing.reason != REASON_DISABLED;
+    const bool anew = needs_new_program(program, &twin->build, options);
     program->last_options = options;
     if (anew)
         twin->build.recipe.program = NULL;
     /* What a failure leaves of the earlier build is the driver's business. */
-    else if (pin->twin && !build_is_cached(&twin->build))
+    else if (pin->twin && !build_find(&twin->build))
         hand_over(pin);
     const cl_uint references = context_references(program->context);
     cl_program built = build_run(&twin->build, program->context, status);
     program->left_alone = *status != CL_SUCCESS && twin_target(twin)->vendor->failure_sticks;
     const bool is_useful = settle_twin(twin, built, *status);
     twin->context_holds = twin->program && context_references(program->context) > references;
-    set_twin(pin, is_useful ? twin : NULL);
+    program->was_built_by_driver |= !anew && !twin->serves;
+    if (is_useful)
+        set_twin(pin, twin);
+    else if (!anew && !(pin->twin && is_untouched(pin, *status)))
+        set_twin(pin, NULL);
     if (!is_useful)
         free_twin(twin);
     return is_useful || !anew;
@@ -82,15 +94,15 @@ static cl_int serve(struct pin *pin, const struct call *call, enum sequel *seque
 {
     struct program *program = pin->program;
     cl_int status = CL_SUCCESS;
-    if (pin->has_kernels && pin->twin &&
+    if (pin->has_kernels && pin->twin && pin->twin->program &&
         (status = ask_twin_with_kernels(pin->twin, call, sequel)) != CL_SUCCESS)
         return status;
 
     *sequel = SEQUEL_PASS_ON;
-    /* What a build makes of an object is the driver's business. */
-    if (pin->twin && pin->twin->build.recipe.stage == STAGE_COMPILE)
+    /* What a build makes of an object is the driver's business: Intel's only links it. */
+    if (program->was_compiled)
         hand_over(pin);
-    if (program->left_alone || (pin->has_kernels && !pin->twin))
+    if (program->left_alone || program->was_compiled || (pin->has_kernels && !pin->twin))
         return status;
 
     struct arena arena = {0};
@@ -110,8 +122,8 @@ static cl_int serve(struct pin *pin, const struct call *call, enum sequel *seque
     program->left_alone |= !started;
     if (!other_log && (started || (served && !call->notify)))
         *sequel = SEQUEL_NOTIFY;
-    else
-        hand_over(pin);
+    else if (!pin->twin)
+        set_twin(pin, NULL);
     return status;
 }
 
@@ -119,49 +131,20 @@ static cl_int CL_API_CALL build_program(cl_program handle, cl_uint count,
                                         const cl_device_id *devices, const char *options,
                                         callback notify, void *data)
 {
-    const struct call call = {handle, count, devices, options, notify, data};
+    const struct call call = {handle, count, devices, options, notify, data, .stage = STAGE_BUILD};
     struct pin pin = pin_program(handle);
     enum sequel sequel = SEQUEL_PASS_ON;
-    cl_int status = CL_SUCCESS;
-    if (pin.program) {
-        begin_build(&pin);
-        status = serve(&pin, &call, &sequel);
-        end_build(&pin);
-    }
-    unpin(&pin);
+    if (!pin.program)
+        return call_driver(&call);
+    begin_build(&pin);
+    const cl_int status = serve(&pin, &call, &sequel);
     if (sequel == SEQUEL_PASS_ON)
-        return next->clBuildProgram(handle, count, devices, options, notify, data);
+        return pass_on(&pin, &call);
+    end_build(&pin);
+    unpin(&pin);
     if (sequel == SEQUEL_NOTIFY && notify)
         notify(handle, data);
     return status;
-}
-
-cl_int withdraw(cl_program handle)
-{
-    struct pin pin = pin_program(handle);
-    cl_int status = CL_SUCCESS;
-    if (!pin.program)
-        return status;
-    begin_build(&pin);
-    if (pin.twin && pin.has_kernels)
-        status = next->clBuildProgram(pin.twin->program, 0, NULL, pin.twin->options, NULL, NULL);
-    if (status == CL_SUCCESS) {
-        hand_over(&pin);
-        pin.program->left_alone = true;
-    }
-    end_build(&pin);
-    unpin(&pin);
-    return status;
-}
-
-struct pin pin_with_code(cl_program handle)
-{
-    struct pin pin = pin_program(handle);
-    if (!pin.twin || pin.twin->program)
-        return pin;
-    unpin(&pin);
-    withdraw(handle);
-    return pin_program(handle);
 }
 
 void install_building(cl_icd_dispatch *table)

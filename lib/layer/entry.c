@@ -1,15 +1,21 @@
-/* What the ICD loader calls. */
+/* What the ICD loader calls. One that has layers calls clInitLayer. One that has none takes this
+ * library for a driver, and calls clGetExtensionFunctionAddress. The layer then offers no platform,
+ * and puts its calls into the real drivers' tables (dispatch.h).
+ *
+ * A process may open several loaders, together or in turn. A call must pass the layer only once. */
+#include "layer/dispatch.h"
+#include "layer/drivers.h"
 #include "layer/layer.h"
-
-#include <stdatomic.h>
-#include <stdlib.h>
-
-#define EXPORTED __attribute__((visibility("default")))
+#include "opencl/variables.h"
+#include "os/library_access.h"
+#include "os/loaded.h"
+#include "os/self.h"
+#include "os/thread.h"
 
 /* From cl_layer.h, which older headers lack or have without the last two. */
 enum {
     LAYER_API_VERSION = 0x4240,
-    LAYER_NAME = 0x4241,
+    LAYER_TITLE = 0x4241,
     LAYER_API_VERSION_100 = 100
 };
 EXPORTED cl_int CL_API_CALL clGetLayerInfo(cl_uint what, size_t room, void *into, size_t *size_ret);
@@ -21,79 +27,93 @@ EXPORTED cl_int CL_API_CALL clInitLayerWithProperties(cl_uint entries,
                                                       const cl_icd_dispatch **table_ret,
                                                       const cl_ulong *properties);
 EXPORTED cl_int CL_API_CALL clDeinitLayer(void);
+// NOLINTNEXTLINE(readability-redundant-declaration): cl.h does not export it
+EXPORTED void *CL_API_CALL clGetExtensionFunctionAddress(const char *func_name);
 
-const cl_icd_dispatch *next;
 struct opencl opencl;
 
-static atomic_bool in_use;
+static struct mutex lock;
 
-cl_int answer(struct question question, const void *value, size_t size)
+/* Calls that stay NULL go straight to the next. */
+static cl_icd_dispatch table;
+
+/* An address in the loader that last called clInitLayer. It may have been closed since. */
+static const void *latest_loader;
+
+/* A loader has no call that tells what it supports. But it holds the names of the variables that
+ * it reads. */
+static bool is_loader_with_layers(const void *address)
 {
-    if (question.into && question.room < size)
-        return CL_INVALID_VALUE;
-    if (question.into && size)
-        memcpy(question.into, value, size);
-    if (question.size_ret)
-        *question.size_ret = size;
-    return CL_SUCCESS;
+    return library_holds_text(address, LAYERS_VARIABLE);
 }
 
-cl_int answer_text(struct question question, const char *text)
-{
-    return answer(question, text, strlen(text) + 1);
-}
-
-/* ocl-icd cuts OPENCL_LAYERS at its first colon, in place, so the application's children would
- * lose this layer. `clcc run` leaves a copy. Replacing a variable that exists swaps one pointer,
- * which other threads can bear. */
+/* The application's children would lose the layer with the end of a list that a loader has cut.
+ * Replacing a variable that exists swaps one pointer, which other threads can bear. */
 static void restore_layer_list(void)
 {
-    const char *whole = secure_getenv(LAYERS_COPY_VARIABLE);
-    const char *left = secure_getenv("OPENCL_LAYERS");
+    const char *whole = variable_get(LAYERS_COPY_VARIABLE);
+    const char *left = variable_get(LAYERS_VARIABLE);
     if (whole && left && span_starts(span_of(whole), left) && whole[strlen(left)] == ':')
-        setenv("OPENCL_LAYERS", whole, 1);
+        variable_set(LAYERS_VARIABLE, whole);
+}
+
+static void put_before(const cl_icd_dispatch *next, cl_uint entries)
+{
+    layer_next = next;
+#define FROM_NEXT(name) opencl.name = next->name;
+    OPENCL_CALLS(FROM_NEXT)
+    opencl.clCreateProgramWithIL = next->clCreateProgramWithIL;
+    opencl.clSetProgramSpecializationConstant =
+        entries > SLOT_OF(clSetProgramSpecializationConstant)
+            ? next->clSetProgramSpecializationConstant
+            : NULL;
+    install_programs(&table);
+    install_building(&table);
+    install_compiling(&table);
+    install_linking(&table);
+    install_queries(&table);
+    install_kernels(&table);
+    install_launches(&table);
+    install_extensions(&table);
+}
+
+static cl_int join_loader(const void *loader, cl_uint entries, const cl_icd_dispatch *target,
+                          cl_uint *entries_ret, const cl_icd_dispatch **table_ret)
+{
+    if (!target || !entries_ret || !table_ret || entries <= SLOT_OF(clCreateProgramWithIL))
+        return CL_INVALID_VALUE;
+    mutex_lock(&lock);
+    restore_layer_list();
+    const bool is_below = layer_next == &dispatch_to_drivers ||
+                          (layer_next && target->clBuildProgram == table.clBuildProgram);
+    if (!is_below) {
+        /* If an earlier loader is still open, its calls now end in this one too. */
+        if (latest_loader && loaded_path_at(latest_loader) != loaded_path_at(loader) &&
+            is_loader_with_layers(latest_loader))
+            library_keep(loader);
+        latest_loader = loader;
+        put_before(target, entries);
+        *entries_ret = entries < SLOT_COUNT ? entries : SLOT_COUNT;
+        *table_ret = &table;
+    }
+    mutex_unlock(&lock);
+    return is_below ? CL_INVALID_OPERATION : CL_SUCCESS;
 }
 
 cl_int CL_API_CALL clGetLayerInfo(cl_uint what, size_t room, void *into, size_t *size_ret)
 {
     const cl_uint version = LAYER_API_VERSION_100;
-    if (what == LAYER_NAME)
-        return answer_text((struct question){room, into, size_ret}, "clcc " PACKAGE_VERSION);
+    if (what == LAYER_TITLE)
+        return layer_answer_text((struct question){room, into, size_ret}, "clcc " PACKAGE_VERSION);
     return what == LAYER_API_VERSION
-               ? answer((struct question){room, into, size_ret}, &version, sizeof version)
+               ? layer_answer((struct question){room, into, size_ret}, &version, sizeof version)
                : CL_INVALID_VALUE;
 }
 
 cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entries_ret,
                                const cl_icd_dispatch **table_ret)
 {
-    /* Calls that stay NULL go from the loader straight to the next. */
-    static cl_icd_dispatch table;
-    const cl_uint own_entries = sizeof table / sizeof(void *);
-    if (!target || !entries_ret || !table_ret ||
-        entries <= offsetof(cl_icd_dispatch, clCreateProgramWithIL) / sizeof(void *))
-        return CL_INVALID_VALUE;
-    /* Listed twice, the layer would become its own next. */
-    if (atomic_exchange(&in_use, true))
-        return CL_INVALID_OPERATION;
-
-    next = target;
-#define FROM_NEXT(name) opencl.name = target->name;
-    OPENCL_CALLS(FROM_NEXT)
-    opencl.clCreateProgramWithIL = target->clCreateProgramWithIL;
-    if (entries > offsetof(cl_icd_dispatch, clSetProgramSpecializationConstant) / sizeof(void *))
-        opencl.clSetProgramSpecializationConstant = target->clSetProgramSpecializationConstant;
-    install_programs(&table);
-    install_building(&table);
-    install_linking(&table);
-    install_queries(&table);
-    install_kernels(&table);
-    install_launches(&table);
-    install_extensions(&table);
-    restore_layer_list();
-    *entries_ret = entries < own_entries ? entries : own_entries;
-    *table_ret = &table;
-    return CL_SUCCESS;
+    return join_loader(ADDRESS_OF_CALLER, entries, target, entries_ret, table_ret);
 }
 
 cl_int CL_API_CALL clInitLayerWithProperties(cl_uint entries, const cl_icd_dispatch *target,
@@ -102,11 +122,31 @@ cl_int CL_API_CALL clInitLayerWithProperties(cl_uint entries, const cl_icd_dispa
                                              const cl_ulong *properties)
 {
     (void)properties;
-    return clInitLayer(entries, target, entries_ret, table_ret);
+    return join_loader(ADDRESS_OF_CALLER, entries, target, entries_ret, table_ret);
 }
 
+/* Programs outlive their loader, so all that is known of them stays. */
 cl_int CL_API_CALL clDeinitLayer(void)
 {
-    atomic_store(&in_use, false);
     return CL_SUCCESS;
+}
+
+void *CL_API_CALL clGetExtensionFunctionAddress(const char *func_name)
+{
+    const void *loader = ADDRESS_OF_CALLER;
+    if (!func_name || strcmp(func_name, "clIcdGetPlatformIDsKHR") != 0)
+        return NULL;
+    restore_driver_list();
+    if (is_loader_with_layers(loader) || !listed_layer(variable_get(LAYERS_VARIABLE)).size)
+        return NULL;
+
+    mutex_lock(&lock);
+    /* While a loader with layers is open, its calls must not meet the layer again in a table. */
+    if (!latest_loader || !is_loader_with_layers(latest_loader)) {
+        latest_loader = NULL;
+        put_before(&dispatch_to_drivers, SLOT_COUNT);
+        take_over_drivers(loader, &table);
+    }
+    mutex_unlock(&lock);
+    return NULL;
 }

@@ -1,10 +1,12 @@
-/* Extension functions that make a program or take a built one. They bypass the loader, so the layer
- * hands out its own, which put the twin in the program's place. */
-#include "layer/layer.h"
+/* Functions that an application gets by their address. They bypass the loader, so the layer hands
+ * out its own: for the calls that it wraps in any case, and for the extensions that make a program
+ * or take a built one, where it puts the twin in the program's place. */
+#include "layer/past.h"
 
 #include <stdatomic.h>
 
-#include "driver/program.h"
+#include "layer/launches.h"
+#include "opencl/program.h"
 
 typedef void (*function)(void);
 
@@ -16,6 +18,7 @@ enum extension {
     READ_PIPE,
     WRITE_PIPE,
     CREATE_WITH_IL,
+    SET_CONSTANT, /* drivers of OpenCL 2.1 and before have it by its address alone */
     EXTENSION_COUNT
 };
 
@@ -23,8 +26,47 @@ static const char *const names[EXTENSION_COUNT] = {
     "clGetDeviceFunctionPointerINTEL",  "clGetDeviceGlobalVariablePointerINTEL",
     "clEnqueueReadGlobalVariableINTEL", "clEnqueueWriteGlobalVariableINTEL",
     "clEnqueueReadHostPipeINTEL",       "clEnqueueWriteHostPipeINTEL",
-    "clCreateProgramWithILKHR",
+    "clCreateProgramWithILKHR",         "clSetProgramSpecializationConstant",
 };
+
+#define CORE_CALL(name)                                                                            \
+    {                                                                                              \
+#name, offsetof(cl_icd_dispatch, name)                                                     \
+    }
+
+/* The calls that the layer's table may hold. */
+static const struct {
+    const char *name;
+    size_t offset;
+} core_calls[] = {
+    CORE_CALL(clBuildProgram),
+    CORE_CALL(clCloneKernel),
+    CORE_CALL(clCompileProgram),
+    CORE_CALL(clCreateKernel),
+    CORE_CALL(clCreateKernelsInProgram),
+    CORE_CALL(clCreateProgramWithBinary),
+    CORE_CALL(clCreateProgramWithIL),
+    CORE_CALL(clCreateProgramWithSource),
+    CORE_CALL(clEnqueueNDRangeKernel),
+    CORE_CALL(clEnqueueTask),
+    CORE_CALL(clFinish),
+    CORE_CALL(clGetContextInfo),
+    CORE_CALL(clGetExtensionFunctionAddress),
+    CORE_CALL(clGetExtensionFunctionAddressForPlatform),
+    CORE_CALL(clGetKernelArgInfo),
+    CORE_CALL(clGetKernelInfo),
+    CORE_CALL(clGetKernelWorkGroupInfo),
+    CORE_CALL(clGetProgramBuildInfo),
+    CORE_CALL(clGetProgramInfo),
+    CORE_CALL(clLinkProgram),
+    CORE_CALL(clReleaseKernel),
+    CORE_CALL(clReleaseProgram),
+    CORE_CALL(clRetainKernel),
+    CORE_CALL(clRetainProgram),
+    CORE_CALL(clWaitForEvents),
+};
+
+static const cl_icd_dispatch *own_table;
 
 /* The driver's own, as last handed to the application. */
 static _Atomic(function) latest[EXTENSION_COUNT];
@@ -36,18 +78,22 @@ struct redirection {
 };
 
 /* Two platforms may have the same extension, so the program's own is asked. */
-static struct redirection redirect(enum extension extension, cl_program handle)
+static function driver_function(enum extension extension, cl_program handle)
 {
-    struct redirection to = {pin_with_code(handle), handle, atomic_load(&latest[extension])};
     struct arena arena = {0};
     struct device_list devices = {0};
-    if (handle && query_program_devices(&arena, handle, &devices) == CL_SUCCESS && devices.count) {
-        const function own = query_extension(devices.at[0], names[extension]);
-        to.real = own ? own : to.real;
-    }
+    const function own =
+        handle && query_program_devices(&arena, handle, &devices) == CL_SUCCESS && devices.count
+            ? query_extension(devices.at[0], names[extension])
+            : NULL;
     arena_free(&arena);
-    if (to.pin.twin)
-        to.program = to.pin.twin->program;
+    return own ? own : atomic_load(&latest[extension]);
+}
+
+static struct redirection redirect(enum extension extension, cl_program handle)
+{
+    struct redirection to = {pin_program(handle), NULL, driver_function(extension, handle)};
+    to.program = program_with_code(&to.pin, handle);
     return to;
 }
 
@@ -115,9 +161,23 @@ static cl_program CL_API_CALL create_with_il(cl_context context, const void *il,
                         size);
 }
 
+static cl_int CL_API_CALL set_constant(cl_program handle, cl_uint id, size_t size,
+                                       const void *value)
+{
+    return set_constant_through((constant_setter)driver_function(SET_CONSTANT, handle), handle, id,
+                                size, value);
+}
+
+/* For a program that libclcc has just made. */
 static void leave_alone(cl_program handle)
 {
-    withdraw(handle);
+    struct pin pin = pin_program(handle);
+    if (!pin.program)
+        return;
+    begin_build(&pin);
+    pin.program->left_alone = true;
+    end_build(&pin);
+    unpin(&pin);
 }
 
 static void *wrap(const char *name, void *real)
@@ -125,7 +185,7 @@ static void *wrap(const char *name, void *real)
     static const function wrappers[EXTENSION_COUNT] = {
         (function)function_pointer, (function)variable_pointer, (function)read_variable,
         (function)write_variable,   (function)read_pipe,        (function)write_pipe,
-        (function)create_with_il,
+        (function)create_with_il,   (function)set_constant,
     };
     for (enum extension extension = 0; real && extension < EXTENSION_COUNT; extension++) {
         if (strcmp(name, names[extension]) == 0) {
@@ -133,7 +193,11 @@ static void *wrap(const char *name, void *real)
             return (void *)wrappers[extension];
         }
     }
-    return real;
+    void *own = wrap_launch_function(name, real);
+    for (size_t i = 0; real && i < COUNT_OF(core_calls); i++)
+        if (strcmp(name, core_calls[i].name) == 0)
+            memcpy(&own, (const char *)own_table + core_calls[i].offset, sizeof own);
+    return own ? own : real;
 }
 
 static void *CL_API_CALL address_for_platform(cl_platform_id platform, const char *name)
@@ -142,16 +206,17 @@ static void *CL_API_CALL address_for_platform(cl_platform_id platform, const cha
         return (void *)leave_alone;
     if (name && strcmp(name, LEAVE_LINK_FUNCTION) == 0)
         return (void *)leave_next_link;
-    return wrap(name, next->clGetExtensionFunctionAddressForPlatform(platform, name));
+    return wrap(name, layer_next->clGetExtensionFunctionAddressForPlatform(platform, name));
 }
 
 static void *CL_API_CALL address(const char *name)
 {
-    return wrap(name, next->clGetExtensionFunctionAddress(name));
+    return wrap(name, layer_next->clGetExtensionFunctionAddress(name));
 }
 
 void install_extensions(cl_icd_dispatch *table)
 {
+    own_table = table;
     table->clGetExtensionFunctionAddressForPlatform = address_for_platform;
     table->clGetExtensionFunctionAddress = address;
 }

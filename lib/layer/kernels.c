@@ -1,17 +1,16 @@
 /* Kernels are the driver's own. The layer counts them, and answers what a binary has lost. */
-#include "layer/layer.h"
-
 #include <stdlib.h>
 
 #include "base/record.h"
-#include "driver/kernels.h"
+#include "layer/past.h"
+#include "store/kernels.h"
 
 /* A kernel that the layer does not know would outlive its program. */
 static cl_kernel adopt(cl_kernel kernel, const struct pin *pin, cl_int *status)
 {
     if (!kernel || !pin->program || track_kernel(kernel, pin))
         return kernel;
-    next->clReleaseKernel(kernel);
+    layer_next->clReleaseKernel(kernel);
     if (status)
         *status = CL_OUT_OF_HOST_MEMORY;
     return NULL;
@@ -19,9 +18,9 @@ static cl_kernel adopt(cl_kernel kernel, const struct pin *pin, cl_int *status)
 
 static cl_kernel CL_API_CALL create_kernel(cl_program handle, const char *name, cl_int *status)
 {
-    struct pin pin = pin_with_code(handle);
+    struct pin pin = pin_program(handle);
     cl_kernel kernel = adopt(
-        next->clCreateKernel(pin.twin ? pin.twin->program : handle, name, status), &pin, status);
+        layer_next->clCreateKernel(program_with_code(&pin, handle), name, status), &pin, status);
     unpin(&pin);
     return kernel;
 }
@@ -70,11 +69,11 @@ static cl_int put_in_source_order(const struct twin *twin, cl_kernel *kernels, c
 static cl_int CL_API_CALL create_kernels(cl_program handle, cl_uint room, cl_kernel *kernels,
                                          cl_uint *count_ret)
 {
-    struct pin pin = pin_with_code(handle);
+    struct pin pin = pin_program(handle);
     cl_uint count = 0;
     cl_uint *counter = count_ret || !kernels ? count_ret : &count;
-    cl_int status = next->clCreateKernelsInProgram(pin.twin ? pin.twin->program : handle, room,
-                                                   kernels, counter);
+    cl_int status = layer_next->clCreateKernelsInProgram(program_with_code(&pin, handle), room,
+                                                         kernels, counter);
     const cl_uint made = status == CL_SUCCESS && kernels ? *counter : 0;
     if (pin.twin && made > 1 && kernels_summarize(twin_kernels(pin.twin), NULL) == made)
         status = put_in_source_order(pin.twin, kernels, made);
@@ -87,7 +86,7 @@ static cl_int CL_API_CALL create_kernels(cl_program handle, cl_uint room, cl_ker
 static cl_kernel CL_API_CALL clone_kernel(cl_kernel original, cl_int *status)
 {
     struct pin pin = pin_kernel(original);
-    cl_kernel kernel = adopt(next->clCloneKernel(original, status), &pin, status);
+    cl_kernel kernel = adopt(layer_next->clCloneKernel(original, status), &pin, status);
     unpin(&pin);
     return kernel;
 }
@@ -96,13 +95,13 @@ static cl_int CL_API_CALL retain_kernel(cl_kernel kernel)
 {
     struct pin pin = count_kernel_reference(kernel, +1);
     unpin(&pin);
-    return next->clRetainKernel(kernel);
+    return layer_next->clRetainKernel(kernel);
 }
 
 static cl_int CL_API_CALL release_kernel(cl_kernel kernel)
 {
     struct pin pin = count_kernel_reference(kernel, -1);
-    const cl_int status = next->clReleaseKernel(kernel);
+    const cl_int status = layer_next->clReleaseKernel(kernel);
     unpin(&pin);
     return status;
 }
@@ -119,13 +118,18 @@ static cl_int CL_API_CALL get_kernel_info(cl_kernel kernel, cl_kernel_info what,
             : "";
     cl_int status = CL_SUCCESS;
     if (pin.twin && what == CL_KERNEL_PROGRAM)
-        status = answer(question, &pin.program->handle, sizeof(cl_program));
+        status = layer_answer(question, &pin.program->handle, sizeof(cl_program));
     else if (*attributes)
-        status = answer_text(question, attributes);
+        status = layer_answer_text(question, attributes);
     else
-        status = next->clGetKernelInfo(kernel, what, room, into, size_ret);
+        status = layer_next->clGetKernelInfo(kernel, what, room, into, size_ret);
     unpin(&pin);
     return status;
+}
+
+static cl_int answer_if_known(struct question question, const char *text)
+{
+    return *text ? layer_answer_text(question, text) : CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
 }
 
 static cl_int answer_argument(struct span description, cl_uint index, cl_kernel_arg_info what,
@@ -142,19 +146,37 @@ static cl_int answer_argument(struct span description, cl_uint index, cl_kernel_
     const cl_kernel_arg_type_qualifier qualifiers = record_number(argument, "qualifiers");
     switch (what) {
     case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
-        return answer(question, &address, sizeof address);
+        return layer_answer(question, &address, sizeof address);
     case CL_KERNEL_ARG_ACCESS_QUALIFIER:
-        return answer(question, &access, sizeof access);
+        return layer_answer(question, &access, sizeof access);
     case CL_KERNEL_ARG_TYPE_QUALIFIER:
-        return answer(question, &qualifiers, sizeof qualifiers);
+        return layer_answer(question, &qualifiers, sizeof qualifiers);
     case CL_KERNEL_ARG_TYPE_NAME:
-        return answer_text(question, record_text(argument, "type"));
+        return answer_if_known(question, record_text(argument, "type"));
     case CL_KERNEL_ARG_NAME:
-        return *record_text(argument, "name") ? answer_text(question, record_text(argument, "name"))
-                                              : CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+        return answer_if_known(question, record_text(argument, "name"));
     default:
         return CL_INVALID_VALUE;
     }
+}
+
+/* As an argument of a module has on Intel's GPUs, in the source build too. */
+static bool has_empty_name(cl_kernel kernel, cl_uint index)
+{
+    size_t size = 0;
+    layer_next->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, 0, NULL, &size);
+    return size <= 1;
+}
+
+static bool must_not_ask_driver(const struct twin *twin)
+{
+    const struct target *target = twin_target(twin);
+    bool crashes = false;
+    VEC_EACH(result, &twin->build.results)
+        crashes |= result_is_portable(*result) && target->vendor->crashes_at_argument_names &&
+                   target->vendor->crashes_at_argument_names(target->driver_version,
+                                                             buf_span(&(*result)->product.binary));
+    return crashes;
 }
 
 static cl_int CL_API_CALL get_argument_info(cl_kernel kernel, cl_uint index,
@@ -162,14 +184,18 @@ static cl_int CL_API_CALL get_argument_info(cl_kernel kernel, cl_uint index,
                                             size_t *size_ret)
 {
     struct pin pin = pin_kernel(kernel);
-    cl_int status = next->clGetKernelArgInfo(kernel, index, what, room, into, size_ret);
+    cl_int status = pin.twin && must_not_ask_driver(pin.twin)
+                        ? CL_KERNEL_ARG_INFO_NOT_AVAILABLE
+                        : layer_next->clGetKernelArgInfo(kernel, index, what, room, into, size_ret);
     /* Where the options of the load decide, the driver has answered as for the source. */
-    if (pin.twin && (!twin_target(pin.twin)->vendor->binary_has_arguments ||
-                     pin.twin->build.recipe.stage == STAGE_LINK)) {
+    if (pin.twin && pin.twin->program &&
+        (!twin_target(pin.twin)->vendor->binary_has_arguments ||
+         pin.twin->build.recipe.stage == STAGE_LINK)) {
         const struct span description = description_in(twin_kernels(pin.twin), kernel);
         const bool had_info = record_number(description, "argument-info") != 0;
         if (had_info && (status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE ||
-                         (status == CL_SUCCESS && what == CL_KERNEL_ARG_NAME)))
+                         (status == CL_SUCCESS && what == CL_KERNEL_ARG_NAME &&
+                          !has_empty_name(kernel, index))))
             status =
                 answer_argument(description, index, what, (struct question){room, into, size_ret});
         else if (status == CL_SUCCESS && record_get(description, "arguments").size && !had_info)
@@ -188,16 +214,16 @@ static cl_ulong lost_local_memory(const struct twin *twin, cl_kernel kernel, cl_
     const struct result *result =
         device ? build_result(&twin->build, device) : twin->build.results.at[0];
     const struct span description =
-        result ? description_in(buf_span(&result->kernels), kernel) : span_of("");
+        result ? description_in(buf_span(&result->product.kernels), kernel) : span_of("");
     const cl_ulong recorded = record_number(description, "local-memory");
     cl_ulong loaded = recorded;
     cl_kernel fresh =
-        recorded ? next->clCreateKernel(twin->program, record_text(description, "name"), NULL)
+        recorded ? layer_next->clCreateKernel(twin->program, record_text(description, "name"), NULL)
                  : NULL;
     if (fresh) {
-        next->clGetKernelWorkGroupInfo(fresh, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof loaded,
-                                       &loaded, NULL);
-        next->clReleaseKernel(fresh);
+        layer_next->clGetKernelWorkGroupInfo(fresh, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof loaded,
+                                             &loaded, NULL);
+        layer_next->clReleaseKernel(fresh);
     }
     return recorded > loaded ? recorded - loaded : 0;
 }
@@ -207,7 +233,7 @@ static cl_int CL_API_CALL get_work_group_info(cl_kernel kernel, cl_device_id dev
                                               void *into, size_t *size_ret)
 {
     const cl_int status =
-        next->clGetKernelWorkGroupInfo(kernel, device, what, room, into, size_ret);
+        layer_next->clGetKernelWorkGroupInfo(kernel, device, what, room, into, size_ret);
     struct pin pin = status == CL_SUCCESS && into && what == CL_KERNEL_LOCAL_MEM_SIZE
                          ? pin_kernel(kernel)
                          : (struct pin){0};

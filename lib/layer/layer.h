@@ -4,7 +4,7 @@
  * application asked. On a hit it stays unbuilt, and a twin, built from the binary, stands behind
  * it: kernels come from the twin, and each query is answered by whichever of the two, or of the
  * entry's records, answers as a source build would have. Where none does, the original is built
- * after all and takes over.
+ * after all and takes over (past.h).
  *
  * This header is the layer's calls, by file. tracking.h is what they know about handles. */
 #ifndef CLCC_LAYER_LAYER_H
@@ -15,10 +15,11 @@
 #include "layer/tracking.h"
 
 /* The next layer, or the driver. */
-extern const cl_icd_dispatch *next;
+extern const cl_icd_dispatch *layer_next;
 
 /* Each puts its own calls into the layer's table. */
 void install_building(cl_icd_dispatch *table);   /* building.c */
+void install_compiling(cl_icd_dispatch *table);  /* compiling.c */
 void install_linking(cl_icd_dispatch *table);    /* linking.c */
 void install_programs(cl_icd_dispatch *table);   /* programs.c */
 void install_queries(cl_icd_dispatch *table);    /* queries.c */
@@ -33,20 +34,20 @@ struct question {
     size_t *size_ret;
 };
 
-cl_int answer(struct question question, const void *value, size_t size);
-cl_int answer_text(struct question question, const char *text);
+cl_int layer_answer(struct question question, const void *value, size_t size);
+cl_int layer_answer_text(struct question question, const char *text);
 
-/* Lets the driver have this program's builds from now on. Gives what the twin says to a build while
- * it has kernels. */
-cl_int withdraw(cl_program handle);
+typedef cl_int(CL_API_CALL *constant_setter)(cl_program handle, cl_uint id, size_t size,
+                                             const void *value);
 
-/* The same for the calling thread's next link. */
+/* clSetProgramSpecializationConstant, where `set` is the driver's. */
+cl_int set_constant_through(constant_setter set, cl_program handle, cl_uint id, size_t size,
+                            const void *value);
+
+/* Lets the driver have the calling thread's next link. */
 void leave_next_link(void);
 
 /* Tracks a program that the driver has made from IL, if that is SPIR-V. Gives it back. */
 cl_program adopt_module(cl_program handle, cl_context context, const void *il, size_t size);
-
-/* Pins a program for a call that needs its code. An object that was never loaded is compiled. */
-struct pin pin_with_code(cl_program handle);
 
 #endif

@@ -1,85 +1,10 @@
-/* clCompileProgram and clLinkProgram. A compile that hits loads nothing: its twin only answers for
- * it. A link that hits hands out the program from the binary itself. */
-#include "layer/flow.h"
-
+/* clLinkProgram. A link that hits hands out the program from the binary itself. */
 #include "base/record.h"
-#include "build/link.h"
-#include "driver/program.h"
-
-struct headers {
-    cl_uint count;
-    const cl_program *programs;
-    const char **names;
-};
-
-/* False for anything but well-formed source programs. */
-static bool read_headers(const struct headers *headers, struct buf *embedded)
-{
-    bool done = (headers->count > 0) == (headers->programs != NULL) &&
-                (headers->count > 0) == (headers->names != NULL);
-    for (cl_uint i = 0; done && i < headers->count; i++) {
-        struct arena arena = {0};
-        struct pin pin = pin_program(headers->programs[i]);
-        const char *text =
-            pin.program ? query_program_text(&arena, headers->programs[i], CL_PROGRAM_SOURCE) : "";
-        done = *text && headers->names[i];
-        embedded_add(embedded, span_of(headers->names[i]), span_of(text));
-        unpin(&pin);
-        arena_free(&arena);
-    }
-    return done && !embedded->failed;
-}
-
-/* False when the driver is to get the call. Only a program without a past is served. */
-static bool serve_compile(struct pin *pin, const struct call *call, const struct headers *headers,
-                          cl_int *status)
-{
-    struct program *program = pin->program;
-    struct buf embedded = {0};
-    struct device_list devices = {0};
-    struct twin *twin = program->built_for || program->left_alone ? NULL : new_twin(call->options);
-    bool served =
-        twin &&
-        understand(call, program->context, &twin->build.arena, &devices, &program->built_for) &&
-        read_headers(headers, &embedded);
-    if (served) {
-        const struct recipe recipe = recipe_for(program, twin, STAGE_COMPILE, buf_span(&embedded));
-        served = build_plan(&twin->build, &twin->cache, &recipe, devices, NULL) == CL_SUCCESS;
-    }
-    buf_free(&embedded);
-    cl_program built = served ? build_run(&twin->build, program->context, status) : NULL;
-    if (served && settle_twin(twin, built, *status)) {
-        set_twin(pin, twin);
-        return true;
-    }
-    free_twin(twin);
-    /* Whether a failure calls back is the driver's business. */
-    program->left_alone |= served;
-    return served && !call->notify;
-}
-
-static cl_int CL_API_CALL compile_program(cl_program handle, cl_uint count,
-                                          const cl_device_id *devices, const char *options,
-                                          cl_uint header_count, const cl_program *headers,
-                                          const char **names, callback notify, void *data)
-{
-    struct pin pin = pin_program(handle);
-    cl_int status = CL_SUCCESS;
-    bool served = false;
-    if (pin.program) {
-        begin_build(&pin);
-        served = serve_compile(&pin, &(struct call){handle, count, devices, options, notify, data},
-                               &(struct headers){header_count, headers, names}, &status);
-        end_build(&pin);
-    }
-    unpin(&pin);
-    if (served && notify)
-        notify(handle, data);
-    if (served || (status = withdraw(handle)) != CL_SUCCESS)
-        return status;
-    return next->clCompileProgram(handle, count, devices, options, header_count, headers, names,
-                                  notify, data);
-}
+#include "flow/link.h"
+#include "flow/run.h"
+#include "flow/run_notes.h"
+#include "layer/past.h"
+#include "target/device.h"
 
 /* Set by libclcc, in a process under the layer, just before a link of its own. */
 static _Thread_local bool leaves_next_link;
@@ -98,14 +23,10 @@ struct linker {
     struct twin *twin;
 };
 
-static cl_program compile_input(void *data)
+static cl_program compile_input(void *pin)
 {
-    const struct pin *pin = data;
-    cl_program handle = pin->program->handle;
-    return repeat_on_original(handle, pin->twin) == CL_SUCCESS &&
-                   next->clRetainProgram(handle) == CL_SUCCESS
-               ? handle
-               : NULL;
+    cl_program object = compiled_object(pin);
+    return object && layer_next->clRetainProgram(object) == CL_SUCCESS ? object : NULL;
 }
 
 static struct digest_text device_field(cl_device_id device)
@@ -116,9 +37,7 @@ static struct digest_text device_field(cl_device_id device)
 /* Tracks a new program whose builds are the driver's. The pin is empty without memory. */
 static struct pin adopt_unserved(cl_program handle, cl_context context)
 {
-    if (next->clRetainProgram(handle) == CL_SUCCESS &&
-        !track_program(handle, context, &(struct buf){0}))
-        next->clReleaseProgram(handle);
+    track_program(handle, context, &(struct buf){0});
     const struct pin pin = pin_program(handle);
     if (pin.program)
         pin.program->left_alone = true;
@@ -130,8 +49,8 @@ static bool is_linkable(cl_program handle, struct device_list devices)
     bool linkable = handle != NULL;
     for (cl_uint i = 0; linkable && i < devices.count; i++) {
         cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
-        next->clGetProgramBuildInfo(handle, devices.at[i], CL_PROGRAM_BINARY_TYPE, sizeof type,
-                                    &type, NULL);
+        layer_next->clGetProgramBuildInfo(handle, devices.at[i], CL_PROGRAM_BINARY_TYPE,
+                                          sizeof type, &type, NULL);
         linkable = type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT ||
                    type == CL_PROGRAM_BINARY_TYPE_LIBRARY;
     }
@@ -144,8 +63,10 @@ static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint cou
                                                  const unsigned char **binaries, cl_int *statuses,
                                                  cl_int *status)
 {
-    cl_program handle =
-        next->clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, status);
+    cl_program handle = layer_next->clCreateProgramWithBinary(context, count, devices, sizes,
+                                                              binaries, statuses, status);
+    if (handle)
+        run_note_binary();
     if (!handle || !is_linkable(handle, (struct device_list){(cl_device_id *)devices, count}))
         return handle;
     struct buf record = {0};
@@ -172,6 +93,28 @@ static const struct span *given_binaries(struct linker *linker, const struct pro
     return given;
 }
 
+/* An object's binary says all about it, unless the driver keeps its constants or its options beside
+ * the binary, as Intel's and AMD's GPU drivers do. */
+static bool goes_by_its_binary(struct linker *linker, const struct program *program,
+                               cl_program handle, struct device_list devices)
+{
+    if (!is_linkable(handle, devices))
+        return false;
+    if (program && program->given.size)
+        return true;
+    struct arena *arena = &linker->twin->build.arena;
+    struct options parsed = {0};
+    bool has_flags = false;
+    options_parse(&parsed, arena, query_build_options(arena, handle, devices.at[0]), false);
+    VEC_EACH(item, &parsed.items)
+        has_flags |= item->kind == OPTION_FLAG;
+    cl_int status = CL_SUCCESS;
+    const struct target *target = target_of(devices.at[0], &linker->twin->cache.memory, &status);
+    const bool may_lose_flags =
+        !target || target->vendor->objects_lose_options || target->vendor->set_binary_options;
+    return !(program && program->constants.size) && !(has_flags && may_lose_flags);
+}
+
 static bool take_input(struct linker *linker, cl_uint index, struct device_list devices,
                        struct link_input *input)
 {
@@ -179,7 +122,7 @@ static bool take_input(struct linker *linker, cl_uint index, struct device_list 
     struct pin *pin = &linker->pins[index];
     *pin = pin_maker(handle);
     if (!pin->twin)
-        return is_linkable(handle, devices) &&
+        return goes_by_its_binary(linker, pin->program, handle, devices) &&
                link_input_of_program(input, &linker->twin->build.arena, handle,
                                      given_binaries(linker, pin->program, devices), devices,
                                      &linker->twin->cache);
@@ -192,9 +135,10 @@ static bool take_input(struct linker *linker, cl_uint index, struct device_list 
         if (maker->devices.at[i].id != devices.at[i])
             return false;
     *input = (struct link_input){.made_by = maker, .compile = compile_input, .data = pin};
-    if (pin->twin->serves && maker->recipe.stage == STAGE_COMPILE)
+    if (pin->twin->serves && !pin->twin->program)
         return true;
-    input->program = next->clRetainProgram(handle) == CL_SUCCESS ? handle : NULL;
+    cl_program real = program_with_code(pin, handle);
+    input->program = layer_next->clRetainProgram(real) == CL_SUCCESS ? real : NULL;
     return input->program != NULL;
 }
 
@@ -214,14 +158,15 @@ static bool plan_link(struct linker *linker)
         if (!take_input(linker, i, devices, &inputs[i]))
             return false;
     const struct recipe recipe = build->recipe;
-    return build_plan(build, &linker->twin->cache, &recipe, devices, NULL) == CL_SUCCESS;
+    return build_plan(build, &linker->twin->cache, &policy_of_layer, &recipe, devices, NULL) ==
+           CL_SUCCESS;
 }
 
-/* The application gets the reference that the flow made, and the twin and the table one each. */
+/* The application gets the reference that the flow made, and the twin one of its own. */
 static void track_link(struct linker *linker, cl_program handle)
 {
     struct twin *twin = linker->twin;
-    next->clRetainProgram(handle);
+    layer_next->clRetainProgram(handle);
     struct pin pin = settle_twin(twin, handle, CL_SUCCESS) ? adopt_unserved(handle, linker->context)
                                                            : (struct pin){0};
     if (!pin.program)
@@ -240,7 +185,7 @@ static bool serve_link(struct linker *linker, cl_program *handle, cl_int *status
         return false;
     struct build *build = &linker->twin->build;
     *handle = build_run(build, linker->context, status);
-    link_release(build);
+    build_release_inputs(build);
     if (*handle) {
         track_link(linker, *handle);
         return true;
@@ -253,17 +198,25 @@ static bool serve_link(struct linker *linker, cl_program *handle, cl_int *status
     return true;
 }
 
+/* The driver gets the programs that have the inputs' code. */
 static cl_program pass_link_on(const struct linker *linker, cl_int *status)
 {
-    for (cl_uint i = 0; linker->handles && i < linker->count; i++) {
-        struct pin pin = pin_program(linker->handles[i]);
-        if (pin.twin)
-            repeat_on_original(linker->handles[i], pin.twin);
-        unpin(&pin);
+    struct arena arena = {0};
+    const cl_uint count = linker->handles ? linker->count : 0;
+    struct pin *pins = arena_alloc(&arena, count * sizeof *pins);
+    cl_program *inputs = pins ? arena_alloc(&arena, count * sizeof(cl_program)) : NULL;
+    for (cl_uint i = 0; inputs && i < count; i++) {
+        pins[i] = pin_program(linker->handles[i]);
+        inputs[i] = program_with_code(&pins[i], linker->handles[i]);
     }
     const struct call *call = &linker->call;
-    return next->clLinkProgram(linker->context, call->count, call->devices, call->options,
-                               linker->count, linker->handles, call->notify, call->data, status);
+    cl_program linked = layer_next->clLinkProgram(
+        linker->context, call->count, call->devices, call->options, linker->count,
+        count && inputs ? inputs : linker->handles, call->notify, call->data, status);
+    for (cl_uint i = 0; inputs && i < count; i++)
+        unpin(&pins[i]);
+    arena_free(&arena);
+    return linked;
 }
 
 static cl_program CL_API_CALL link_program(cl_context context, cl_uint count,
@@ -272,8 +225,12 @@ static cl_program CL_API_CALL link_program(cl_context context, cl_uint count,
                                            callback notify, void *data, cl_int *status_ret)
 {
     struct arena arena = {0};
-    struct linker linker = {
-        {NULL, count, devices, options, notify, data}, context, input_count, inputs, NULL, NULL};
+    struct linker linker = {{NULL, count, devices, options, notify, data, .stage = STAGE_LINK},
+                            context,
+                            input_count,
+                            inputs,
+                            NULL,
+                            NULL};
     const bool is_ours = !leaves_next_link && context && input_count && inputs;
     leaves_next_link = false;
     linker.pins = is_ours ? arena_alloc(&arena, input_count * sizeof *linker.pins) : NULL;
@@ -298,6 +255,5 @@ static cl_program CL_API_CALL link_program(cl_context context, cl_uint count,
 void install_linking(cl_icd_dispatch *table)
 {
     table->clCreateProgramWithBinary = create_with_binary;
-    table->clCompileProgram = compile_program;
     table->clLinkProgram = link_program;
 }

@@ -2,6 +2,7 @@
 #include "layer/layer.h"
 
 #include "key/spirv.h"
+#include "layer/past.h"
 
 /* PyOpenCL ends each source with a constant of a random name, which nothing uses, to defeat the
  * drivers' caches. The key is made without it. */
@@ -35,9 +36,8 @@ static void adopt(cl_program handle, cl_context context, struct buf *source)
 {
     /* A wrapped extension function may lead back here. */
     struct pin known = pin_program(handle);
-    if (!known.program && next->clRetainProgram(handle) == CL_SUCCESS &&
-        !track_program(handle, context, source))
-        next->clReleaseProgram(handle);
+    if (!known.program)
+        track_program(handle, context, source);
     unpin(&known);
 }
 
@@ -45,7 +45,8 @@ static cl_program CL_API_CALL create_program(cl_context context, cl_uint count,
                                              const char **strings, const size_t *lengths,
                                              cl_int *status)
 {
-    cl_program handle = next->clCreateProgramWithSource(context, count, strings, lengths, status);
+    cl_program handle =
+        layer_next->clCreateProgramWithSource(context, count, strings, lengths, status);
     struct buf source = {0};
     if (handle && join(&source, count, strings, lengths))
         adopt(handle, context, &source);
@@ -67,43 +68,53 @@ cl_program adopt_module(cl_program handle, cl_context context, const void *il, s
 static cl_program CL_API_CALL create_with_il(cl_context context, const void *il, size_t size,
                                              cl_int *status)
 {
-    return adopt_module(next->clCreateProgramWithIL(context, il, size, status), context, il, size);
+    return adopt_module(layer_next->clCreateProgramWithIL(context, il, size, status), context, il,
+                        size);
+}
+
+cl_int set_constant_through(constant_setter set, cl_program handle, cl_uint id, size_t size,
+                            const void *value)
+{
+    struct pin pin = pin_program(handle);
+    if (!pin.program)
+        return set(handle, id, size, value);
+    begin_build(&pin);
+    /* Whether a constant still reaches an object that is compiled is the driver's business. */
+    if (pin.program->was_compiled)
+        hand_over(&pin);
+    const cl_int status = set(handle, id, size, value);
+    if (status == CL_SUCCESS && value)
+        constants_set(&pin.program->constants, id, (struct span){value, size});
+    end_build(&pin);
+    unpin(&pin);
+    return status;
 }
 
 static cl_int CL_API_CALL set_constant(cl_program handle, cl_uint id, size_t size,
                                        const void *value)
 {
-    struct pin pin = pin_program(handle);
-    if (pin.program)
-        begin_build(&pin);
-    const cl_int status = next->clSetProgramSpecializationConstant(handle, id, size, value);
-    if (pin.program && status == CL_SUCCESS && value)
-        constants_set(&pin.program->constants, id, (struct span){value, size});
-    if (pin.program)
-        end_build(&pin);
-    unpin(&pin);
-    return status;
-}
-
-static cl_int change_references(cl_program handle, int change)
-{
-    struct pin pin = pin_program(handle);
-    const cl_int status =
-        change > 0 ? next->clRetainProgram(handle) : next->clReleaseProgram(handle);
-    if (pin.program && status == CL_SUCCESS)
-        count_reference(&pin, change);
-    unpin(&pin);
-    return status;
+    return set_constant_through(layer_next->clSetProgramSpecializationConstant, handle, id, size,
+                                value);
 }
 
 static cl_int CL_API_CALL retain_program(cl_program handle)
 {
-    return change_references(handle, +1);
+    struct pin pin = pin_program(handle);
+    const cl_int status = layer_next->clRetainProgram(handle);
+    /* The application takes back the last reference, which the driver has had all along. */
+    if (pin.program && status == CL_SUCCESS && count_reference(&pin, +1) == 0)
+        layer_next->clReleaseProgram(handle);
+    unpin(&pin);
+    return status;
 }
 
 static cl_int CL_API_CALL release_program(cl_program handle)
 {
-    return change_references(handle, -1);
+    struct pin pin = pin_program(handle);
+    const bool is_last = pin.program && count_reference(&pin, -1) <= 1;
+    const cl_int status = is_last ? CL_SUCCESS : layer_next->clReleaseProgram(handle);
+    unpin(&pin);
+    return status;
 }
 
 void install_programs(cl_icd_dispatch *table)

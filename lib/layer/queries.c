@@ -1,24 +1,32 @@
 /* Queries about programs, answered as after a source build. */
-#include "layer/layer.h"
-
 #include "base/record.h"
-#include "build/driver_options.h"
+#include "flow/driver_options.h"
+#include "layer/past.h"
 
 static cl_uint reference_count(cl_program program)
 {
     cl_uint count = 0;
-    next->clGetProgramInfo(program, CL_PROGRAM_REFERENCE_COUNT, sizeof count, &count, NULL);
+    layer_next->clGetProgramInfo(program, CL_PROGRAM_REFERENCE_COUNT, sizeof count, &count, NULL);
     return count;
 }
 
-/* Less the layer's own references, and with any that the driver counts for the twin's kernels. */
+/* Less a last reference that the layer holds back and a link's twin's own, and with any that the
+ * driver counts for the twin's kernels. */
 static cl_int answer_references(const struct pin *pin, struct question question)
 {
     cl_program loaded = pin->twin ? pin->twin->program : NULL;
-    cl_uint count = reference_count(pin->program->handle) - 1;
+    cl_uint count = reference_count(pin->program->handle) - (pin->references == 0);
     if (loaded)
         count += (loaded == pin->program->handle ? 0 : reference_count(loaded)) - 1;
-    return answer(question, &count, sizeof count);
+    return layer_answer(question, &count, sizeof count);
+}
+
+/* The program whose list of devices is the one that the original would have by now. */
+static cl_program whose_devices_count(const struct pin *pin)
+{
+    const bool is_twins =
+        pin->twin && pin->twin->program && twin_target(pin->twin)->vendor->lists_built_devices_only;
+    return is_twins ? pin->twin->program : pin->program->handle;
 }
 
 static cl_program whose_devices_have_binaries(const struct pin *pin)
@@ -26,7 +34,7 @@ static cl_program whose_devices_have_binaries(const struct pin *pin)
     const struct target *target = twin_target(pin->twin);
     const bool built_only = target->vendor->lists_built_binaries_only &&
                             target->vendor->lists_built_binaries_only(target->driver_version);
-    return built_only && pin->twin->program ? pin->twin->program : pin->program->handle;
+    return built_only && pin->twin->program ? pin->twin->program : whose_devices_count(pin);
 }
 
 /* From the entry: the twin would copy them at best, and compile at worst. */
@@ -41,7 +49,7 @@ static cl_int answer_binaries(const struct pin *pin, cl_program_info what, struc
         status = CL_INVALID_VALUE;
     for (cl_uint i = 0; status == CL_SUCCESS && question.into && i < devices.count; i++) {
         const struct result *result = build_result(&pin->twin->build, devices.at[i]);
-        const struct span binary = result ? buf_span(&result->binary) : span_of("");
+        const struct span binary = result ? buf_span(&result->product.binary) : span_of("");
         if (what == CL_PROGRAM_BINARY_SIZES)
             ((size_t *)question.into)[i] = binary.size;
         else if (((char **)question.into)[i])
@@ -61,20 +69,20 @@ static cl_int answer_kernel_names(const struct twin *twin, struct question quest
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);)
         buf_printf(&names, "%s%s", names.size ? ";" : "", record_text(kernel, "name"));
     size_t size = 0;
-    cl_int status = next->clGetProgramInfo(twin->program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
+    cl_int status =
+        layer_next->clGetProgramInfo(twin->program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size);
     if (status == CL_SUCCESS && size == names.size + 1 && !names.failed)
-        status = answer_text(question, buf_text(&names));
+        status = layer_answer_text(question, buf_text(&names));
     else
-        status = next->clGetProgramInfo(twin->program, CL_PROGRAM_KERNEL_NAMES, question.room,
-                                        question.into, question.size_ret);
+        status = layer_next->clGetProgramInfo(twin->program, CL_PROGRAM_KERNEL_NAMES, question.room,
+                                              question.into, question.size_ret);
     buf_free(&names);
     return status;
 }
 
 static bool is_about_the_source(cl_program_info what)
 {
-    return what == CL_PROGRAM_CONTEXT || what == CL_PROGRAM_NUM_DEVICES ||
-           what == CL_PROGRAM_DEVICES || what == CL_PROGRAM_SOURCE || what == CL_PROGRAM_IL;
+    return what == CL_PROGRAM_CONTEXT || what == CL_PROGRAM_SOURCE || what == CL_PROGRAM_IL;
 }
 
 static cl_int CL_API_CALL get_program_info(cl_program handle, cl_program_info what, size_t room,
@@ -82,22 +90,28 @@ static cl_int CL_API_CALL get_program_info(cl_program handle, cl_program_info wh
 {
     const struct question question = {room, into, size_ret};
     const bool needs_code = what == CL_PROGRAM_NUM_KERNELS || what == CL_PROGRAM_KERNEL_NAMES;
-    struct pin pin = needs_code ? pin_with_code(handle) : pin_program(handle);
+    struct pin pin = pin_program(handle);
     cl_int status = CL_SUCCESS;
     if (!pin.program)
-        status = next->clGetProgramInfo(handle, what, room, into, size_ret);
+        status = layer_next->clGetProgramInfo(handle, what, room, into, size_ret);
     else if (what == CL_PROGRAM_REFERENCE_COUNT)
         status = answer_references(&pin, question);
-    else if (pin.twin && pin.twin->build.results.at[0]->binary.size &&
+    else if (pin.twin && pin.twin->build.results.at[0]->product.binary.size &&
              (what == CL_PROGRAM_BINARY_SIZES || what == CL_PROGRAM_BINARIES))
         status = answer_binaries(&pin, what, question);
-    else if (pin.twin && what == CL_PROGRAM_KERNEL_NAMES)
+    else if (pin.twin && pin.twin->program && what == CL_PROGRAM_KERNEL_NAMES)
         status = answer_kernel_names(pin.twin, question);
+    else if (what == CL_PROGRAM_NUM_DEVICES || what == CL_PROGRAM_DEVICES)
+        status =
+            layer_next->clGetProgramInfo(whose_devices_count(&pin), what, room, into, size_ret);
+    else if (needs_code)
+        status = layer_next->clGetProgramInfo(program_with_code(&pin, handle), what, room, into,
+                                              size_ret);
     else
-        status = next->clGetProgramInfo(pin.twin && pin.twin->program && !is_about_the_source(what)
-                                            ? pin.twin->program
-                                            : handle,
-                                        what, room, into, size_ret);
+        status = layer_next->clGetProgramInfo(
+            pin.twin && pin.twin->program && !is_about_the_source(what) ? pin.twin->program
+                                                                        : handle,
+            what, room, into, size_ret);
     unpin(&pin);
     return status;
 }
@@ -106,24 +120,24 @@ static cl_int CL_API_CALL get_program_info(cl_program handle, cl_program_info wh
 static cl_int answer_for_unbuilt(const struct pin *pin, cl_device_id device,
                                  cl_program_build_info what, struct question question)
 {
-    cl_program asked = pin->program->handle;
+    cl_program asked = whose_devices_count(pin);
     size_t size = 0;
     if (twin_target(pin->twin)->vendor->one_build_state &&
-        next->clGetProgramBuildInfo(asked, device, CL_PROGRAM_BUILD_STATUS, 0, NULL, &size) ==
+        layer_next->clGetProgramBuildInfo(asked, device, CL_PROGRAM_BUILD_STATUS, 0, NULL, &size) ==
             CL_SUCCESS) {
         if (what == CL_PROGRAM_BUILD_LOG)
-            return answer_text(question, "");
+            return layer_answer_text(question, "");
         asked = pin->twin->program;
         device = pin->twin->build.devices.at[0].id;
     }
-    return next->clGetProgramBuildInfo(asked, device, what, question.room, question.into,
-                                       question.size_ret);
+    return layer_next->clGetProgramBuildInfo(asked, device, what, question.room, question.into,
+                                             question.size_ret);
 }
 
 static const char *options_told(const struct twin *twin)
 {
     if (twin->build.recipe.stage == STAGE_LINK)
-        return buf_text(&twin->build.results.at[0]->told_options);
+        return buf_text(&twin->build.results.at[0]->product.told_options);
     return twin->options ? twin->options : "";
 }
 
@@ -138,16 +152,16 @@ static cl_int answer_for_object(const struct pin *pin, const struct result *resu
                                             : CL_PROGRAM_BINARY_TYPE_LIBRARY;
     switch (result ? what : 0) {
     case CL_PROGRAM_BUILD_STATUS:
-        return answer(question, &built, sizeof built);
+        return layer_answer(question, &built, sizeof built);
     case CL_PROGRAM_BINARY_TYPE:
-        return answer(question, &type, sizeof type);
+        return layer_answer(question, &type, sizeof type);
     case CL_PROGRAM_BUILD_LOG:
-        return answer_text(question, buf_text(&result->log));
+        return layer_answer_text(question, buf_text(&result->product.log));
     case CL_PROGRAM_BUILD_OPTIONS:
-        return answer_text(question, options_told(pin->twin));
+        return layer_answer_text(question, options_told(pin->twin));
     default:
-        return next->clGetProgramBuildInfo(pin->program->handle, device, what, question.room,
-                                           question.into, question.size_ret);
+        return layer_next->clGetProgramBuildInfo(pin->program->handle, device, what, question.room,
+                                                 question.into, question.size_ret);
     }
 }
 
@@ -162,15 +176,19 @@ static cl_int answer_for_twin(const struct pin *pin, cl_device_id device,
         return answer_for_unbuilt(pin, device, what, question);
 
     size_t size = 0;
-    const cl_int status = next->clGetProgramBuildInfo(twin->program, device, what, 0, NULL, &size);
+    const cl_int status =
+        layer_next->clGetProgramBuildInfo(twin->program, device, what, 0, NULL, &size);
     /* Drivers rewrite options, in a load as in a build, and differ in the size of "". */
-    if (status == CL_SUCCESS && what == CL_PROGRAM_BUILD_LOG && (size > 1 || result->log.size))
-        return answer_text(question, buf_text(&result->log));
-    if (status == CL_SUCCESS && what == CL_PROGRAM_BUILD_OPTIONS &&
-        (size <= 1 ? *options_told(twin) != '\0' : twin->build.recipe.stage == STAGE_LINK))
-        return answer_text(question, options_told(twin));
-    return next->clGetProgramBuildInfo(twin->program, device, what, question.room, question.into,
-                                       question.size_ret);
+    if (status == CL_SUCCESS && what == CL_PROGRAM_BUILD_LOG &&
+        (size > 1 || result->product.log.size))
+        return layer_answer_text(question, buf_text(&result->product.log));
+    const bool tells_other_options =
+        twin_target(twin)->vendor->load_changes_options ||
+        (size <= 1 ? *options_told(twin) != '\0' : twin->build.recipe.stage == STAGE_LINK);
+    if (status == CL_SUCCESS && what == CL_PROGRAM_BUILD_OPTIONS && tells_other_options)
+        return layer_answer_text(question, options_told(twin));
+    return layer_next->clGetProgramBuildInfo(twin->program, device, what, question.room,
+                                             question.into, question.size_ret);
 }
 
 static cl_int answer_without_salt(const struct pin *pin, cl_device_id device,
@@ -178,16 +196,18 @@ static cl_int answer_without_salt(const struct pin *pin, cl_device_id device,
 {
     struct buf text = {0};
     size_t size = 0;
-    cl_int status = next->clGetProgramBuildInfo(pin->program->handle, device, what, 0, NULL, &size);
+    cl_int status =
+        layer_next->clGetProgramBuildInfo(pin->program->handle, device, what, 0, NULL, &size);
     if (status == CL_SUCCESS && size > 0 && buf_reserve(&text, size)) {
-        status =
-            next->clGetProgramBuildInfo(pin->program->handle, device, what, size, text.data, NULL);
-        buf_resize(&text, status == CL_SUCCESS ? strnlen(text.data, size) : 0);
+        status = layer_next->clGetProgramBuildInfo(pin->program->handle, device, what, size,
+                                                   text.data, NULL);
+        buf_resize(&text, status == CL_SUCCESS ? size : 0);
+        buf_resize(&text, strlen(text.data));
         driver_options_unsalt(&text);
     }
     if (status == CL_SUCCESS)
         status = text.failed ? CL_OUT_OF_HOST_MEMORY
-                             : answer(question, buf_text(&text), size ? text.size + 1 : 0);
+                             : layer_answer(question, buf_text(&text), size ? text.size + 1 : 0);
     buf_free(&text);
     return status;
 }
@@ -204,7 +224,7 @@ static cl_int CL_API_CALL get_build_info(cl_program handle, cl_device_id device,
     else if (pin.program && (what == CL_PROGRAM_BUILD_OPTIONS || what == CL_PROGRAM_BUILD_LOG))
         status = answer_without_salt(&pin, device, what, question);
     else
-        status = next->clGetProgramBuildInfo(handle, device, what, room, into, size_ret);
+        status = layer_next->clGetProgramBuildInfo(handle, device, what, room, into, size_ret);
     unpin(&pin);
     return status;
 }
@@ -212,7 +232,7 @@ static cl_int CL_API_CALL get_build_info(cl_program handle, cl_device_id device,
 static cl_int CL_API_CALL get_context_info(cl_context context, cl_context_info what, size_t room,
                                            void *into, size_t *size_ret)
 {
-    const cl_int status = next->clGetContextInfo(context, what, room, into, size_ret);
+    const cl_int status = layer_next->clGetContextInfo(context, what, room, into, size_ret);
     if (status == CL_SUCCESS && into && what == CL_CONTEXT_REFERENCE_COUNT) {
         const cl_uint holds = twin_holds_on(context);
         *(cl_uint *)into -= holds < *(cl_uint *)into ? holds : 0;

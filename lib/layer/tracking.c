@@ -1,10 +1,10 @@
 #include "layer/tracking.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "driver/program.h"
+#include "flow/plan.h"
+#include "os/thread.h"
 
 enum {
     BUCKET_BITS = 12,
@@ -24,8 +24,8 @@ struct kernel {
     struct launch recent[RECENT_LAUNCHES];
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t build_ended = PTHREAD_COND_INITIALIZER;
+static struct mutex lock;
+static struct condition build_ended;
 static struct table programs;
 static struct table kernels;
 static atomic_bool any_watched;
@@ -55,7 +55,7 @@ static struct pin take_pin(struct program *program, struct twin *twin)
     program->pins++;
     if (twin)
         twin->users++;
-    return (struct pin){program, twin, program->kernels > 0};
+    return (struct pin){program, twin, program->kernels > 0, program->references};
 }
 
 /* Under the lock. Gives the twin if nobody uses it any more, for free_twin. */
@@ -69,6 +69,7 @@ void free_twin(struct twin *twin)
     if (!twin)
         return;
     program_release(twin->program);
+    program_release(twin->object);
     build_free(&twin->build);
     cache_close(&twin->cache);
     arena_free(&twin->noted_arena);
@@ -83,9 +84,9 @@ bool track_program(cl_program handle, cl_context context, struct buf *source)
     *program =
         (struct program){.handle = handle, .context = context, .source = *source, .references = 1};
     *source = (struct buf){0};
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     insert(&programs, &program->link, handle);
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     return true;
 }
 
@@ -97,19 +98,19 @@ static struct twin *serving_twin(const struct program *program)
 
 struct pin pin_program(cl_program handle)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     struct program *program = (struct program *)*find(&programs, handle);
     const struct pin pin = take_pin(program, serving_twin(program));
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     return pin;
 }
 
 struct pin pin_maker(cl_program handle)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     struct program *program = (struct program *)*find(&programs, handle);
     const struct pin pin = take_pin(program, program ? program->twin : NULL);
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     return pin;
 }
 
@@ -123,13 +124,13 @@ void unpin(struct pin *pin)
     struct program *program = pin->program;
     if (!program)
         return;
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     struct twin *pinned = drop_user(pin->twin);
     const bool unused = --program->pins == 0 && program->references == 0 && program->kernels == 0;
     struct twin *own = unused ? drop_user(program->twin) : NULL;
     if (unused)
         *find(&programs, program->handle) = program->link.next;
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
 
     free_twin(pinned);
     free_twin(own);
@@ -143,14 +144,14 @@ void unpin(struct pin *pin)
     *pin = (struct pin){0};
 }
 
-void count_reference(const struct pin *pin, int change)
+unsigned count_reference(const struct pin *pin, int change)
 {
-    pthread_mutex_lock(&lock);
-    if (change > 0)
-        pin->program->references++;
-    else if (pin->program->references > 0)
-        pin->program->references--;
-    pthread_mutex_unlock(&lock);
+    mutex_lock(&lock);
+    const unsigned before = pin->program->references;
+    if (change > 0 || before > 0)
+        pin->program->references += (unsigned)change;
+    mutex_unlock(&lock);
+    return before;
 }
 
 bool track_kernel(cl_kernel handle, const struct pin *pin)
@@ -159,18 +160,18 @@ bool track_kernel(cl_kernel handle, const struct pin *pin)
     if (!kernel)
         return false;
     *kernel = (struct kernel){.program = pin->program, .twin = pin->twin, .references = 1};
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     insert(&kernels, &kernel->link, handle);
     pin->program->kernels++;
     if (pin->twin)
         pin->twin->users++;
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     return true;
 }
 
 struct pin count_kernel_reference(cl_kernel handle, int change)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     struct link **place = find(&kernels, handle);
     struct kernel *kernel = (struct kernel *)*place;
     const struct pin pin = kernel ? take_pin(kernel->program, kernel->twin) : (struct pin){0};
@@ -180,7 +181,7 @@ struct pin count_kernel_reference(cl_kernel handle, int change)
         kernel->program->kernels--;
         drop_user(kernel->twin); /* not the last: there is the pin */
     }
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     if (gone)
         free(kernel);
     return pin;
@@ -194,7 +195,7 @@ bool launches_are_watched(void)
 struct pin pin_new_launch(cl_kernel handle, const struct launch *launch)
 {
     struct pin pin = {0};
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     struct kernel *kernel = (struct kernel *)*find(&kernels, handle);
     struct twin *twin = kernel ? kernel->program->twin : NULL;
     bool is_new = twin && twin->watched;
@@ -205,7 +206,7 @@ struct pin pin_new_launch(cl_kernel handle, const struct launch *launch)
         kernel->recent[kernel->launches++ % RECENT_LAUNCHES] = *launch;
         pin = take_pin(kernel->program, twin);
     }
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     return pin;
 }
 
@@ -220,26 +221,26 @@ static struct twin *refresh(struct pin *pin)
 
 void begin_build(struct pin *pin)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     while (pin->program->building)
-        pthread_cond_wait(&build_ended, &lock);
+        condition_wait(&build_ended, &lock);
     pin->program->building = true;
     struct twin *unused = refresh(pin);
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     free_twin(unused);
 }
 
 void end_build(const struct pin *pin)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     pin->program->building = false;
-    pthread_cond_broadcast(&build_ended);
-    pthread_mutex_unlock(&lock);
+    condition_wake_all(&build_ended);
+    mutex_unlock(&lock);
 }
 
 void set_twin(struct pin *pin, struct twin *twin)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     struct twin *replaced = drop_user(pin->program->twin);
     if (twin)
         twin->users = 1;
@@ -248,7 +249,7 @@ void set_twin(struct pin *pin, struct twin *twin)
     pin->program->twin = twin;
 
     struct twin *unused = refresh(pin);
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     free_twin(replaced);
     free_twin(unused);
 }
@@ -256,7 +257,7 @@ void set_twin(struct pin *pin, struct twin *twin)
 cl_uint twin_holds_on(cl_context context)
 {
     cl_uint holds = 0;
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     for (size_t i = 0; i < COUNT_OF(programs.buckets); i++) {
         for (const struct link *link = programs.buckets[i]; link; link = link->next) {
             const struct program *program = (const struct program *)link;
@@ -264,6 +265,6 @@ cl_uint twin_holds_on(cl_context context)
                 holds += program->twin->context_holds;
         }
     }
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     return holds;
 }

@@ -1,15 +1,15 @@
 /* What the layer knows about programs made from source, and about their kernels.
  *
  * One lock guards it all, and is never held across a call to the driver. A caller pins a record,
- * gets a snapshot of it, works without the lock, and unpins. The layer holds a reference of its
- * own to each program that it tracks, so a tracked address cannot be reused, and drops it when
- * the application has released the program and all its kernels. Nothing is freed at exit, so
- * releases from exit handlers are safe. */
+ * gets a snapshot of it, works without the lock, and unpins. The application's last reference
+ * to a program reaches the driver only when its kernels and pins have gone too, so a tracked
+ * address cannot be reused. The layer adds no reference of its own, which AMD's compiler would
+ * refuse. Nothing is freed at exit, so releases from exit handlers are safe. */
 #ifndef CLCC_LAYER_TRACKING_H
 #define CLCC_LAYER_TRACKING_H
 
-#include "build/build.h"
-#include "driver/variants.h"
+#include "flow/build.h"
+#include "opencl/shape.h"
 
 enum {
     MOST_DEVICES = 64 /* in a context that is served */
@@ -21,13 +21,15 @@ enum {
 struct twin {
     cl_program program;
     struct cache cache;
-    struct build build;    /* its results keep their logs, kernels and binaries */
-    const char *options;   /* the application's; may be NULL */
-    cl_uint context_holds; /* what the twin adds to its context's reference count */
+    struct build build;  /* its results keep their logs, kernels and binaries */
+    const char *options; /* the application's; may be NULL */
     bool serves;
     bool watched; /* its launches are of interest */
 
     /* All else is unchanged once the twin is shared. */
+    cl_program object; /* a compile's, made when its code is first needed: see past.c */
+    bool object_is_loaded;
+    _Atomic(cl_uint) context_holds; /* what the twin adds to its context's reference count */
     unsigned users;
     struct map noted; /* launches.c's */
     struct arena noted_arena;
@@ -41,10 +43,10 @@ static inline const struct target *twin_target(const struct twin *twin)
     return twin->build.results.at[0]->target;
 }
 
-/* What the source build said of the kernels, in its order: see driver/kernels.h. */
+/* What the source build said of the kernels, in its order: see opencl/kernels.h. */
 static inline struct span twin_kernels(const struct twin *twin)
 {
-    return buf_span(&twin->build.results.at[0]->kernels);
+    return buf_span(&twin->build.results.at[0]->product.kernels);
 }
 
 struct link {
@@ -70,6 +72,8 @@ struct program {
     struct buf constants; /* see key/spirv.h */
     uint64_t built_for;   /* a bit for each of the context's devices that a build has named */
     struct digest last_options;
+    bool was_compiled;        /* the application has called clCompileProgram */
+    bool was_built_by_driver; /* a build or a compile of the handle has reached the driver */
     bool left_alone;
 };
 
@@ -78,9 +82,10 @@ struct pin {
     struct program *program;
     struct twin *twin; /* for a kernel, the one that it came from */
     bool has_kernels;
+    unsigned references; /* the application's */
 };
 
-/* Takes over `source`, and a reference to the program. False without memory. */
+/* For a program that has one reference. It takes over `source`. False without memory. */
 bool track_program(cl_program handle, cl_context context, struct buf *source);
 
 struct pin pin_program(cl_program handle);
@@ -88,8 +93,8 @@ struct pin pin_maker(cl_program handle);
 struct pin pin_kernel(cl_kernel handle);
 void unpin(struct pin *pin);
 
-/* The application's clRetainProgram (+1) and clReleaseProgram (-1). */
-void count_reference(const struct pin *pin, int change);
+/* The application's clRetainProgram (+1) and clReleaseProgram (-1). Gives the count before. */
+unsigned count_reference(const struct pin *pin, int change);
 
 /* A new kernel of the pinned program and twin. False without memory. */
 bool track_kernel(cl_kernel handle, const struct pin *pin);

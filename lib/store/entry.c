@@ -1,11 +1,8 @@
 #include "store/entry.h"
 
-#include <fcntl.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "base/cursor.h"
-#include "base/file.h"
 #include "base/limits.h"
 
 #define MAGIC "CLCCENT\n"
@@ -25,20 +22,21 @@ enum {
 };
 
 static const char tags[SECTION_COUNT][5] = {
-    [SECTION_META] = "META",     [SECTION_LOG] = "LOGS",    [SECTION_KERNELS] = "KERN",
-    [SECTION_BINARY] = "BINA",   [SECTION_KEY] = "KEYS",    [SECTION_TARGET] = "TARG",
-    [SECTION_INCLUDES] = "INCL", [SECTION_SOURCE] = "SRCE", [SECTION_HEADERS] = "HDRS",
-    [SECTION_CUBIN] = "CUBN",    [SECTION_RECIPE] = "RCPE", [SECTION_JOB] = "JOBS",
-    [SECTION_PROGRAM] = "PROG",
+    [SECTION_META] = "META",         [SECTION_LOG] = "LOGS",          [SECTION_KERNELS] = "KERN",
+    [SECTION_BINARY] = "BINA",       [SECTION_KEY] = "KEYS",          [SECTION_TARGET] = "TARG",
+    [SECTION_INCLUDES] = "INCL",     [SECTION_SOURCE] = "SRCE",       [SECTION_HEADERS] = "HDRS",
+    [SECTION_MACHINE_CODE] = "CUBN", [SECTION_RECIPE] = "RCPE",       [SECTION_JOB] = "JOBS",
+    [SECTION_PROGRAM] = "PROG",      [SECTION_DRIVER_CACHE] = "DRVC",
 };
 
 /* Appends the payload and returns its codec. */
 static enum codec add_payload(struct buf *out, struct span content, int level)
 {
-    uLongf size = compressBound(content.size);
+    uLongf size = compressBound((uLong)content.size);
     char *room = level && content.size >= WORTH_COMPRESSING ? buf_reserve(out, size) : NULL;
     if (room &&
-        compress2((Bytef *)room, &size, (const Bytef *)content.data, content.size, level) == Z_OK &&
+        compress2((Bytef *)room, &size, (const Bytef *)content.data, (uLong)content.size, level) ==
+            Z_OK &&
         size < content.size) {
         buf_resize(out, out->size + size);
         return CODEC_ZLIB;
@@ -180,7 +178,7 @@ static bool start_reading(struct entry *entry, const char *path, struct digest k
 {
     entry->path = path;
     memset(entry->section, 0, sizeof entry->section);
-    const ssize_t got = region_read(&entry->bytes, entry->head, sizeof entry->head, 0);
+    const ptrdiff_t got = region_read(&entry->bytes, entry->head, sizeof entry->head, 0);
     entry->head_size = got > 0 ? (size_t)got : 0;
     uint64_t size = 0;
     if (got < 0 ? fail_errno(error, "read", path)
@@ -203,7 +201,7 @@ bool entry_open(struct entry *entry, const char *path, struct digest key, struct
             error->fault = FAULT_CORRUPT;
         return false;
     }
-    entry->bytes = (struct region){fd, NULL, 0, (uint64_t)entry->status.st_size};
+    entry->bytes = (struct region){fd, NULL, 0, entry->status.stamp.size};
     return start_reading(entry, path, key, error);
 }
 
@@ -211,9 +209,9 @@ bool entry_open_within(struct entry *entry, const char *path, struct region byte
                        struct digest key, struct error *error)
 {
     entry->path = NULL;
-    entry->status = (struct stat){.st_size = (off_t)bytes.size};
+    entry->status = (struct file_status){.stamp.size = bytes.size};
     entry->bytes = bytes;
-    if (bytes.fd >= 0 && (entry->bytes.fd = fcntl(bytes.fd, F_DUPFD_CLOEXEC, 0)) < 0)
+    if (bytes.fd >= 0 && (entry->bytes.fd = file_duplicate(bytes.fd, 0)) < 0)
         return fail_errno(error, "read", path);
     return start_reading(entry, path, key, error);
 }
@@ -226,13 +224,13 @@ static bool read_stored(const struct entry *entry, const struct section_place *p
     char *room = buf_reserve(out, size);
     if (!room)
         return fail_memory(error);
-    ssize_t got = (ssize_t)size;
+    ptrdiff_t got = (ptrdiff_t)size;
     if (place->offset + size <= entry->head_size)
         memcpy(room, entry->head + place->offset, size);
     else
         got = region_read(&entry->bytes, room, size, place->offset);
     const bool valid =
-        got == (ssize_t)size && checksum_of((struct span){room, size}) == place->checksum;
+        got == (ptrdiff_t)size && checksum_of((struct span){room, size}) == place->checksum;
     buf_resize(out, valid ? size : 0);
     if (got < 0)
         return fail_errno(error, "read", entry->path);
@@ -247,7 +245,7 @@ static bool inflate_section(const struct entry *entry, const struct section_plac
     uLongf size = (uLongf)place->size;
     char *room = buf_reserve(out, size);
     const int result =
-        room ? uncompress((Bytef *)room, &size, (const Bytef *)stored.data, stored.size)
+        room ? uncompress((Bytef *)room, &size, (const Bytef *)stored.data, (uLong)stored.size)
              : Z_MEM_ERROR;
     const bool valid = result == Z_OK && size == place->size;
     buf_resize(out, valid ? size : 0);
@@ -330,12 +328,12 @@ bool entry_has_binary(const struct entry *entry, struct error *error)
 
 void entry_touch(const struct entry *entry)
 {
-    futimens(entry->bytes.fd, NULL);
+    file_touch(entry->bytes.fd);
 }
 
 void entry_close(struct entry *entry)
 {
-    if (entry->path && entry->bytes.fd >= 0)
-        close(entry->bytes.fd);
+    if (entry->path)
+        file_close(entry->bytes.fd);
     entry->path = NULL;
 }

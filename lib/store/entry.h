@@ -14,11 +14,9 @@
 #ifndef CLCC_STORE_ENTRY_H
 #define CLCC_STORE_ENTRY_H
 
-#include <sys/stat.h>
-
 #include "base/buf.h"
-#include "base/file.h"
 #include "base/hash.h"
+#include "os/file.h"
 
 enum {
     ENTRY_VERSION = 1,
@@ -30,7 +28,8 @@ enum section {
     SECTION_META,
     SECTION_LOG,
     SECTION_KERNELS,
-    SECTION_CUBIN,
+    SECTION_MACHINE_CODE,
+    SECTION_DRIVER_CACHE,
     SECTION_BINARY,
     SECTION_KEY,
     SECTION_TARGET,
@@ -69,7 +68,7 @@ struct section_place {
 struct entry {
     const char *path; /* borrowed; NULL while the entry is not open */
     struct region bytes;
-    struct stat status; /* of one that is a file of its own; else only its size */
+    struct file_status status; /* of one that is a file of its own; else only its size */
     struct section_place section[SECTION_COUNT]; /* zeroed where absent */
     size_t head_size;
     char head[ENTRY_HEAD_SIZE];

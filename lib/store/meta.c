@@ -32,12 +32,15 @@ static const struct member texts[] = {
     MEMBER("finish-note", finish_note),
     MEMBER("remote", remote),
     MEMBER("signer", signer),
+    MEMBER("architecture", architecture),
+    MEMBER("assumes", assumes),
+    MEMBER("portable", portable),
 };
 
 static const struct member numbers[] = {
     MEMBER("created-ns", created_ns), MEMBER("compile-ns", compile_ns),
     MEMBER("finish-ns", finish_ns),   MEMBER("kernels", kernels),
-    MEMBER("error", error),
+    MEMBER("error", error),           MEMBER("revision", revision),
 };
 
 void meta_encode(const struct meta *meta, struct buf *record)

@@ -19,17 +19,21 @@ struct meta {
     const char *platform;
     const char *device;
     const char *driver;
-    const char *local_sizes; /* those that need no compiler; see driver/variants.h */
-    const char *reason;      /* why it was compiled, or was not cached, or failed */
-    const char *detail;      /* the same, as a sentence */
-    const char *finish_note; /* why the binary could not be finished */
-    const char *remote;      /* where it was fetched from */
-    const char *signer;      /* then, the trusted key that had signed it */
+    const char *local_sizes;  /* those that need no compiler; see opencl/variants.h */
+    const char *reason;       /* why it was compiled, or was not cached, or failed */
+    const char *detail;       /* the same, as a sentence */
+    const char *finish_note;  /* why the binary could not be finished */
+    const char *remote;       /* where it was fetched from */
+    const char *signer;       /* then, the trusted key that had signed it */
+    const char *architecture; /* that it was built for with --target, or packed for */
+    const char *assumes;      /* then, a word NAME=VALUE for each device macro that it mentions */
+    const char *portable;     /* in a portable entry, the digest of its recipe: see pack/offers.h */
     uint64_t created_ns;
     uint64_t compile_ns; /* the source build */
     uint64_t finish_ns;  /* taking and finishing the binary */
     uint64_t kernels;
-    uint64_t error; /* the OpenCL code of a failure, without its sign */
+    uint64_t error;    /* the OpenCL code of a failure, without its sign */
+    uint64_t revision; /* of the checks that its writer made: see flow/distrust.h */
 };
 
 void meta_encode(const struct meta *meta, struct buf *record);

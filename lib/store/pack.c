@@ -1,9 +1,6 @@
 #include "store/pack.h"
 
-#include <unistd.h>
-
 #include "base/cursor.h"
-#include "base/file.h"
 
 static bool damaged(const char *path, struct error *error, const char *how)
 {
@@ -20,7 +17,7 @@ static bool is_sealed(struct span bytes)
 static bool read_header(struct pack *pack, struct error *error)
 {
     char bytes[PACK_HEADER_SIZE];
-    const ssize_t got = region_read(&pack->bytes, bytes, sizeof bytes, 0);
+    const ptrdiff_t got = region_read(&pack->bytes, bytes, sizeof bytes, 0);
     if (got < 0)
         return fail_errno(error, "read", pack->path);
     struct cursor cursor = {.rest = {bytes, (size_t)got}};
@@ -47,11 +44,11 @@ bool pack_open(struct pack *pack, const char *path, struct span memory, struct e
 {
     *pack = (struct pack){.bytes = {-1, memory.data, 0, memory.size}};
     if (!memory.data) {
-        struct stat status;
+        struct file_status status;
         pack->bytes.fd = file_open_regular(path, &status, error);
         if (pack->bytes.fd < 0)
             return false;
-        pack->bytes.size = (uint64_t)status.st_size;
+        pack->bytes.size = status.stamp.size;
     }
     pack->path = path;
     if (read_header(pack, error))
@@ -95,7 +92,7 @@ bool pack_find(const struct pack *pack, struct digest id, enum pack_kind kind, s
         if (!pack_read_row(pack, middle, &row, error))
             return false;
         const int order = memcmp(id.bytes, row.id.bytes, DIGEST_SIZE);
-        if (order == 0 && row.kind == kind)
+        if (order == 0 && (kind == PACK_ENTRY ? pack_kind_is_entry(row.kind) : row.kind == kind))
             return pack_open_item(pack, &row, entry, error);
         if (order < 0)
             high = middle;
@@ -122,8 +119,8 @@ bool pack_check_rows(const struct pack *pack, struct error *error)
 
 void pack_close(struct pack *pack)
 {
-    if (pack->path && pack->bytes.fd >= 0)
-        close(pack->bytes.fd);
+    if (pack->path)
+        file_close(pack->bytes.fd);
     pack->path = NULL;
 }
 

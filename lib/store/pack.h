@@ -24,9 +24,17 @@ enum {
 
 enum pack_kind {
     PACK_ENTRY,
-    PACK_PROGRAM, /* a name, and the entries that it stands for; its id is pack_name_id */
-    PACK_BUNDLE,  /* a source with its headers, to build from */
+    PACK_PROGRAM,  /* a name, and the entries that it stands for; its id is pack_name_id */
+    PACK_BUNDLE,   /* a source with its headers, to build from */
+    PACK_PORTABLE, /* an entry for an architecture */
+    PACK_OFFERS,   /* the portable entries of one recipe: see pack/offers.h */
+    PACK_KIND_COUNT
 };
+
+static inline bool pack_kind_is_entry(uint32_t kind)
+{
+    return kind == PACK_ENTRY || kind == PACK_PORTABLE;
+}
 
 struct pack_row {
     struct digest id;
@@ -52,7 +60,8 @@ bool pack_read_row(const struct pack *pack, uint32_t index, struct pack_row *row
 bool pack_open_item(const struct pack *pack, const struct pack_row *row, struct entry *entry,
                     struct error *error);
 
-/* FAULT_ABSENT when there is no such item. */
+/* FAULT_ABSENT when there is no such item. PACK_ENTRY finds a portable entry too, whose id is never
+ * a build's key. */
 bool pack_find(const struct pack *pack, struct digest id, enum pack_kind kind, struct entry *entry,
                struct error *error);
 

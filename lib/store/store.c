@@ -1,13 +1,11 @@
 #include "store/store.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
 
 #include "base/path.h"
+#include "os/folder.h"
+#include "os/self.h"
 
 const char *item_kind_name(enum item_kind kind)
 {
@@ -18,7 +16,7 @@ const char *item_kind_name(enum item_kind kind)
 
 static bool belongs_to_jobs(enum item_kind kind)
 {
-    return kind >= ITEM_JOB && kind <= ITEM_MARK;
+    return kind == ITEM_JOB || kind == ITEM_DROPPED || kind == ITEM_NOTES || kind == ITEM_PUSH;
 }
 
 const char *store_path(struct arena *arena, const char *dir, struct digest key, enum item_kind kind)
@@ -31,8 +29,8 @@ const char *store_path(struct arena *arena, const char *dir, struct digest key, 
                         item_kind_name(kind));
 }
 
-/* The tag keeps backups out. It goes only into a folder of clcc's making: CLCC_DIR might name one
- * that holds other things. */
+/* The tag keeps backup programs out. It goes only into a folder that clcc has made, because
+ * CLCC_DIR might name one that holds other things too. */
 static void tag_folder(struct arena *arena, const char *folder)
 {
     static const char tag[] =
@@ -47,20 +45,14 @@ static bool prepare(struct arena *arena, const char *dir, struct error *error)
     const char *inner = path_join(arena, dir, span_of(STORE_FOLDER));
     if (arena->failed)
         return fail_memory(error);
-    if (access(inner, F_OK) != 0) {
-        const bool is_new = access(dir, F_OK) != 0;
-        /* Only the top is private, so that one chmod shares the cache. */
+    if (!file_exists(inner)) {
+        const bool is_new = !file_exists(dir);
+        /* Only the top folder is private, so that one chmod is enough to share the cache. */
         if (!folder_create(dir, 0700, error) || !folder_create(inner, 0777, error))
             return false;
         tag_folder(arena, is_new ? dir : inner);
     }
-    struct statvfs disk;
-    if (faccessat(AT_FDCWD, inner, W_OK | X_OK, AT_EACCESS) != 0)
-        return fail_errno(error, "write to", inner);
-    if (statvfs(inner, &disk) == 0 && disk.f_blocks > 0 &&
-        (geteuid() ? disk.f_bavail : disk.f_bfree) == 0)
-        return fail(error, FAULT_SYSTEM, "cannot write to %s: %s", inner, strerror(ENOSPC));
-    return true;
+    return folder_check_writable(inner, error);
 }
 
 bool store_prepare(const char *dir, struct error *error)
@@ -73,14 +65,14 @@ bool store_prepare(const char *dir, struct error *error)
 
 bool store_remove(const char *path, struct error *error)
 {
-    if (unlink(path) == 0 || errno == ENOENT)
+    if (file_remove(path) || errno == ENOENT)
         return true;
     if (errno != EISDIR)
         return fail_errno(error, "delete", path);
     struct buf aside = {0};
     buf_printf(&aside, "%s.moved-%.8s", path, digest_hex(digest_unique()).text);
-    const bool done =
-        rmdir(path) == 0 || rename(path, buf_text(&aside)) == 0 || fail_errno(error, "move", path);
+    const bool done = folder_remove(path) || file_rename(path, buf_text(&aside)) ||
+                      fail_errno(error, "move", path);
     buf_free(&aside);
     return done;
 }
@@ -91,11 +83,13 @@ bool store_put(const char *dir, struct digest key, enum item_kind kind, struct s
     struct arena arena = {0};
     const char *path = store_path(&arena, dir, key, kind);
     const char *folder = path_folder(&arena, path);
-    struct stat status;
-    const bool blocked = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    const bool done = (!arena.failed || fail_memory(error)) && folder_create(folder, 0777, error) &&
-                      (!blocked || store_remove(path, error)) &&
-                      file_publish(path, bytes, how, error);
+    struct file_status status;
+    const bool blocked = file_link_status(path, &status) && status.kind != FILE_REGULAR;
+    bool done = arena.failed ? fail_memory(error) : folder_create(folder, 0777, error);
+    if (done && blocked)
+        done = store_remove(path, error);
+    if (done)
+        done = file_publish(path, bytes, how, error);
     arena_free(&arena);
     return done;
 }
@@ -109,7 +103,7 @@ bool store_open(struct entry *entry, const char *path, struct digest key, struct
     return false;
 }
 
-/* Whether `name`, in the folder called `bucket`, is one that clcc gives. */
+/* Whether `name`, in the folder called `bucket`, is a name that clcc gives to its files. */
 static bool recognize(const char *bucket, const char *name, struct item *item)
 {
     struct span rest = span_of(name);
@@ -141,39 +135,35 @@ struct walk {
     const char *prefix;
     bool (*visit)(const struct item *item, void *data);
     void *data;
-    struct buf path;
+    struct buf folder;
     bool stopped;
 };
 
 static bool walk_bucket(struct walk *walk, const char *dir, const char *bucket, struct error *error)
 {
-    buf_resize(&walk->path, 0);
-    buf_printf(&walk->path, "%s/" STORE_FOLDER "/%s", dir, bucket);
-    if (walk->path.failed)
+    struct arena arena = {0};
+    name_list names = {0};
+    buf_resize(&walk->folder, 0);
+    buf_printf(&walk->folder, "%s/" STORE_FOLDER "/%s", dir, bucket);
+    if (walk->folder.failed)
         return fail_memory(error);
-    const int fd = open(buf_text(&walk->path), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *folder = fd >= 0 ? fdopendir(fd) : NULL;
-    if (!folder) {
-        const bool empty = errno == ENOENT || errno == ENOTDIR || errno == ELOOP ||
-                           fail_errno(error, "read", buf_text(&walk->path));
-        if (fd >= 0)
-            close(fd);
-        return empty;
-    }
-    const size_t folder_size = walk->path.size;
-    for (const struct dirent *file; !walk->stopped && (file = readdir(folder));) {
+    const char *folder = buf_text(&walk->folder);
+    bool done = folder_list_unless_link(folder, &arena, &names);
+    if (!done)
+        done = errno == ENOENT || errno == ENOTDIR || errno == ELOOP ||
+               fail_errno(error, "read", folder);
+    for (size_t i = 0; i < names.count && !walk->stopped; i++) {
         struct item item;
-        if (!recognize(bucket, file->d_name, &item) ||
+        if (!recognize(bucket, names.at[i], &item) ||
             !span_starts(span_of(digest_hex(item.key).text), walk->prefix))
             continue;
-        buf_resize(&walk->path, folder_size);
-        buf_add_char(&walk->path, '/');
-        buf_add_text(&walk->path, file->d_name);
-        item.path = walk->path.data;
-        walk->stopped = walk->path.failed || !walk->visit(&item, walk->data);
+        item.path = path_join(&arena, folder, span_of(names.at[i]));
+        walk->stopped = arena.failed || !walk->visit(&item, walk->data);
     }
-    closedir(folder);
-    return !walk->path.failed || fail_memory(error);
+    if (arena.failed)
+        done = fail_memory(error);
+    arena_free(&arena);
+    return done;
 }
 
 bool store_walk(const char *dir, const char *prefix,
@@ -184,11 +174,12 @@ bool store_walk(const char *dir, const char *prefix,
     for (unsigned number = 0; done && !walk.stopped && number < 256; number++) {
         char bucket[3];
         snprintf(bucket, sizeof bucket, "%02x", number);
-        if (strncmp(bucket, prefix, strnlen(prefix, 2)) == 0)
+        if (strncmp(bucket, prefix, span_first(span_of(prefix), 2).size) == 0)
             done = walk_bucket(&walk, dir, bucket, error);
     }
-    done = done && (walk.stopped || walk_bucket(&walk, dir, STORE_JOBS, error));
-    buf_free(&walk.path);
+    if (done && !walk.stopped)
+        done = walk_bucket(&walk, dir, STORE_JOBS, error);
+    buf_free(&walk.folder);
     return done;
 }
 
@@ -197,6 +188,6 @@ bool store_walk_jobs(const char *dir, bool (*visit)(const struct item *item, voi
 {
     struct walk walk = {.prefix = "", .visit = visit, .data = data};
     const bool done = walk_bucket(&walk, dir, STORE_JOBS, error);
-    buf_free(&walk.path);
+    buf_free(&walk.folder);
     return done;
 }

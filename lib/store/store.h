@@ -3,19 +3,21 @@
  *     <2 hex>/<30 hex>.entry      a build that can be loaded
  *     <2 hex>/<30 hex>.failed     a build that failed, kept for its log
  *     <2 hex>/<30 hex>.uncached   a build that could not be cached, kept for its log
- *     <2 hex>/<30 hex>.lock       a build in progress (claim.h)
- *     jobs/<32 hex>.*             what waits for a worker (jobs.h)
- *     journal*                      look-ups, for the counters (journal.h)
+ *     <2 hex>/<30 hex>.lock       a build in progress (compile_lock.h)
+ *     jobs/<32 hex>.*             what waits for a worker (jobs/queue.h)
+ *     journal*                    look-ups, for the counters (journal.h)
  *     usage                       bytes stored, for the size limit (trim.h)
- *     remote                      the latest trouble with the remote (remote_state.h)
- *     libraries/                  remembered digests of drivers (base/file_digest.h)
+ *     targets                     the targets of each application (target_list.h)
+ *     worker                      what jobs have cost (worker/ledger.h, in the tool)
+ *     remote                      the latest trouble with the remote (remote/trouble_file.h)
+ *     libraries/                  remembered digests of drivers (os/file_digest.h)
  *
  * Files appear by rename, so readers need no lock. */
 #ifndef CLCC_STORE_STORE_H
 #define CLCC_STORE_STORE_H
 
 #include "base/arena.h"
-#include "base/file.h"
+#include "os/file.h"
 #include "store/entry.h"
 #include "store/meta.h"
 
@@ -30,7 +32,7 @@ enum item_kind {
     ITEM_JOB,
     ITEM_DROPPED,
     ITEM_NOTES,
-    ITEM_MARK,
+    ITEM_PUSH,
     ITEM_LOCK,
     ITEM_TEMPORARY, /* being written, or left by a writer that was killed */
 };
@@ -38,7 +40,8 @@ enum item_kind {
 /* Whether files of this kind have the format of entry.h. */
 static inline bool item_is_record(enum item_kind kind)
 {
-    return kind < ITEM_NOTES;
+    return kind == ITEM_ENTRY || kind == ITEM_FAILED || kind == ITEM_UNCACHED || kind == ITEM_JOB ||
+           kind == ITEM_DROPPED;
 }
 
 /* "entry", "failed" and so on: the end of the file's name. */
@@ -50,11 +53,12 @@ const char *store_path(struct arena *arena, const char *dir, struct digest key,
 /* Creates the directory if need be, and checks that it can be written to and has room. */
 bool store_prepare(const char *dir, struct error *error);
 
-/* After store_prepare. A folder in the file's place is moved aside, not deleted. */
+/* Call store_prepare first. A folder in the file's place is moved aside, not deleted. */
 bool store_put(const char *dir, struct digest key, enum item_kind kind, struct span bytes,
                enum publish how, struct error *error);
 
-/* entry_open, then the META section into `record` and `meta`. On failure the entry is closed. */
+/* Opens an entry, and reads its META section into `record` and `meta`. On failure the entry is
+ * closed. */
 bool store_open(struct entry *entry, const char *path, struct digest key, struct buf *record,
                 struct meta *meta, struct error *error);
 

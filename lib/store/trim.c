@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/cursor.h"
+#include "base/path.h"
+#include "os/clock.h"
+#include "os/folder.h"
 
 enum {
     LONG_USAGE_SIZE = 1024,
@@ -35,21 +37,43 @@ static void count_removed(struct trim_result *result, uint64_t size)
     result->kept_bytes -= size;
 }
 
+static bool is_abandoned(const struct survey *survey, uint64_t used_ns)
+{
+    return survey->everything || used_ns + TEMPORARY_SECONDS * NS_PER_SECOND < clock_wall_ns();
+}
+
+/* A writer that is killed can also leave a temporary file in the folders that hold no entries. */
+static void sweep_folder(struct survey *survey, const char *dir, const char *name)
+{
+    const size_t ending = 1 + DIGEST_DIGITS + strlen(TEMPORARY_SUFFIX);
+    const char *folder = arena_printf(&survey->arena, "%s/%s", dir, name);
+    name_list names = {0};
+    folder_list_unless_link(folder, &survey->arena, &names);
+    VEC_EACH(each, &names) {
+        const struct span file = span_of(*each);
+        struct digest unused;
+        struct file_status status;
+        if (file.size <= ending || !span_ends(file, TEMPORARY_SUFFIX) ||
+            !digest_parse((struct span){span_end(file) - ending + 1, DIGEST_DIGITS}, &unused))
+            continue;
+        const char *path = path_join(&survey->arena, folder, file);
+        if (file_link_status(path, &status) && is_abandoned(survey, status.stamp.modified_ns))
+            file_remove(path);
+    }
+}
+
 static bool note_file(const struct item *item, void *data)
 {
     struct survey *survey = data;
-    struct stat status;
-    if (lstat(item->path, &status) != 0)
+    struct file_status status;
+    if (!file_link_status(item->path, &status))
         return true;
-    const struct victim file = {item->key, item->kind, timespec_ns(status.st_mtim),
-                                (uint64_t)status.st_size};
+    const struct victim file = {item->key, item->kind, status.stamp.modified_ns, status.stamp.size};
     survey->result->kept_files++;
     survey->result->kept_bytes += file.size;
-    if (item->kind < ITEM_LOCK)
+    if (item->kind != ITEM_LOCK && item->kind != ITEM_TEMPORARY)
         return VEC_PUSH(&survey->arena, &survey->files, file);
-    if ((survey->everything ||
-         file.used_ns + TEMPORARY_SECONDS * NS_PER_SECOND < clock_wall_ns()) &&
-        store_remove(item->path, NULL))
+    if (is_abandoned(survey, file.used_ns) && store_remove(item->path, NULL))
         count_removed(survey->result, file.size);
     return true;
 }
@@ -99,8 +123,11 @@ bool trim_store(const char *dir, struct trim_rule rule, struct trim_result *resu
         }
     }
 
-    if (done)
+    if (done) {
         restart_usage(usage_path(&survey.arena, dir), result->kept_bytes);
+        sweep_folder(&survey, dir, STORE_FOLDER);
+        sweep_folder(&survey, dir, STORE_LIBRARIES);
+    }
     arena_free(&survey.arena);
     return done;
 }

@@ -1,6 +1,7 @@
+#include "cli/json.h"
+#include "cli/print.h"
+#include "cli/tool_cache.h"
 #include "commands/commands.h"
-#include "json.h"
-#include "print.h"
 
 static const char help[] =
     "usage: clcc config [NAME]\n"

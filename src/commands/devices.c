@@ -1,12 +1,13 @@
-#include "devices.h"
+#include "machine/devices.h"
+#include "cli/json.h"
+#include "cli/print.h"
 #include "commands/commands.h"
-#include "json.h"
-#include "print.h"
 
 static const char help[] =
     "usage: clcc devices\n"
     "\n"
     "Lists the platforms and their devices. Devices with the same target share entries.\n"
+    "A device also loads the portable entries that a pack has for its architecture.\n"
     "\n"
     "Example: clcc devices --json\n";
 
@@ -17,9 +18,10 @@ static void print_platform(size_t index, const struct platform *platform)
         puts("      no device");
     VEC_EACH(device, &platform->devices) {
         const struct target *target = device_target(device);
-        printf("%-5s %s  %s, driver %s, target %s\n", device->label, escaped(device->name),
+        printf("%-5s %s  %s, driver %s, target %s%s%s\n", device->label, escaped(device->name),
                device_type_name(device->type), escaped(target->driver_version),
-               format_key(target->digest));
+               format_key(target->digest), *target->architecture ? ", architecture " : "",
+               escaped(target->architecture));
     }
 }
 
@@ -33,6 +35,7 @@ static void add_device(json_t *array, const struct device *device)
     put_text(object, "platform", device->platform_name);
     put_text(object, "driver", target->driver_version);
     put_text(object, "target", digest_hex(target->digest).text);
+    put_text(object, "architecture", target->architecture);
 }
 
 static enum exit_status run(int argc, char **argv)

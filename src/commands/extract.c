@@ -1,11 +1,11 @@
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
-#include "catalog.h"
+#include "build/request.h"
+#include "catalog/catalog.h"
 #include "commands/commands.h"
-#include "print.h"
-#include "request.h"
+#include "flow/look_up.h"
+#include "os/tool/files.h"
+#include "os/tool/terminal.h"
 
 static const char help[] =
     "usage: clcc extract -o BINARY [OPTION]... FILE|KEY\n"
@@ -31,13 +31,14 @@ static void add_hits(result_list *hits, const char *path, const struct request *
 
 static struct span binary_of_file(const char *path, struct request *request)
 {
-    const device_choice devices = choose_devices(&request->devices);
+    const device_choice devices = request_devices(request);
     result_list hits = {0};
     add_hits(&hits, path, request, &devices);
     if (hits.count == 0 && !request->options) {
-        request->options = catalog_find(&(struct catalog_query){path, &request->devices, FIND_ANY})
-                               .at[0]
-                               .meta.options;
+        request->options =
+            catalog_find(&(struct catalog_query){path, &request->devices, .which = FIND_ANY})
+                .at[0]
+                .meta.options;
         add_hits(&hits, path, request, &devices);
     }
     if (hits.count == 0)
@@ -46,13 +47,13 @@ static struct span binary_of_file(const char *path, struct request *request)
         die_usage("%s is cached for several devices, such as %s and %s: choose one with -d", path,
                   target_labels(&devices, hits.at[0]->target),
                   target_labels(&devices, hits.at[1]->target));
-    return buf_span(&hits.at[0]->binary);
+    return buf_span(&hits.at[0]->product.binary);
 }
 
 static struct span binary_of_key(const char *key, const struct request *request)
 {
     const struct stored *stored =
-        catalog_find(&(struct catalog_query){key, &request->devices, FIND_ANY}).at;
+        catalog_find(&(struct catalog_query){key, &request->devices, .which = FIND_ANY}).at;
     if (stored->kind != ITEM_ENTRY)
         die(EXIT_FAILED, "%s has no binary: %s", key,
             stored->kind == ITEM_JOB ? "it is waiting for a worker (see 'clcc warm')"
@@ -62,10 +63,10 @@ static struct span binary_of_key(const char *key, const struct request *request)
 
 static bool same_file(const char *a, const char *b)
 {
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    struct file_status first;
+    struct file_status second;
+    return file_status(a, &first) && file_status(b, &second) &&
+           stamp_same_file(&first.stamp, &second.stamp);
 }
 
 static enum exit_status run(int argc, char **argv)
@@ -82,14 +83,12 @@ static enum exit_status run(int argc, char **argv)
     if (!output)
         die_usage("-o BINARY is missing");
     const bool to_stdout = strcmp(output, "-") == 0;
-    if (to_stdout ? isatty(STDOUT_FILENO) : same_file(output, operand))
+    if (to_stdout ? file_is_terminal(FILE_STDOUT) : same_file(output, operand))
         die_usage("a binary would ruin %s: choose another -o", to_stdout ? "the terminal" : output);
 
     const struct span binary = is_key_operand(operand) ? binary_of_key(operand, &request)
                                                        : binary_of_file(operand, &request);
-    const int fd =
-        to_stdout ? STDOUT_FILENO : open(output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (fd < 0 || !file_write_fd(fd, binary) || (!to_stdout && close(fd) != 0))
+    if (!(to_stdout ? file_write_fd(FILE_STDOUT, binary) : file_overwrite(output, binary)))
         die(EXIT_ENVIRONMENT, "cannot write %s: %s", output, strerror(errno));
     return EXIT_DONE;
 }

@@ -1,22 +1,23 @@
-/* The hidden command that a miss starts: see build/courier.h. */
-#include <poll.h>
-#include <unistd.h>
+/* The hidden command that a miss starts: see remote/fetch_helper.h. */
+#include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/map.h"
-#include "build/courier.h"
+#include "cli/print.h"
 #include "commands/commands.h"
-#include "print.h"
+#include "os/clock.h"
+#include "os/socket.h"
+#include "os/tool/background.h"
+#include "remote/fetch_helper.h"
 #include "remote/remote.h"
 
 enum {
     PULSE_MS = 50,
     IDLE_MS = 5000,
-    /* Beyond the deadline, for a call that hangs. Nobody else would end this process. */
+    /* If a call hangs this long, the process ends itself, since nobody else would end it. */
     WATCHDOG_SECONDS = 60
 };
 
-/* It also ends this process, by SIGPIPE, once the asker has given up. */
+/* Shows the application that this process is alive. If it has given up, SIGPIPE ends this one. */
 static void pulse(bool busy)
 {
     static uint64_t last_ns;
@@ -24,8 +25,8 @@ static void pulse(bool busy)
     if (!busy && now - last_ns < PULSE_MS * NS_PER_MS)
         return;
     last_ns = now;
-    alarm(WATCHDOG_SECONDS);
-    file_write_fd(STDOUT_FILENO, span_of(busy ? COURIER_BUSY "\n" : "\n"));
+    background_end_after(WATCHDOG_SECONDS);
+    file_write_fd(FILE_STDOUT, span_of(busy ? FETCH_HELPER_BUSY "\n" : "\n"));
 }
 
 static void report(const struct remote_report *report, void *data)
@@ -36,11 +37,11 @@ static void report(const struct remote_report *report, void *data)
         [REMOTE_REFUSED] = REASON_REMOTE_REFUSED,
         [REMOTE_FAILED] = REASON_REMOTE_ERROR};
     (void)data;
-    file_write_fd(STDOUT_FILENO, span_of(tool_printf(
-                                     "%s %s %.*s\n", digest_hex(report->key).text,
-                                     reason_name(reasons[report->outcome]), MESSAGE_SIZE,
-                                     report->outcome == REMOTE_ABSENT ? "the remote has none either"
-                                                                      : escaped(report->detail))));
+    file_write_fd(FILE_STDOUT, span_of(tool_printf(
+                                   "%s %s %.*s\n", digest_hex(report->key).text,
+                                   reason_name(reasons[report->outcome]), MESSAGE_SIZE,
+                                   report->outcome == REMOTE_ABSENT ? "the remote has none either"
+                                                                    : escaped(report->detail))));
 }
 
 static bool read_question(struct buf *line)
@@ -48,12 +49,12 @@ static bool read_question(struct buf *line)
     char piece[4096];
     buf_resize(line, 0);
     while (!span_ends(buf_span(line), "\n")) {
-        const ssize_t got = poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, IDLE_MS) > 0
-                                ? read(STDIN_FILENO, piece, sizeof piece)
-                                : 0;
-        if (got <= 0)
+        if (!socket_await(FILE_STDIN, IDLE_MS))
             return false;
-        buf_add(line, (struct span){piece, (size_t)got});
+        const size_t got = socket_receive(FILE_STDIN, piece, sizeof piece);
+        if (got == 0)
+            return false;
+        buf_add(line, (struct span){piece, got});
         need_memory(!line->failed);
     }
     return true;
@@ -69,25 +70,25 @@ static void answer(struct span question)
         if (!map_get(&seen, word))
             need_memory(VEC_PUSH(&arena, &keys, key) && map_put(&seen, &arena, word, &seen));
     pulse(false);
-    remote_fetch(&(struct remote_task){keys.at, keys.count, .stay_connected = true,
-                                       .report = report, .pulse = pulse});
+    remote_fetch(&(struct remote_batch){keys.at, keys.count, .stay_connected = true,
+                                        .report = report, .pulse = pulse});
     arena_free(&arena);
 }
 
 static enum exit_status run(int argc, char **argv)
 {
-    if (argc != 2 || argv[1][0] != '/')
+    if (argc < 2 || argv[1][0] != '/')
         die(EXIT_USAGE, FETCH_COMMAND " is for clcc's own use");
-    tool_close_inherited();
+    background_leave_application();
     tool.cache_dir = argv[1];
-    const pid_t courier = fork();
-    if (courier != 0)
-        _exit(courier > 0 ? EXIT_DONE : EXIT_ENVIRONMENT);
+    const bool stays_attached = argc > 2;
+    if (!stays_attached && !background_detach())
+        return EXIT_ENVIRONMENT;
     struct buf line = {0};
     while (read_question(&line))
         answer(buf_span(&line));
     buf_free(&line);
-    _exit(EXIT_DONE);
+    _Exit(EXIT_DONE);
 }
 
 const struct command command_fetch = {.name = FETCH_COMMAND, .help = "", .run = run};

@@ -1,8 +1,8 @@
 #include "base/record.h"
+#include "build/request.h"
+#include "cli/print.h"
 #include "commands/commands.h"
 #include "explain/inputs.h"
-#include "print.h"
-#include "request.h"
 
 static const char help[] =
     "usage: clcc key [OPTION]... FILE\n"
@@ -80,7 +80,7 @@ static enum exit_status run(int argc, char **argv)
         printer.explain |= !request_take(&request, option, argv);
     expect_operands(argc, argv, 1, 1, "the file");
 
-    const device_choice devices = choose_devices(&request.devices);
+    const device_choice devices = request_devices(&request);
     const struct planned_file *file = plan_one_file(argv[optind], &request, &devices);
     VEC_EACH(build, &file->builds)
         if ((*build)->uncached.reason != REASON_NONE)

@@ -1,10 +1,8 @@
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
+#include "cli/json.h"
 #include "commands/commands.h"
-#include "json.h"
-#include "print.h"
+#include "os/file.h"
+#include "os/tool/files.h"
 #include "remote/remote.h"
 
 static const char help[] =
@@ -16,17 +14,9 @@ static const char help[] =
     "\n"
     "Example: clcc keygen ci.key\n";
 
-static bool write_new_file(const char *path, mode_t mode, const char *key, struct error *error)
+static bool write_key(const char *path, unsigned mode, const char *key, struct error *error)
 {
-    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (fd < 0)
-        return fail_errno(error, "create", path);
-    const bool done = (file_write_fd(fd, span_of(tool_printf("%s\n", key))) && fsync(fd) == 0) ||
-                      fail_errno(error, "write", path);
-    close(fd);
-    if (!done)
-        unlink(path);
-    return done;
+    return file_create_durable(path, mode, span_of(tool_printf("%s\n", key)), error);
 }
 
 static enum exit_status run(int argc, char **argv)
@@ -37,10 +27,10 @@ static enum exit_status run(int argc, char **argv)
     const char *public_path = tool_printf("%s.pub", secret_path);
     struct key_texts keys;
     struct error error;
-    if (!remote_make_keys(&keys, &error) || !write_new_file(secret_path, 0600, keys.secret, &error))
+    if (!remote_make_keys(&keys, &error) || !write_key(secret_path, 0600, keys.secret, &error))
         die(EXIT_ENVIRONMENT, "%s", error.text);
-    if (!write_new_file(public_path, 0666, keys.public, &error)) {
-        unlink(secret_path);
+    if (!write_key(public_path, 0666, keys.public, &error)) {
+        file_remove(secret_path);
         die(EXIT_ENVIRONMENT, "%s", error.text);
     }
 

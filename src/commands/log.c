@@ -1,8 +1,9 @@
 #include "base/record.h"
+#include "build/request.h"
+#include "cli/print.h"
 #include "commands/commands.h"
 #include "diagnostics/export.h"
 #include "diagnostics/render.h"
-#include "print.h"
 
 static const char help[] =
     "usage: clcc log [OPTION]... [FILE|KEY]\n"
@@ -11,11 +12,9 @@ static const char help[] =
     "that of its latest build on each device; without an argument, that of the latest build by\n"
     "any application. It loads no driver, unless DEVICE is a number or a type.\n"
     "\n"
-    "  --failed              only a build that failed\n"
-    "  -d, --device DEVICE   only for this device; may be repeated\n"
-    "  --raw                 the driver's own bytes, with nothing escaped\n"
-    "  --sarif               SARIF 2.1.0, for code-scanning tools\n"
-    "\n"
+    "  --failed               only a build that failed\n" CHOICE_HELP
+    "  --raw                  the driver's own bytes, with nothing escaped\n"
+    "  --sarif                SARIF 2.1.0, for code-scanning tools\n" COLOUR_HELP "\n"
     "Example: clcc log --failed\n";
 
 enum {
@@ -73,16 +72,16 @@ static enum exit_status run(int argc, char **argv)
         {"failed", no_argument, NULL, FAILED},
         {"raw", no_argument, NULL, RAW},
         {"sarif", no_argument, NULL, SARIF},
-        {"device", required_argument, NULL, 'd'},
+        COLOUR_OPTION,
+        REQUEST_OPTIONS,
         COMMON_OPTIONS,
     };
-    text_list devices = {0};
-    struct catalog_query query = {.devices = &devices};
+    struct request request = {0};
+    struct catalog_query query = {0};
     bool raw = false;
     bool sarif = false;
-    for (int option; (option = next_option(argc, argv, "d:", names)) != -1;) {
-        if (option == 'd')
-            TOOL_PUSH(&devices, optarg);
+    for (int option; (option = next_option(argc, argv, REQUEST_LETTERS, names)) != -1;) {
+        request_take(&request, option, argv);
         if (option == FAILED)
             query.which = FIND_FAILED;
         raw |= option == RAW;
@@ -92,6 +91,8 @@ static enum exit_status run(int argc, char **argv)
     if (raw + sarif + tool.json > 1)
         die_usage("choose one of --raw, --json and --sarif");
     query.operand = argv[optind];
+    query.devices = request_device_names(&request);
+    query.options = request.options;
 
     const stored_list found = catalog_find(&query);
     if (raw) {

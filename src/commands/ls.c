@@ -1,16 +1,18 @@
 #include <stdlib.h>
-#include <strings.h>
 
-#include "base/clock.h"
-#include "catalog.h"
+#include "base/words.h"
+#include "catalog/catalog.h"
+#include "cli/print.h"
+#include "cli/tool_cache.h"
+#include "cli/values.h"
 #include "commands/commands.h"
-#include "print.h"
-#include "values.h"
+#include "os/clock.h"
 
 static const char help[] =
     "usage: clcc ls [OPTION]...\n"
     "\n"
-    "Lists the entries, and the failed and uncached builds, the most recently used first.\n"
+    "Lists the entries, and the failed and uncached builds, the most recently used first. Source\n"
+    "from memory is named after its application or script, as in <solve.py>.\n"
     "\n"
     "  -d, --device DEVICE   only for this device; may be repeated\n"
     "  --application NAME    only those built by an application with this in its name\n"
@@ -22,6 +24,12 @@ static const char help[] =
     "  -r, --reverse         turn the order round\n"
     "\n"
     "Example: clcc ls --slower 2s --sort time\n";
+
+/* What is wider than this pushes the rest of its own row aside. */
+enum {
+    DEVICE_WIDTH = 40,
+    KERNELS_WIDTH = 32
+};
 
 enum measure {
     MEASURE_AGE,
@@ -69,9 +77,9 @@ static bool is_listed(const struct listing *listing, const struct stored *stored
         if (value < listing->least[measure] || value > listing->most[measure])
             return false;
     }
-    return (!listing->status || strcasecmp(listing->status, stored_status(stored)) == 0) &&
-           (!listing->application || strcasestr(stored->meta.application, listing->application)) &&
-           stored_is_for(stored, &listing->devices);
+    return (!listing->status ||
+            span_is_any_case(span_of(listing->status), stored_status(stored))) &&
+           stored_is_wanted(stored, &listing->devices, listing->application);
 }
 
 static int compare_by(const struct listing *listing, size_t order, const struct stored *a,
@@ -97,9 +105,12 @@ static int compare_by(const struct listing *listing, size_t order, const struct 
     }
 }
 
-static int compare(const void *a, const void *b, void *data)
+/* qsort passes no argument on to the comparison. */
+static const struct listing *being_sorted;
+
+static int compare(const void *a, const void *b)
 {
-    const struct listing *listing = data;
+    const struct listing *listing = being_sorted;
     const struct stored *first = *(const struct stored *const *)(listing->reverse ? b : a);
     const struct stored *second = *(const struct stored *const *)(listing->reverse ? a : b);
     int result = compare_by(listing, listing->order, first, second);
@@ -121,7 +132,7 @@ static uint64_t parse_measure(size_t measure, const char *text)
 static size_t parse_order(const char *text)
 {
     for (size_t order = 0; order < ORDER_COUNT; order++)
-        if (strcasecmp(text, order_names[order]) == 0)
+        if (span_is_any_case(span_of(text), order_names[order]))
             return order;
     die_usage("cannot sort by '%s'", text);
 }
@@ -169,30 +180,58 @@ static void parse_options(int argc, char **argv, struct listing *listing)
     const char *status = listing->status;
     bool known = !status;
     for (enum item_kind kind = 0; status && item_is_record(kind); kind++)
-        known |= strcasecmp(status, stored_status(&(struct stored){.kind = kind})) == 0;
+        known |= span_is_any_case(span_of(status), stored_status(&(struct stored){.kind = kind}));
     if (!known)
         die_usage("--status is cached, failed, uncached, pending or dropped, not '%s'", status);
 }
 
 typedef VEC(const struct stored *) row_list;
 
+/* As many names as fit, and the number of the others. The first is shown however long it is. */
+static const char *kernels_of(const struct stored *stored)
+{
+    struct span rest = span_of(stored->kernel_names);
+    struct buf shown = {0};
+    size_t left = words_count(rest);
+    if (left == 0)
+        return "-";
+    for (struct span name; span_split(&rest, ' ', &name); left--) {
+        if (shown.size && shown.size + 1 + name.size > KERNELS_WIDTH - strlen(" +99"))
+            break;
+        buf_printf(&shown, "%s%.*s", shown.size ? "," : "", SPAN_ARG(name));
+    }
+    if (left)
+        buf_printf(&shown, " +%zu", left);
+    return tool_keep(&shown).data;
+}
+
+static void widen(int *width, const char *text, size_t most)
+{
+    const int size = (int)span_first(span_of(text), most).size;
+    if (size > *width)
+        *width = size;
+}
+
 static void print_table(const struct listing *listing, const row_list *rows)
 {
-    int width = (int)strlen("DEVICE");
-    VEC_EACH(row, rows)
-        if (strnlen((*row)->meta.device, 40) > (size_t)width)
-            width = (int)strnlen((*row)->meta.device, 40);
+    int device_width = (int)strlen("DEVICE");
+    int kernels_width = (int)strlen("KERNELS");
+    VEC_EACH(row, rows) {
+        widen(&device_width, (*row)->meta.device, DEVICE_WIDTH);
+        widen(&kernels_width, kernels_of(*row), KERNELS_WIDTH);
+    }
     if (rows->count)
-        printf("%-12s  %-8s  %9s  %8s  %8s  %-*s  %s\n", "KEY", "STATUS", "SIZE", "BUILD", "USED",
-               width, "DEVICE", "SOURCE");
+        printf("%-12s  %-8s  %9s  %8s  %8s  %-*s  %-*s  %s\n", "KEY", "STATUS", "SIZE", "BUILD",
+               "USED", device_width, "DEVICE", kernels_width, "KERNELS", "SOURCE");
     VEC_EACH(row, rows) {
         const struct stored *stored = *row;
-        printf("%s  %-8s  %9s  %8s  %8s  %-*s  %s%s%s\n", format_key(stored->key),
+        printf("%s  %-8s  %9s  %8s  %8s  %-*s  %-*s  %s%s%s\n", format_key(stored->key),
                stored_status(stored), format_size(stored->size),
                format_duration(stored->meta.compile_ns),
-               format_duration(measure_of(listing, stored, MEASURE_AGE)), width,
-               escaped(stored->meta.device), escaped(stored_name(stored)),
-               *stored->meta.options ? " " : "", escaped(stored->meta.options));
+               format_duration(measure_of(listing, stored, MEASURE_AGE)), device_width,
+               escaped(stored->meta.device), kernels_width, escaped(kernels_of(stored)),
+               escaped(stored_name(stored)), *stored->meta.options ? " " : "",
+               escaped(stored->meta.options));
     }
 }
 
@@ -219,8 +258,10 @@ static enum exit_status run(int argc, char **argv)
     VEC_EACH(stored, &all)
         if (is_listed(&listing, stored))
             TOOL_PUSH(&rows, stored);
+    being_sorted = &listing;
     if (rows.count)
-        qsort_r(rows.at, rows.count, sizeof(const struct stored *), compare, &listing);
+        qsort(rows.at, rows.count, sizeof(const struct stored *), compare);
+    being_sorted = NULL;
 
     if (tool.json)
         print_rows_json(&rows);

@@ -2,9 +2,11 @@
 
 #include "base/path.h"
 #include "base/record.h"
-#include "build/source.h"
-#include "catalog.h"
+#include "catalog/catalog.h"
+#include "cli/tool_cache.h"
 #include "commands/commands.h"
+#include "flow/source.h"
+#include "os/folder.h"
 #include "pack/contents.h"
 #include "pack/output.h"
 
@@ -15,6 +17,7 @@ static const char help[] =
     "entries as it is now. Without an argument, the whole cache. It compiles nothing.\n"
     "\n" OUTPUT_HELP "  -d, --device DEVICE    only the entries for this device; may be repeated\n"
     "  --application NAME     only those built by an application with this in its name\n"
+    "  --portable             make each entry serve every device of its device's architecture\n"
     "\n"
     "Example: clcc pack -o all.pack nvidia.pack intel.pack\n";
 
@@ -39,7 +42,7 @@ static void merge_item(enum pack_kind kind, const struct entry_content *content,
     struct packer *packer = &session->output.packer;
     struct stored stored = {.kind = ITEM_ENTRY};
     struct error error;
-    if (kind == PACK_ENTRY && meta_decode(content->section[SECTION_META], &stored.meta) &&
+    if (pack_kind_is_entry(kind) && meta_decode(content->section[SECTION_META], &stored.meta) &&
         is_chosen(session, &stored))
         packer_add_entry(packer, content);
     if (kind == PACK_BUNDLE)
@@ -64,18 +67,11 @@ static void add_entry(struct session *session, const struct stored *stored, cons
         die(EXIT_FAILED, "the entry %s is damaged or gone (see 'clcc verify')",
             digest_hex(stored->key).text);
     const struct entry_content entry = sections_content(&sections, stored->key);
-    const struct program_text text = {
-        path_leaf(path), entry.section[SECTION_SOURCE], entry.section[SECTION_INCLUDES],
-        entry.section[SECTION_HEADERS], record_get(entry.section[SECTION_RECIPE], "constants")};
-    const struct named_program program = {
-        text.name, path, stored->meta.source, entry.section[SECTION_KEY], &text, 1, NULL};
-    /* An object is no program. */
-    path = *stored->meta.step ? "" : path;
-    if (*path && !packer_add_name(&session->output.packer, &program, &entry, &error) &&
+    if (!packer_add_file(&session->output.packer, &entry, path, &error) &&
         !map_get(&session->paths, span_of(path)))
         die(EXIT_FAILED, "%s", error.text);
-    need_memory(map_put(&session->paths, &tool.arena, span_of(path), session));
-    packer_add_entry(&session->output.packer, &entry);
+    if (!*stored->meta.step)
+        need_memory(map_put(&session->paths, &tool.arena, span_of(path), session));
     sections_free(&sections);
 }
 
@@ -137,7 +133,7 @@ static void add_operand(struct session *session, const char *operand)
             die(EXIT_FAILED, "%s", error.text);
     } else if (is_key_operand(operand)) {
         const struct stored *stored =
-            catalog_find(&(struct catalog_query){operand, &session->devices, FIND_ANY}).at;
+            catalog_find(&(struct catalog_query){operand, &session->devices, .which = FIND_ANY}).at;
         if (stored->kind != ITEM_ENTRY)
             die(EXIT_FAILED, "%s has no binary: it is %s", operand, stored_status(stored));
         add_entry(session, stored, stored_file(stored));
@@ -161,14 +157,21 @@ static void add_whole_cache(struct session *session)
 
 static enum exit_status run(int argc, char **argv)
 {
+    enum {
+        APPLICATION = OPTION_OWN,
+        PORTABLE
+    };
     static const struct option names[] = {{"device", required_argument, NULL, 'd'},
-                                          {"application", required_argument, NULL, OPTION_OWN},
+                                          {"application", required_argument, NULL, APPLICATION},
+                                          {"portable", no_argument, NULL, PORTABLE},
                                           OUTPUT_OPTIONS,
                                           COMMON_OPTIONS};
     struct session session = {0};
     for (int option; (option = next_option(argc, argv, OUTPUT_LETTERS "d:", names)) != -1;) {
         if (option == 'd')
             TOOL_PUSH(&session.devices, optarg);
+        else if (option == PORTABLE)
+            session.output.packer.all_portable = true;
         else if (!output_take(&session.output, option))
             session.application = optarg;
     }

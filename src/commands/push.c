@@ -1,9 +1,10 @@
 #include "base/map.h"
-#include "build/remote.h"
-#include "catalog.h"
+#include "catalog/catalog.h"
+#include "cli/print.h"
+#include "cli/tool_cache.h"
 #include "commands/commands.h"
-#include "print.h"
 #include "remote/remote.h"
+#include "remote/state.h"
 
 static const char help[] =
     "usage: clcc push [OPTION]... [FILE|KEY]...\n"
@@ -22,7 +23,7 @@ static const char help[] =
     "Example: clcc push --strip-source\n";
 
 struct session {
-    struct remote_task task;
+    struct remote_batch task;
     text_list devices;
     const char *application;
     bool quiet;
@@ -56,7 +57,7 @@ static void choose(struct session *session, const stored_list *list)
 static void choose_operand(struct session *session, const char *operand)
 {
     const stored_list found =
-        catalog_find(&(struct catalog_query){operand, &session->devices, FIND_ANY});
+        catalog_find(&(struct catalog_query){operand, &session->devices, .which = FIND_ANY});
     bool has_entry = false;
     VEC_EACH(stored, &found)
         has_entry |= stored->kind == ITEM_ENTRY;

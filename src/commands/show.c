@@ -1,25 +1,28 @@
 #include <inttypes.h>
-#include <unistd.h>
 
+#include "backend/registry.h"
 #include "base/record.h"
-#include "base/words.h"
-#include "build/recipe.h"
-#include "catalog.h"
+#include "build/request.h"
+#include "catalog/declaration.h"
+#include "cli/print.h"
 #include "commands/commands.h"
-#include "driver/variants.h"
+#include "commands/show_inside.h"
+#include "opencl/shape.h"
+#include "os/tool/terminal.h"
 #include "pack/contents.h"
 #include "pack/listing.h"
-#include "print.h"
-#include "signature.h"
 
 static const char help[] =
-    "usage: clcc show [-d DEVICE]... [--source] FILE|KEY|PACK\n"
+    "usage: clcc show [OPTION]... FILE|KEY|PACK\n"
     "\n"
     "Describes an entry: its kernels, includes, target, build time and how finished it is. For a\n"
     "file, its latest build on each device. A key may be abbreviated. For a pack, its\n"
     "programs and their targets.\n"
-    "\n"
-    "  --source   print the text that was compiled instead\n"
+    "\n" CHOICE_HELP "  --source               print the text that was compiled instead\n"
+    "  --resources            list each kernel's registers, spills, memory and size instead\n"
+    "  -E, -S, --emit FORM    print the preprocessed source, the assembly, or binary, asm, ir or "
+    "spirv\n"
+    "  -o, --output PATH      write those to this file or, if there are several, to this folder\n"
     "\n"
     "Example: clcc show kernels/reduce.cl\n";
 
@@ -36,40 +39,17 @@ static const struct {
     {"private-memory", "private_memory", "private memory", true},
 };
 
-/* How much compiling a hit still needs: the word for JSON, and a sentence. */
-struct finish_level {
-    const char *word;
-    const char *text;
-};
-
 static struct finish_level finish_level(const struct stored *stored, struct span kernels)
 {
-    const enum finishing finishing = vendor_named(stored->meta.vendor)->finishing;
+    const struct backend *backend = backend_for(stored->meta.vendor);
     if (stored->kind != ITEM_ENTRY)
         return (struct finish_level){"none", ""};
     if (stage_named(stored->meta.step) == STAGE_COMPILE)
         return (struct finish_level){"binary", ""};
-    if (finishing == FINISHING_NONE || finishing == FINISHING_KERNELS)
-        return (struct finish_level){"binary",
-                                     "the driver's binary, which cannot be taken further"};
-    if (finishing == FINISHING_CUBIN && stored->has_cubin)
-        return (struct finish_level){"cubin",
-                                     "a cubin, which needs no compiler; the PTX is kept too"};
-    if (finishing == FINISHING_CUBIN)
-        return (struct finish_level){
-            "ptx", tool_printf("no: PTX, which the driver assembles at load%s%s",
-                               *stored->meta.finish_note ? "; " : "", stored->meta.finish_note)};
-    uint64_t shapes = 0;
-    struct cursor cursor = {.rest = kernels};
-    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);)
-        shapes += words_count(record_get(kernel, "variants"));
-    if (shapes == 0 && !*stored->meta.local_sizes)
-        return (struct finish_level){"generic",
-                                     "no: the driver compiles at each kernel's first launch"};
-    return (struct finish_level){
-        "shapes", shapes ? tool_printf("for %s, listed below",
-                                       plural(shapes, "launch shape", "launch shapes"))
-                         : "for its local sizes"};
+    return backend->finish_level
+               ? backend->finish_level(stored, kernels)
+               : (struct finish_level){"binary",
+                                       "the driver's binary, which cannot be taken further"};
 }
 
 static const char *describe_shape(struct span name)
@@ -97,7 +77,7 @@ static void print_detail(const char *label, const char *value)
 static void print_kernel(struct span kernel)
 {
     printf("\nkernel %s\n", escaped(record_get(kernel, "arguments").size
-                                        ? kernel_signature(kernel)
+                                        ? kernel_declaration(kernel)
                                         : tool_printf("%s (not described yet: see 'clcc warm')",
                                                       record_text(kernel, "name"))));
     print_detail("attributes", span_trim(record_get(kernel, "attributes")).size
@@ -203,7 +183,7 @@ static void print_source(const struct stored *stored)
     struct buf safe = {0};
     if (text.size == 0)
         die(EXIT_FAILED, "the source of %s was not kept", format_key(stored->key));
-    if (isatty(STDOUT_FILENO)) {
+    if (file_is_terminal(FILE_STDOUT)) {
         add_escaped(&safe, text, ESCAPE_BLOCK);
         text = tool_keep(&safe);
     }
@@ -272,30 +252,68 @@ static json_t *describe(const struct stored *stored)
     return object;
 }
 
-static enum exit_status run(int argc, char **argv)
+struct question {
+    struct request request;
+    struct plain_files files;
+    bool source;
+    bool resources;
+};
+
+static void parse_question(int argc, char **argv, struct question *question)
 {
-    static const struct option names[] = {{"device", required_argument, NULL, 'd'},
-                                          {"source", no_argument, NULL, OPTION_OWN},
+    enum {
+        SOURCE = OPTION_OWN,
+        RESOURCES,
+        EMIT
+    };
+    static const struct option names[] = {{"source", no_argument, NULL, SOURCE},
+                                          {"resources", no_argument, NULL, RESOURCES},
+                                          {"emit", required_argument, NULL, EMIT},
+                                          {"output", required_argument, NULL, 'o'},
+                                          REQUEST_OPTIONS,
                                           COMMON_OPTIONS};
-    text_list devices = {0};
-    bool source = false;
-    for (int option; (option = next_option(argc, argv, "d:", names)) != -1;) {
-        if (option == 'd')
-            TOOL_PUSH(&devices, optarg);
-        source |= option == OPTION_OWN;
+    struct plain_files *files = &question->files;
+    for (int option; (option = next_option(argc, argv, REQUEST_LETTERS "ESo:", names)) != -1;) {
+        question->source |= option == SOURCE;
+        question->resources |= option == RESOURCES;
+        if (option == 'E' || option == 'S' || option == EMIT)
+            files->form = option == EMIT  ? emit_form_named(optarg)
+                          : option == 'E' ? EMIT_PREPROCESSED
+                                          : EMIT_ASSEMBLY;
+        else if (option == 'o')
+            files->path = optarg;
+        else
+            request_take(&question->request, option, argv);
     }
     expect_operands(argc, argv, 1, 1, "the file or key");
+    if (files->path && !files->form)
+        die_usage("-o goes with -E, -S or --emit");
+    if (question->source && (files->form || question->resources))
+        die_usage("--source does not go with --resources, -E, -S or --emit");
+    files->path = files->path ? files->path : "-";
+}
 
-    if (is_pack_operand(argv[optind])) {
-        if (source)
-            die_usage("--source needs a file or a key; put the pack on CLCC_PATH");
-        show_pack(argv[optind], &devices, describe);
+static enum exit_status run(int argc, char **argv)
+{
+    struct question question = {0};
+    parse_question(argc, argv, &question);
+    const bool looks_inside = question.resources || question.files.form;
+    const struct catalog_query query = {argv[optind], request_device_names(&question.request),
+                                        FIND_ANY, .options = question.request.options};
+    const bool is_pack = is_pack_operand(query.operand);
+    if (is_pack && question.source)
+        die_usage("--source needs a file or a key; put the pack on CLCC_PATH");
+    if (is_pack && !looks_inside) {
+        show_pack(&query, describe);
         return EXIT_DONE;
     }
 
-    const stored_list found =
-        catalog_find(&(struct catalog_query){argv[optind], &devices, FIND_ANY});
-    if (source) {
+    const stored_list found = is_pack ? catalog_find_packed(&query) : catalog_find(&query);
+    if (looks_inside && found.count == 0)
+        die(EXIT_FAILED, "%s has no such entry", query.operand);
+    if (looks_inside)
+        return show_inside(&found, question.resources, &question.files);
+    if (question.source) {
         print_source(found.at);
         return EXIT_DONE;
     }

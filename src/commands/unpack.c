@@ -1,20 +1,22 @@
-#include "catalog.h"
+#include "cli/json.h"
+#include "cli/print.h"
+#include "cli/tool_cache.h"
 #include "commands/commands.h"
 #include "pack/contents.h"
-#include "print.h"
-#include "share.h"
+#include "share/share.h"
 
 static const char help[] =
     "usage: clcc unpack PACK...\n"
     "\n"
-    "Copies a pack's entries into the cache, unless it has them as finished already. Names stay\n"
-    "behind: they exist in packs only. A pack can also be used in place, through CLCC_PATH.\n"
+    "Copies a pack's entries into the cache, unless it has them as finished already. Names and\n"
+    "portable entries exist in packs only. To use a pack in place, put it on CLCC_PATH.\n"
     "\n"
     "Example: clcc unpack app.pack\n";
 
 struct totals {
     uint64_t stored;
     uint64_t present;
+    uint64_t portable;
 };
 
 static void store_item(enum pack_kind kind, const struct entry_content *content, void *data)
@@ -22,6 +24,7 @@ static void store_item(enum pack_kind kind, const struct entry_content *content,
     struct totals *totals = data;
     struct error error;
     bool was_present = false;
+    totals->portable += kind == PACK_PORTABLE;
     if (kind != PACK_ENTRY)
         return;
     if (!entry_adopt(content, &was_present, &error))
@@ -46,6 +49,9 @@ static enum exit_status run(int argc, char **argv)
     for (int i = optind; i < argc; i++)
         if (!pack_visit(argv[i], store_item, &totals, &error))
             die(EXIT_FAILED, "%s", error.text);
+    if (totals.portable)
+        complain("warning: %s left behind; to use the pack in place, put it on CLCC_PATH",
+                 plural(totals.portable, "portable entry is", "portable entries are"));
 
     if (tool.json) {
         json_t *document = json_object();

@@ -1,8 +1,8 @@
+#include "cli/json.h"
+#include "cli/print.h"
+#include "cli/tool_cache.h"
 #include "commands/commands.h"
-#include "json.h"
 #include "pack/contents.h"
-#include "print.h"
-#include "store/store.h"
 
 static const char help[] =
     "usage: clcc verify [--repair] [PACK]...\n"

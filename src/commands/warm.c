@@ -1,11 +1,11 @@
-#include "base/clock.h"
-#include "catalog.h"
+#include "catalog/catalog.h"
+#include "cli/print.h"
+#include "cli/tool_cache.h"
+#include "cli/values.h"
 #include "commands/commands.h"
-#include "json.h"
-#include "print.h"
-#include "queue/marks.h"
-#include "queue/queue.h"
-#include "values.h"
+#include "os/clock.h"
+#include "remote/push_queue.h"
+#include "worker/worker.h"
 
 static const char help[] =
     "usage: clcc warm [--rebuild] [OPTION]...\n"
@@ -72,6 +72,24 @@ static void report_totals(const struct session *session)
     }
 }
 
+static uint64_t count_unskipped(const struct session *session)
+{
+    uint64_t count = 0;
+    for (enum work_outcome outcome = 0; outcome < WORK_OUTCOME_COUNT; outcome++)
+        count += outcome == WORK_SKIPPED ? 0 : session->counts[outcome];
+    return count;
+}
+
+/* Returns false if there were entries, and all were skipped. */
+static bool rebuild_any(const struct session *session, const struct work_options *options,
+                        uint64_t max_age_ns)
+{
+    const uint64_t skipped = session->counts[WORK_SKIPPED];
+    const uint64_t others = count_unskipped(session);
+    worker_rebuild(options, max_age_ns);
+    return session->counts[WORK_SKIPPED] == skipped || count_unskipped(session) > others;
+}
+
 static enum exit_status run(int argc, char **argv)
 {
     enum {
@@ -107,13 +125,15 @@ static enum exit_status run(int argc, char **argv)
     session.results = tool.json ? json_array() : NULL;
     options.report = report;
     options.data = &session;
-    queue_run(&options);
-    if (rebuild)
-        queue_rebuild(&options, max_age_ns);
-    marks_push();
-    queue_await_worker();
+    worker_do_jobs(&options);
+    const bool is_in_vain = rebuild && !rebuild_any(&session, &options, max_age_ns);
+    push_queue_run();
+    worker_await_end();
     report_totals(&session);
-    return session.counts[WORK_FAILED] || session.counts[WORK_DROPPED] ? EXIT_FAILED : EXIT_DONE;
+    if (is_in_vain)
+        complain("nothing was rebuilt: every entry was skipped");
+    return is_in_vain || session.counts[WORK_FAILED] || session.counts[WORK_DROPPED] ? EXIT_FAILED
+                                                                                     : EXIT_DONE;
 }
 
 const struct command command_warm = {"warm", "finish pending jobs; rebuild for new drivers", help,

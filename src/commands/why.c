@@ -1,105 +1,27 @@
-#include "build/fetch.h"
-
+#include "build/request.h"
+#include "catalog/events.h"
+#include "cli/print.h"
+#include "cli/tool_cache.h"
+#include "cli/values.h"
 #include "commands/commands.h"
-#include "explain/inputs.h"
-#include "print.h"
+#include "explain/explain.h"
+#include "flow/fetch.h"
+#include "flow/look_up.h"
+#include "flow/portable.h"
 #include "remote/remote.h"
-#include "request.h"
 
 static const char help[] =
     "usage: clcc why [OPTION]... [FILE|KEY]\n"
     "\n"
-    "Says why a file misses the cache, by comparing it with the nearest earlier entry. With a\n"
-    "key, why that build was compiled. Without an argument, why the latest miss of any\n"
-    "application was one.\n"
-    "\n" REQUEST_HELP "\n"
-    "Example: clcc why -I include -D TILE=16 gemm.cl\n";
-
-struct explanation {
-    struct inputs inputs;
-    const char *name;
-    const char *when; /* "" for a build that is only planned */
-    enum outcome outcome;
-    const char *reason;
-    text_list causes;
-    const struct stored *nearest;
-};
-
-typedef VEC(struct explanation) explanation_list;
-
-static bool has_reason(const struct explanation *explanation, enum reason reason)
-{
-    return strcmp(explanation->reason, reason_name(reason)) == 0;
-}
-
-/* For a key that no entry had. */
-static void compare_with_earlier(struct explanation *explanation)
-{
-    static stored_list entries;
-    text_list differences = {0};
-    if (entries.count == 0 && tool_cache()->shelves.count)
-        catalog_read_all("", &entries);
-    explanation->nearest = find_nearest(&explanation->inputs, &entries, &differences);
-    VEC_EACH(difference, &differences)
-        TOOL_PUSH(&explanation->causes, *difference);
-    if (!explanation->nearest)
-        TOOL_PUSH(
-            &explanation->causes,
-            "the cache has no earlier entry of this program: it is new, or its entry was deleted");
-}
-
-static void explain(explanation_list *list, struct explanation explanation)
-{
-    const char *detail = explanation.inputs.meta.detail;
-    if (explanation.outcome == OUTCOME_UNCACHED)
-        TOOL_PUSH(&explanation.causes, tool_printf("uncached: %s", detail));
-    else if (explanation.outcome == OUTCOME_FAILED)
-        TOOL_PUSH(&explanation.causes, tool_printf("failed: %s", detail));
-    else if (explanation.outcome == OUTCOME_MISS && !has_reason(&explanation, REASON_ABSENT))
-        TOOL_PUSH(&explanation.causes, detail);
-    if (has_reason(&explanation, REASON_ABSENT) || has_reason(&explanation, REASON_READ_ONLY) ||
-        has_reason(&explanation, REASON_JOB_DROPPED) ||
-        reason_blames_remote(reason_named(explanation.reason)) ||
-        explanation.outcome == OUTCOME_FAILED)
-        compare_with_earlier(&explanation);
-    TOOL_PUSH(list, explanation);
-}
-
-static text_list state_of_job(enum item_kind kind, const struct meta *meta)
-{
-    text_list causes = {0};
-    if (kind == ITEM_JOB)
-        TOOL_PUSH(&causes,
-                  tool_printf("its entry has been waiting for a worker since %s (see 'clcc warm')",
-                              format_ago(meta->created_ns)));
-    if (kind == ITEM_DROPPED)
-        TOOL_PUSH(&causes, "its job was dropped, so the next build stores the entry by itself");
-    return causes;
-}
-
-static void explain_stored(explanation_list *list, const struct stored *stored)
-{
-    static const enum outcome outcomes[] = {[ITEM_ENTRY] = OUTCOME_MISS,
-                                            [ITEM_FAILED] = OUTCOME_FAILED,
-                                            [ITEM_UNCACHED] = OUTCOME_UNCACHED,
-                                            [ITEM_JOB] = OUTCOME_MISS,
-                                            [ITEM_DROPPED] = OUTCOME_UNCACHED};
-    const struct meta *meta = &stored->meta;
-    text_list causes = state_of_job(stored->kind, meta);
-    if (*meta->remote)
-        TOOL_PUSH(&causes,
-                  tool_printf("it was compiled elsewhere, and fetched from %s", meta->remote));
-    explain(
-        list,
-        (struct explanation){
-            .inputs = inputs_of_stored(stored),
-            .name = *meta->name ? path_from_here(meta->directory, meta->name) : stored_name(stored),
-            .when = tool_printf(", %s in %s", format_ago(meta->created_ns), meta->application),
-            .outcome = meta->error ? OUTCOME_FAILED : outcomes[stored->kind],
-            .reason = meta->reason,
-            .causes = causes,
-        });
-}
+    "Says why a file misses the cache, by comparing it with the nearest earlier entry, and shows\n"
+    "the lines that differ. With a key, why that build was compiled. Without an argument, why the\n"
+    "latest miss of any application was one.\n"
+    "\n"
+    "  --run                  explain every build of the latest run that was not a hit\n"
+    "  --application NAME     look only at the applications with this in their name\n"
+    "  --full                 show all the lines that differ, at their full length\n" REQUEST_HELP
+    "\n"
+    "Example: clcc why --run --application solve.py\n";
 
 static void take_answer(const struct remote_report *report, void *data)
 {
@@ -108,11 +30,10 @@ static void take_answer(const struct remote_report *report, void *data)
         explanation->outcome = OUTCOME_HIT;
         explanation->reason = reason_name(REASON_REMOTE);
     }
-    TOOL_PUSH(&explanation->causes, report->outcome == REMOTE_MOVED
-                                        ? "the remote has it, and the next build will fetch it"
-                                    : report->outcome == REMOTE_ABSENT
-                                        ? "the remote lacks it too"
-                                        : tool_printf("%s", report->detail));
+    say(&explanation->causes,
+        report->outcome == REMOTE_MOVED    ? "the remote has it, and the next build will fetch it"
+        : report->outcome == REMOTE_ABSENT ? "the remote lacks it too"
+                                           : tool_printf("%s", report->detail));
 }
 
 /* As a build would, but nothing is stored. */
@@ -120,32 +41,45 @@ static void ask_remote(struct explanation *explanation, const struct result *res
 {
     struct cause cause;
     if (fetch_may_ask(tool_cache(), &cause))
-        remote_fetch(&(struct remote_task){&result->key, 1, .dry_run = true, .report = take_answer,
-                                           .data = explanation});
+        remote_fetch(&(struct remote_batch){&result->key, 1, .dry_run = true, .report = take_answer,
+                                            .data = explanation});
     else
-        TOOL_PUSH(&explanation->causes, tool_printf("%s", cause.text));
+        say(&explanation->causes, tool_printf("%s", cause.text));
+}
+
+/* The tool's own builds take no portable entry, but an application's would. */
+static void look_for_portable(struct explanation *explanation, struct build *build,
+                              struct result *result)
+{
+    if (build->offers.count == 0)
+        need_memory(VEC_PUSH(&build->arena, &build->offers, build->recipe_id));
+    if (portable_find(build, result))
+        say(&explanation->causes,
+            tool_printf("an application gets the portable entry %s: %s",
+                        format_key(result_entry_key(result)), result->cause.text));
 }
 
 static void explain_file(explanation_list *list, const char *path, const struct request *request)
 {
-    const device_choice devices = choose_devices(&request->devices);
+    const device_choice devices = request_devices(request);
     const struct planned_file *file = plan_one_file(path, request, &devices);
     VEC_EACH(build, &file->builds) {
         VEC_EACH(each, &(*build)->results) {
             struct result *result = *each;
             struct stored record;
-            struct explanation explanation = {.name = path, .when = ""};
-            if (!build_look_up(*build, result) && catalog_get(result->key, ITEM_ENTRY, &record))
-                explanation.causes = state_of_job(record.kind, &record.meta);
+            struct explanation explanation = {.name = path, .when = "", .count = 1};
+            if (!build_look_up(*build, result) && result->device)
+                look_for_portable(&explanation, *build, result);
+            if (result->outcome != OUTCOME_HIT && catalog_get(result->key, ITEM_ENTRY, &record))
+                explain_job(&explanation, &record);
             if (result->outcome != OUTCOME_HIT && catalog_get(result->key, ITEM_FAILED, &record))
-                TOOL_PUSH(
-                    &explanation.causes,
+                say(&explanation.causes,
                     tool_printf(
                         "its build failed %s, and failures are never cached (see 'clcc log %s')",
                         format_ago(record.meta.created_ns), format_key(result->key)));
             if (result->outcome == OUTCOME_MISS && tool_cache()->no_writing.reason != REASON_NONE)
-                TOOL_PUSH(&explanation.causes,
-                          tool_printf("it will not be stored: %s", tool_cache()->no_writing.text));
+                say(&explanation.causes,
+                    tool_printf("it will not be stored: %s", tool_cache()->no_writing.text));
             explanation.inputs = inputs_of_build(*build, result);
             explanation.outcome = result->outcome;
             explanation.reason = reason_name(result->cause.reason);
@@ -156,68 +90,122 @@ static void explain_file(explanation_list *list, const char *path, const struct 
     }
 }
 
-static void print_explanation(const struct explanation *explanation)
+static const char *names_of(const application_list *applications)
 {
-    const struct stored *nearest = explanation->nearest;
-    printf("%s on %s: %s%s, key %s\n", escaped(explanation->name),
-           escaped(explanation->inputs.meta.device), outcome_name(explanation->outcome),
-           escaped(explanation->when), format_key(explanation->inputs.key));
-    VEC_EACH(cause, &explanation->causes)
-        printf("  %s\n", escaped(*cause));
-    if (nearest)
-        printf("  (compared with %s, built %s by %s)\n", format_key(nearest->key),
-               format_ago(nearest->meta.created_ns), escaped(nearest->meta.application));
+    struct buf names = {0};
+    for (size_t i = applications->count; i-- > 0;)
+        buf_printf(&names, "%s%s", applications->at[i].name, i ? ", " : "");
+    return tool_keep(&names).data;
 }
 
-static void add_json(json_t *array, const struct explanation *explanation)
+/* How many builds that were not hits the journal has only counted. */
+static uint64_t count_summed(const event_list *events)
 {
-    json_t *object = append_object(array);
-    put_text(object, "file", explanation->name);
-    put_text(object, "application", explanation->inputs.meta.application);
-    put_text(object, "device", explanation->inputs.meta.device);
-    put_text(object, "key", digest_hex(explanation->inputs.key).text);
-    put_text(object, "outcome", outcome_name(explanation->outcome));
-    put_text(object, "reason", explanation->reason);
-    json_t *causes = put_array(object, "causes");
-    VEC_EACH(cause, &explanation->causes)
-        append(causes, json_span(span_of(*cause)));
-    put(object, "compared_with",
-        explanation->nearest ? json_string(digest_hex(explanation->nearest->key).text)
-                             : json_null());
+    uint64_t count = 0;
+    VEC_EACH(event, events)
+        if (event->outcome != OUTCOME_HIT && event->count > 1)
+            count += event->count - 1;
+    return count;
+}
+
+static void print_run(const event_list *events)
+{
+    const application_list applications = events_by_application(events);
+    const struct journal_totals totals = journal_totals(events);
+    printf("the run of %s that began %s: %s\n", escaped(names_of(&applications)),
+           format_ago(events->at[0].run), format_outcomes(&totals));
+    if (count_summed(events))
+        printf("  (%s too long ago to be explained)\n",
+               plural(count_summed(events), "build is", "builds are"));
+}
+
+static json_t *run_json(const event_list *events)
+{
+    const application_list applications = events_by_application(events);
+    const struct journal_totals totals = journal_totals(events);
+    json_t *object = json_object();
+    json_t *names = put_array(object, "applications");
+    for (size_t i = applications.count; i-- > 0;)
+        append(names, json_span(span_of(applications.at[i].name)));
+    put_text(object, "began", format_time(events->at[0].run));
+    put_totals(object, &totals);
+    put_number(object, "unexplained", count_summed(events));
+    return object;
+}
+
+struct question {
+    struct request request;
+    const char *operand;
+    const char *application;
+    bool of_run;
+    bool in_full;
+};
+
+static void parse_question(int argc, char **argv, struct question *question)
+{
+    enum {
+        APPLICATION = OPTION_OWN,
+        FULL,
+        RUN
+    };
+    static const struct option names[] = {{"application", required_argument, NULL, APPLICATION},
+                                          {"full", no_argument, NULL, FULL},
+                                          {"run", no_argument, NULL, RUN},
+                                          REQUEST_OPTIONS,
+                                          COMMON_OPTIONS};
+    for (int option; (option = next_option(argc, argv, REQUEST_LETTERS, names)) != -1;) {
+        if (option == APPLICATION)
+            question->application = parse_application(optarg);
+        else if (option == FULL)
+            question->in_full = true;
+        else if (option == RUN)
+            question->of_run = true;
+        else
+            request_take(&question->request, option, argv);
+    }
+    expect_operands(argc, argv, 0, 1, "");
+    question->operand = argv[optind];
+    if (question->operand && (question->of_run || question->application))
+        die_usage("%s goes with no file or key", question->of_run ? "--run" : "--application");
 }
 
 static enum exit_status run(int argc, char **argv)
 {
-    static const struct option names[] = {REQUEST_OPTIONS, COMMON_OPTIONS};
-    struct request request = {0};
-    for (int option; (option = next_option(argc, argv, REQUEST_LETTERS, names)) != -1;)
-        request_take(&request, option, argv);
-    expect_operands(argc, argv, 0, 1, "");
-    const char *operand = argv[optind];
+    struct question question = {0};
+    parse_question(argc, argv, &question);
+    const text_list *devices = &question.request.devices;
 
     explanation_list list = {0};
-    if (operand && !is_key_operand(operand)) {
-        explain_file(&list, operand, &request);
-    } else if (request.options) {
+    event_list events = {0};
+    if (question.operand && !is_key_operand(question.operand)) {
+        explain_file(&list, question.operand, &question.request);
+    } else if (question.request.options) {
         die_usage("build options need a file");
+    } else if (question.of_run) {
+        events = events_of_latest_run(question.application);
+        explain_run(&list, &events, devices);
     } else {
-        const stored_list found =
-            catalog_find(&(struct catalog_query){operand, &request.devices, FIND_COMPILED});
+        const stored_list found = catalog_find(&(struct catalog_query){
+            question.operand, devices, FIND_COMPILED, .application = question.application});
         VEC_EACH(stored, &found)
             explain_stored(&list, stored);
     }
 
     if (tool.json) {
         json_t *document = json_object();
+        if (events.count)
+            put(document, "run", run_json(&events));
         json_t *builds = put_array(document, "builds");
         VEC_EACH(explanation, &list)
-            add_json(builds, explanation);
+            append(builds, explanation_json(explanation));
         print_json(document);
-    } else {
-        VEC_EACH(explanation, &list)
-            print_explanation(explanation);
+        return EXIT_DONE;
     }
+    if (events.count)
+        print_run(&events);
+    VEC_EACH(explanation, &list)
+        explanation_print(explanation, question.in_full);
     return EXIT_DONE;
 }
 
-const struct command command_why = {"why", "explain a miss", help, run};
+const struct command command_why = {"why", "explain a miss, or all those of a run", help, run};

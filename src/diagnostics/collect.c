@@ -1,12 +1,14 @@
 #include "diagnostics/collect.h"
 
+#include <inttypes.h>
+
 #include "base/record.h"
-#include "tool.h"
+#include "cli/tool.h"
 
 /* Equal for diagnostics that say the same. */
 static struct span identity(const struct diagnostic *diagnostic)
 {
-    const struct location *where = &diagnostic->where;
+    const struct position *where = &diagnostic->where;
     struct buf text = {0};
     record_add_number(&text, "severity", diagnostic->severity);
     record_add_text(&text, "path", where->path);
@@ -94,7 +96,7 @@ void collect_stored(struct collection *collection, const struct stored *stored, 
         TOOL_PUSH(&list, (struct diagnostic){.severity = SEVERITY_ERROR,
                                              .message = span_of(stored->meta.detail)});
     collection->program =
-        (struct location){.path = sources.source->path, .is_virtual = sources.from_memory};
+        (struct position){.path = sources.source->path, .is_virtual = sources.from_memory};
     add_all(collection, &list, stored->meta.device);
 }
 
@@ -102,10 +104,47 @@ void collect_build(struct collection *collection, const struct build *build,
                    const struct result *result)
 {
     diagnostic_list list = {0};
-    diagnostics_parse(buf_span(&result->log), &list);
-    diagnostics_parse(buf_span(&result->output), &list);
+    diagnostics_parse(buf_span(&result->product.log), &list);
+    diagnostics_parse(buf_span(&result->product.output), &list);
     if (any_has_place(&list))
         resolve_all(sources_of_build(build, result), &list);
-    collection->program = (struct location){.path = build_label(build, &tool.arena)};
+    collection->program = (struct position){.path = build_label(build, &tool.arena)};
     add_all(collection, &list, result->target->device_name);
+}
+
+struct repeat {
+    const char *what;
+    uint64_t count;
+};
+
+void repeats_drop(struct repeats *repeats, struct collection *collection)
+{
+    size_t kept = 0;
+    VEC_EACH(each, &collection->all) {
+        const struct diagnostic *diagnostic = *each;
+        const bool counts = diagnostic->where.line && diagnostic->severity >= SEVERITY_WARNING;
+        const struct span key = identity(diagnostic);
+        struct repeat *repeat = counts ? map_get(&repeats->by_identity, key) : NULL;
+        if (repeat) {
+            repeat->count++;
+            continue;
+        }
+        collection->all.at[kept++] = *each;
+        if (!counts)
+            continue;
+        repeat = tool_alloc(sizeof *repeat);
+        repeat->what = tool_printf("the %s at %s:%" PRIu64, severity_name(diagnostic->severity),
+                                   diagnostic->where.path, diagnostic->where.line);
+        need_memory(map_put(&repeats->by_identity, &tool.arena, key, repeat));
+        TOOL_PUSH(&repeats->all, repeat);
+    }
+    collection->all.count = kept;
+}
+
+void repeats_report(const struct repeats *repeats)
+{
+    VEC_EACH(repeat, &repeats->all)
+        if ((*repeat)->count)
+            complain("%s is in %" PRIu64 " programs, and was shown once", (*repeat)->what,
+                     (*repeat)->count + 1);
 }

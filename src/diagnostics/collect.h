@@ -6,7 +6,7 @@
 
 struct collection {
     VEC(struct diagnostic *) all;
-    struct location program; /* the source's path, for diagnostics that have no place */
+    struct position program; /* the source's path, for diagnostics that have no place */
     size_t devices;
     struct map known;
 };
@@ -18,5 +18,18 @@ void collect_stored(struct collection *collection, const struct stored *stored, 
 /* The collection borrows from the build. */
 void collect_build(struct collection *collection, const struct build *build,
                    const struct result *result);
+
+/* The diagnostics that a command has printed for earlier programs. Start zeroed. */
+struct repeats {
+    struct map by_identity;
+    VEC(struct repeat *) all;
+};
+
+/* Takes those diagnostics with a place out of the collection that have been printed already, as
+ * those in a header often have, and counts them. */
+void repeats_drop(struct repeats *repeats, struct collection *collection);
+
+/* Says how often each was left out. */
+void repeats_report(const struct repeats *repeats);
 
 #endif

@@ -21,7 +21,7 @@ enum severity {
     SEVERITY_ERROR,
 };
 
-struct location {
+struct position {
     const char *path; /* NULL: none */
     uint64_t line;    /* from 1; 0: none */
     uint64_t column;  /* in bytes, from 1; 0: none */
@@ -29,14 +29,14 @@ struct location {
     bool is_virtual;  /* `path` is no file: source from memory, or "<command line>" */
 };
 
-typedef VEC(struct location) location_list;
+typedef VEC(struct position) location_list;
 typedef VEC(struct diagnostic) diagnostic_list;
 
 struct diagnostic {
     enum severity severity;
     struct span message;
     const char *flag; /* "-Wmacro-redefined", or NULL */
-    struct location where;
+    struct position where;
     location_list includers;  /* from the source inwards */
     VEC(struct span) excerpt; /* the driver's own: a source line, its marks, any suggestion */
     diagnostic_list notes;

@@ -1,6 +1,6 @@
 #include "diagnostics/export.h"
 
-static void put_location(json_t *object, const struct location *where)
+static void put_location(json_t *object, const struct position *where)
 {
     put_text(object, "file", where->path);
     if (where->line)

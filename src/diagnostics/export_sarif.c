@@ -1,8 +1,8 @@
-#include "diagnostics/export.h"
-
 #include "base/path.h"
-#include "print.h"
-#include "tool.h"
+#include "cli/escape.h"
+#include "cli/tool.h"
+#include "diagnostics/export.h"
+#include "os/folder.h"
 
 #define SCHEMA                                                                                     \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -13,18 +13,22 @@
 static const char *uri_of(const char *path)
 {
     struct buf uri = {0};
-    buf_add_text(&uri, path[0] == '/' ? "file://" : "");
-    for (; *path; path++) {
-        if (is_letter(*path) || is_digit(*path) || strchr("/-._~", *path))
-            buf_add_char(&uri, *path);
+    const struct span text = span_of(path);
+    const size_t root = path_root_size(text);
+    if (root)
+        buf_add_text(&uri, span_starts(text, "/") ? "file://" : "file:///");
+    for (size_t i = 0; i < text.size; i++) {
+        const char byte = text.data[i];
+        if (is_letter(byte) || is_digit(byte) || strchr(i < root ? "/-._~:" : "/-._~", byte))
+            buf_add_char(&uri, byte);
         else
-            buf_printf(&uri, "%%%02X", (unsigned char)*path);
+            buf_printf(&uri, "%%%02X", (unsigned char)byte);
     }
     return tool_keep(&uri).data;
 }
 
 /* Drivers count bytes, and SARIF counts characters. */
-static uint64_t character_column(const struct location *where)
+static uint64_t character_column(const struct position *where)
 {
     uint64_t column = where->column;
     for (size_t at = 0; at < where->text.size && at + 1 < where->column;) {
@@ -37,13 +41,13 @@ static uint64_t character_column(const struct location *where)
     return column;
 }
 
-static json_t *add_location(json_t *array, const struct location *where)
+static json_t *add_location(json_t *array, const struct position *where)
 {
     json_t *location = append_object(array);
     json_t *physical = put_object(location, "physicalLocation");
     json_t *artifact = put_object(physical, "artifactLocation");
     put_text(artifact, "uri", uri_of(where->path));
-    if (where->path[0] != '/' && !where->is_virtual)
+    if (!path_root_size(span_of(where->path)) && !where->is_virtual)
         put_text(artifact, "uriBaseId", BASE_ID);
     if (where->line == 0)
         return location;
@@ -60,7 +64,7 @@ static json_t *add_location(json_t *array, const struct location *where)
     return location;
 }
 
-static void add_related(json_t *array, const struct location *where, struct span message)
+static void add_related(json_t *array, const struct position *where, struct span message)
 {
     json_t *location = add_location(array, where);
     put_number(location, "id", json_array_size(array));

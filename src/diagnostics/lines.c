@@ -1,8 +1,8 @@
 #include "diagnostics/lines.h"
 
 #include "base/record.h"
+#include "cli/tool.h"
 #include "key/lexer.h"
-#include "tool.h"
 
 /* `rest` follows "#line", or the '#' of "# 12 "file"". */
 static void add_mark(struct lines *lines, struct span rest, size_t depth)

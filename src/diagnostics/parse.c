@@ -3,12 +3,11 @@
  *     PATH:LINE:COLUMN: SEVERITY: MESSAGE                  clang's, as most drivers pass it on
  *     SEVERITY: PATH:LINE:COLUMN[ <Spelling=...>]: MESSAGE  PoCL, and Intel's remarks
  *     ptxas[ INPUT, line N;] SEVERITY : MESSAGE            NVIDIA's assembler */
-#include "diagnostics/diagnostic.h"
-
-#include <fnmatch.h>
 
 #include "base/record.h"
-#include "tool.h"
+#include "cli/tool.h"
+#include "diagnostics/diagnostic.h"
+#include "os/tool/files.h"
 
 static const struct {
     const char *word;
@@ -47,6 +46,7 @@ static const char *const chatter[] = {
     "Could not open file: */dep-*.d",
     /* AMD */
     "Error: Failed to compile *source (from CL *).",
+    "Error: Creating the executable from LLVM IRs failed.",
 };
 
 /* Messages without a severity of the usual form. `prefix` is dropped from them. */
@@ -63,6 +63,7 @@ static const struct {
     {"(file=input,line=0,column=0,index=0): *",
      "(file=input,line=0,column=0,index=0): ", SEVERITY_ERROR},
     {"Error in processing command line: *", "Error in processing command line: ", SEVERITY_ERROR},
+    {"Couldn't create Clang invocation.", "", SEVERITY_ERROR},
     /* NVIDIA says this of every kernel. */
     {"(): Warning: Function * is a kernel, so overriding noinline *",
      "(): Warning: ", SEVERITY_REMARK},
@@ -97,7 +98,7 @@ static bool next_line(struct span *rest, struct span *line)
 /* Takes ":123" off the end. */
 static bool take_last_number(struct span *text, uint64_t *number)
 {
-    const char *colon = text->size ? memrchr(text->data, ':', text->size) : NULL;
+    const char *colon = span_find_last(*text, ':');
     if (!colon || colon == text->data ||
         !parse_number(span_between(colon + 1, span_end(*text)), number))
         return false;
@@ -107,14 +108,14 @@ static bool take_last_number(struct span *text, uint64_t *number)
 
 /* PATH:LINE[:COLUMN]. Intel's PATH for the source is itself a number, so colons are counted from
  * the end, and never the first character. */
-static bool parse_location(struct span text, bool with_column, struct location *where)
+static bool parse_position(struct span text, bool with_column, struct position *where)
 {
     uint64_t last = 0;
     uint64_t before = 0;
     if (!take_last_number(&text, &last))
         return false;
     const bool two = with_column && take_last_number(&text, &before);
-    *where = (struct location){.path = arena_copy(&tool.arena, text),
+    *where = (struct position){.path = arena_copy(&tool.arena, text),
                                .line = two ? before : last,
                                .column = two ? last : 0};
     return true;
@@ -139,7 +140,7 @@ static bool take_severity(struct span *text, enum severity *severity)
 static void add_spelling_note(struct diagnostic *diagnostic, struct span spelling)
 {
     struct diagnostic note = {.severity = SEVERITY_NOTE, .message = span_of("expanded from here")};
-    if (parse_location(spelling, true, &note.where))
+    if (parse_position(spelling, true, &note.where))
         TOOL_PUSH(&diagnostic->notes, note);
 }
 
@@ -155,9 +156,9 @@ static bool parse_severity_first(struct span line, struct diagnostic *diagnostic
         const char *end = span_find(rest, ": ");
         const struct span place = span_between(line.data, end);
         const char *spelling = span_ends(place, ">") ? span_find(place, spelling_mark) : NULL;
-        struct location where;
+        struct position where;
         rest = span_between(end + 2, span_end(line));
-        if (!parse_location(spelling ? span_between(place.data, spelling) : place, true, &where))
+        if (!parse_position(spelling ? span_between(place.data, spelling) : place, true, &where))
             continue;
         diagnostic->message = rest;
         if (strcmp(where.path, "<unknown>") != 0)
@@ -169,7 +170,7 @@ static bool parse_severity_first(struct span line, struct diagnostic *diagnostic
     return true;
 }
 
-static bool parse_location_first(struct span line, struct diagnostic *diagnostic)
+static bool parse_position_first(struct span line, struct diagnostic *diagnostic)
 {
     for (struct span rest = line; span_find(rest, ": ");) {
         const struct span place = span_between(line.data, span_find(rest, ": "));
@@ -178,7 +179,7 @@ static bool parse_location_first(struct span line, struct diagnostic *diagnostic
         if (!take_severity(&message, &diagnostic->severity))
             continue;
         diagnostic->message = message;
-        if (parse_location(place, true, &diagnostic->where))
+        if (parse_position(place, true, &diagnostic->where))
             return true;
         /* A tool's name, as in "lld: error: ...". */
         diagnostic->message =
@@ -215,7 +216,7 @@ static bool parse_ptxas(struct span line, struct diagnostic *diagnostic)
 static bool parse_plain(const char *line, struct diagnostic *diagnostic)
 {
     for (size_t i = 0; i < COUNT_OF(plain_messages); i++) {
-        if (fnmatch(plain_messages[i].pattern, line, 0) == 0) {
+        if (pattern_matches(plain_messages[i].pattern, line)) {
             diagnostic->severity = plain_messages[i].severity;
             diagnostic->message = span_of(line + strlen(plain_messages[i].prefix));
             return true;
@@ -227,7 +228,7 @@ static bool parse_plain(const char *line, struct diagnostic *diagnostic)
 static bool is_chatter(const char *line)
 {
     for (size_t i = 0; i < COUNT_OF(chatter); i++)
-        if (fnmatch(chatter[i], line, 0) == 0)
+        if (pattern_matches(chatter[i], line))
             return true;
     return !*line;
 }
@@ -236,7 +237,7 @@ static bool is_chatter(const char *line)
 static void take_flag(struct diagnostic *diagnostic)
 {
     struct span *message = &diagnostic->message;
-    const char *open = span_ends(*message, "]") ? memrchr(message->data, '[', message->size) : NULL;
+    const char *open = span_ends(*message, "]") ? span_find_last(*message, '[') : NULL;
     if (!open || !span_starts(span_between(open, span_end(*message)), "[-W"))
         return;
     diagnostic->flag = arena_copy(&tool.arena, span_between(open + 1, span_end(*message) - 1));
@@ -288,9 +289,9 @@ static void take_excerpt(struct parser *parser, struct diagnostic *diagnostic)
 static bool take_includer(struct parser *parser, struct span line)
 {
     static const char opening[] = "In file included from ";
-    struct location where;
+    struct position where;
     if (!span_starts(line, opening) || !span_ends(line, ":") ||
-        !parse_location(span_between(line.data + strlen(opening), span_end(line) - 1), false,
+        !parse_position(span_between(line.data + strlen(opening), span_end(line) - 1), false,
                         &where))
         return false;
     TOOL_PUSH(&parser->includers, where);
@@ -308,18 +309,77 @@ static void keep_stray_includers(struct parser *parser)
     parser->includers = (location_list){0};
 }
 
+/* lld follows an error with lines such as ">>> referenced by OBJECT:(FUNCTION)", one for each use.
+ * The object is a temporary file of the driver's. */
+static bool take_linker_note(struct parser *parser, struct span line)
+{
+    static const char opening[] = ">>> ";
+    if (!parser->takes_notes || !span_starts(line, opening))
+        return false;
+    struct span message = span_trim(span_after(line, strlen(opening)));
+    const char *function = span_find(message, ".o:(");
+    if (function && span_starts(message, "referenced by ") && span_ends(message, ")"))
+        message = span_of(
+            tool_printf("referenced by '%.*s'",
+                        SPAN_ARG(span_between(function + strlen(".o:("), span_end(message) - 1))));
+
+    diagnostic_list *notes = &parser->list->at[parser->list->count - 1].notes;
+    if (notes->count == 0 || !span_equal(notes->at[notes->count - 1].message, message))
+        TOOL_PUSH(notes, (struct diagnostic){.severity = SEVERITY_NOTE, .message = message});
+    return true;
+}
+
+/* Intel's GPU driver reports a missing symbol once for each instruction that uses it. */
+static void shorten_unresolved(struct diagnostic *diagnostic)
+{
+    static const char kernel_mark[] = " (aka kernel : ";
+    const struct span message = diagnostic->message;
+    const char *offset = span_find(message, " at offset ");
+    const char *kernel = span_find(message, kernel_mark);
+    if (span_starts(message, "unresolved external symbol ") && offset && kernel &&
+        span_ends(message, ")"))
+        diagnostic->message = span_of(tool_printf(
+            "%.*s in kernel '%.*s'", SPAN_ARG(span_between(message.data, offset)),
+            SPAN_ARG(span_between(kernel + strlen(kernel_mark), span_end(message) - 1))));
+}
+
+static bool repeats_unresolved(const diagnostic_list *list, const struct diagnostic *diagnostic)
+{
+    return list->count && span_starts(diagnostic->message, "unresolved external symbol ") &&
+           span_equal(list->at[list->count - 1].message, diagnostic->message);
+}
+
+/* Mends what AMD's and Intel's GPU drivers say badly. */
+static void reword(struct diagnostic *diagnostic)
+{
+    static const char debris[] = " () exceeds limit () in ''";
+    if (span_ends(diagnostic->message, debris))
+        diagnostic->message.size -= strlen(debris);
+    /* AMD's code generator says this of every -I, used or not. */
+    if (diagnostic->severity == SEVERITY_WARNING &&
+        span_starts(diagnostic->message, "argument unused during compilation: '-I"))
+        diagnostic->severity = SEVERITY_REMARK;
+    shorten_unresolved(diagnostic);
+}
+
 static void parse_line(struct parser *parser, struct span line)
 {
     const char *trimmed = arena_copy(&tool.arena, span_trim(line));
     const bool has_nul = line.size && memchr(line.data, '\0', line.size);
     struct diagnostic diagnostic = {0};
-    if ((!has_nul && is_chatter(trimmed)) || take_includer(parser, line))
+    if ((!has_nul && is_chatter(trimmed)) || take_includer(parser, line) ||
+        (!has_nul && take_linker_note(parser, line)))
         return;
     if (has_nul || !(parse_ptxas(line, &diagnostic) || parse_severity_first(line, &diagnostic) ||
-                     parse_plain(trimmed, &diagnostic) || parse_location_first(line, &diagnostic)))
+                     parse_plain(trimmed, &diagnostic) || parse_position_first(line, &diagnostic)))
         diagnostic = (struct diagnostic){.severity = SEVERITY_TEXT, .message = line};
     else
         take_flag(&diagnostic);
+    if (diagnostic.severity != SEVERITY_TEXT && !diagnostic.where.path) {
+        reword(&diagnostic);
+        if (repeats_unresolved(parser->list, &diagnostic))
+            return;
+    }
 
     if (diagnostic.where.path) {
         diagnostic.includers = parser->includers;

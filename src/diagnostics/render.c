@@ -1,13 +1,11 @@
 #include "diagnostics/render.h"
 
 #include <inttypes.h>
-#include <locale.h>
 #include <stdlib.h>
-#include <wchar.h>
 
-#include "key/lexer.h"
-#include "print.h"
-#include "tool.h"
+#include "cli/print.h"
+#include "cli/tool.h"
+#include "os/tool/terminal.h"
 
 #define BOLD "1"
 #define GREEN "1;32"
@@ -33,19 +31,6 @@ static void add_styled(struct renderer *renderer, const char *style, struct span
         buf_add_text(&renderer->out, "\033[0m");
 }
 
-static size_t character_width(uint32_t character)
-{
-    static locale_t utf8;
-    if (character < 0x80)
-        return 1;
-    if (!utf8)
-        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    locale_t before = uselocale(utf8);
-    const int width = wcwidth((wchar_t)character);
-    uselocale(before);
-    return width < 0 ? 1 : (size_t)width;
-}
-
 /* Adds text as it will look, tabs as spaces, and advances `width` by its columns. */
 static void add_visible(struct buf *shown, struct span text, size_t *width)
 {
@@ -59,7 +44,7 @@ static void add_visible(struct buf *shown, struct span text, size_t *width)
         else
             add_escaped(shown, one, ESCAPE_LINE);
         const size_t added = shown->size - before;
-        *width += added == valid ? character_width(character) : added;
+        *width += added == valid ? terminal_character_width(character) : added;
         text = span_after(text, one.size);
     }
 }
@@ -86,7 +71,7 @@ static const char *character_start(const char *at, const char *end)
 }
 
 /* Our own excerpt: the line around the caret, and marks under the word there. */
-static void lay_out(const struct location *where, struct buf *shown, struct buf *marks)
+static void lay_out(const struct position *where, struct buf *shown, struct buf *marks)
 {
     const struct span text = where->text;
     const char *end = span_end(text);
@@ -111,7 +96,7 @@ static void lay_out(const struct location *where, struct buf *shown, struct buf 
 
 static void add_excerpt(struct renderer *renderer, const struct diagnostic *diagnostic)
 {
-    const struct location *where = &diagnostic->where;
+    const struct position *where = &diagnostic->where;
     const struct span *drivers = diagnostic->excerpt.at;
     struct buf shown = {0};
     struct buf marks = {0};
@@ -132,7 +117,7 @@ static void add_excerpt(struct renderer *renderer, const struct diagnostic *diag
     buf_free(&marks);
 }
 
-static const char *place_text(const struct location *where)
+static const char *place_text(const struct position *where)
 {
     if (where->line && where->column)
         return tool_printf("%s:%" PRIu64 ":%" PRIu64 ":", where->path, where->line, where->column);
@@ -160,7 +145,7 @@ static void add_diagnostic(struct renderer *renderer, const struct diagnostic *d
         return;
     }
 
-    const struct location *where =
+    const struct position *where =
         diagnostic->where.path ? &diagnostic->where : &renderer->collection->program;
     if (diagnostic->severity != SEVERITY_NOTE && strcmp(where->path, renderer->last_path) != 0) {
         VEC_EACH(includer, &diagnostic->includers)
@@ -185,6 +170,8 @@ static void add_diagnostic(struct renderer *renderer, const struct diagnostic *d
 static bool wants_colour(FILE *stream)
 {
     const char *refusal = getenv("NO_COLOR");
+    if (tool.colour != COLOUR_ON_TERMINAL)
+        return tool.colour == COLOUR_ALWAYS;
     return (!refusal || !*refusal) && is_terminal(stream);
 }
 

@@ -6,8 +6,8 @@
 
 #include "diagnostics/collect.h"
 
-/* In colour if the stream is a terminal and NO_COLOR is not set. Remarks are what optimizers say
- * unasked about code that is fine. */
+/* Without --color, in colour if the stream is a terminal and NO_COLOR is not set. Remarks are what
+ * optimizers say unasked about code that is fine. */
 void render_diagnostics(FILE *stream, const struct collection *collection, bool with_remarks);
 
 #endif

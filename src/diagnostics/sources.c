@@ -1,12 +1,12 @@
 #include "diagnostics/sources.h"
 
-#include <fnmatch.h>
-
-#include "base/encoding.h"
 #include "base/path.h"
 #include "base/record.h"
-#include "build/describe.h"
-#include "tool.h"
+#include "cli/tool.h"
+#include "flow/describe.h"
+#include "os/encoding.h"
+#include "os/tool/files.h"
+#include "vendor/registry.h"
 
 /* What drivers call the source. Intel gives it a number. */
 static const char *const source_names[] = {
@@ -18,6 +18,21 @@ static const char *const source_names[] = {
     "*/input/Compile*Source*",
     "*/OCL[0-9]*T[0-9]*.cl",
 };
+
+/* The folders in which Rusticl and AMD's driver put embedded headers. */
+static const char *const embedded_folders[] = {"*/openclon12/", "*/comgr-*/include/"};
+
+/* The name that the application gave to an embedded header; any other path as it is. */
+static const char *without_embedded_folder(const char *path)
+{
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        const char *folder = arena_copy(&tool.arena, span_between(path, slash + 1));
+        for (size_t i = 0; i < COUNT_OF(embedded_folders); i++)
+            if (pattern_matches(embedded_folders[i], folder))
+                return slash + 1;
+    }
+    return path;
+}
 
 static const char *absolute(const struct sources *sources, const char *path)
 {
@@ -127,11 +142,14 @@ static struct source_file *file_logged_as(const struct sources *sources, const c
 {
     uint64_t number = 0;
     for (size_t i = 0; i < COUNT_OF(source_names); i++)
-        if (fnmatch(source_names[i], path, 0) == 0)
+        if (pattern_matches(source_names[i], path))
             return sources->source;
     if (parse_number(span_of(path), &number))
         return sources->source;
-    return map_get(&sources->by_logged_path, span_of(absolute(sources, path)));
+    struct source_file *file = map_get(&sources->by_logged_path, span_of(absolute(sources, path)));
+    return file ? file
+                : map_get(&sources->by_logged_path,
+                          span_of(absolute(sources, without_embedded_folder(path))));
 }
 
 static const struct lines *lines_of(struct source_file *file)
@@ -141,7 +159,7 @@ static const struct lines *lines_of(struct source_file *file)
     return &file->lines;
 }
 
-static void take_text(struct location *where, const struct lines *lines, uint64_t physical)
+static void take_text(struct position *where, const struct lines *lines, uint64_t physical)
 {
     if (physical < 1 || physical > lines->at.count)
         return;
@@ -154,7 +172,7 @@ static void take_text(struct location *where, const struct lines *lines, uint64_
 }
 
 /* Applies #line, so that such a driver's diagnostics read like the others', and merge with them. */
-static void resolve_physical(struct source_file *file, struct location *where)
+static void resolve_physical(struct source_file *file, struct position *where)
 {
     const struct lines *lines = lines_of(file);
     const struct line_mark *mark = lines_mark_at(lines, where->line);
@@ -170,7 +188,7 @@ static void resolve_physical(struct source_file *file, struct location *where)
 
 /* Finds the text, if exactly one line of all those compiled answers to the place. */
 static void resolve_presumed(struct sources *sources, const struct source_file *file,
-                             struct location *where)
+                             struct position *where)
 {
     const struct lines *home = NULL;
     uint64_t physical = 0;
@@ -187,7 +205,7 @@ static void resolve_presumed(struct sources *sources, const struct source_file *
         take_text(where, home, physical);
 }
 
-static struct source_file *resolve_location(struct sources *sources, struct location *where)
+static struct source_file *resolve_location(struct sources *sources, struct position *where)
 {
     struct source_file *file = file_logged_as(sources, where->path);
     if (file)
@@ -210,7 +228,7 @@ static void add_own_includers(struct diagnostic *diagnostic, const struct source
     if (file->included_at)
         TOOL_PUSH(
             &diagnostic->includers,
-            (struct location){.path = file->includer->path,
+            (struct position){.path = file->includer->path,
                               .line = file->included_at,
                               .is_virtual = !file->includer->includer && sources->from_memory});
 }

@@ -2,10 +2,10 @@
 #ifndef CLCC_DIAGNOSTICS_SOURCES_H
 #define CLCC_DIAGNOSTICS_SOURCES_H
 
-#include "build/build.h"
-#include "catalog.h"
+#include "catalog/catalog.h"
 #include "diagnostics/diagnostic.h"
 #include "diagnostics/lines.h"
+#include "flow/build.h"
 
 struct source_file {
     const char *path; /* to show: valid from the present working directory */

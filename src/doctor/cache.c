@@ -1,14 +1,13 @@
-#include "doctor/doctor.h"
-
 #include <errno.h>
-#include <unistd.h>
 
 #include "base/path.h"
-#include "build/spawn.h"
+#include "cli/print.h"
+#include "cli/tool.h"
+#include "cli/tool_cache.h"
+#include "doctor/doctor.h"
+#include "jobs/tool.h"
+#include "os/self.h"
 #include "pack/contents.h"
-#include "print.h"
-#include "store/store.h"
-#include "tool.h"
 
 static void check_settings(const struct settings *settings)
 {
@@ -51,20 +50,22 @@ static void check_folder(const struct cache *cache)
             NULL);
 }
 
-static void check_shelf(const struct shelf *shelf)
+static void check_location(const struct location *location)
 {
     struct error error;
-    if (shelf_is_pack(shelf) && !pack_visit(shelf->path, NULL, NULL, &error))
+    if (location_is_pack(location) && !pack_visit(location->path, NULL, NULL, &error))
         report_check(VERDICT_FAILED, "cache", error.text,
                      "replace the pack, or take it off CLCC_PATH");
-    else if (shelf_is_pack(shelf) ||
-             access(path_join(&tool.arena, shelf->path, span_of(STORE_FOLDER)), R_OK | X_OK) == 0)
-        report_check(VERDICT_OK, "cache", tool_printf("%s, on CLCC_PATH, can be read", shelf->path),
-                     NULL);
+    else if (location_is_pack(location) ||
+             file_allows(path_join(&tool.arena, location->path, span_of(STORE_FOLDER)),
+                         MAY_READ | MAY_RUN))
+        report_check(VERDICT_OK, "cache",
+                     tool_printf("%s, on CLCC_PATH, can be read", location->path), NULL);
     else
         report_check(
             VERDICT_WARNING, "cache",
-            tool_printf("%s, on CLCC_PATH, is no readable cache: %s", shelf->path, strerror(errno)),
+            tool_printf("%s, on CLCC_PATH, is no readable cache: %s", location->path,
+                        strerror(errno)),
             "fill it with 'clcc build --cache-dir', open it with chmod, or take it off CLCC_PATH");
 }
 
@@ -84,8 +85,8 @@ void check_cache(void)
     const struct cache *cache = tool_cache_quietly();
     check_settings(&cache->settings);
     check_folder(cache);
-    VEC_EACH(shelf, &cache->shelves)
-        if (shelf->path != cache->dir)
-            check_shelf(shelf);
+    VEC_EACH(location, &cache->locations)
+        if (location->path != cache->dir)
+            check_location(location);
     check_worker(cache);
 }

@@ -1,34 +1,30 @@
-#include "doctor/doctor.h"
-
-#include <dirent.h>
-#include <dlfcn.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/file.h"
+#include "backend/registry.h"
 #include "base/path.h"
-#include "devices.h"
-#include "layer_setup.h"
-#include "loader.h"
-#include "print.h"
-#include "tool.h"
+#include "cli/environment.h"
+#include "cli/print.h"
+#include "cli/tool.h"
+#include "doctor/doctor.h"
+#include "machine/layer_setup.h"
+#include "machine/loader.h"
+#include "opencl/variables.h"
+#include "os/tool/library.h"
 
 #define INSTALL_A_DRIVER                                                                           \
     "install your device's OpenCL driver, or PoCL for the CPU (Debian: pocl-opencl-icd)"
-
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
 
 static void check_loader(void)
 {
     const char *path = loader_path();
     struct error error;
-    const char *other = loader_has_layers(path) ? path : find_loader_with_layers(&error);
-    if (other == path)
+    const enum way_in way = loader_way_in(path);
+    const char *other = way == WAY_NONE ? find_loader_with_layers(&error) : NULL;
+    if (way == WAY_AS_LAYER)
         report_check(VERDICT_OK, "loader", tool_printf("%s supports layers", path), NULL);
+    else if (way == WAY_AS_DRIVER)
+        report_check(VERDICT_OK, "loader",
+                     tool_printf("%s has no layers, and loads clcc's as a driver", path), NULL);
     else if (other)
         report_check(VERDICT_OK, "loader",
                      tool_printf("%s does not support layers; 'clcc run' will use %s", path, other),
@@ -39,10 +35,10 @@ static void check_loader(void)
                      error.text);
 
     const char *layer = find_layer();
-    if (layer && dlopen(layer, RTLD_NOW | RTLD_LOCAL))
+    if (layer && library_open(layer, BIND_NOW, &error))
         report_check(VERDICT_OK, "layer", tool_printf("%s loads", layer), NULL);
     else
-        report_check(VERDICT_FAILED, "layer", layer ? dlerror() : "libclcc-layer.so was not found",
+        report_check(VERDICT_FAILED, "layer", layer ? error.text : "libclcc-layer.so was not found",
                      "reinstall clcc");
 }
 
@@ -58,82 +54,94 @@ static void check_icd_file(const char *path)
         report_check(VERDICT_FAILED, "driver",
                      readable ? tool_printf("%s is empty", path) : error.text,
                      "reinstall that driver, or delete the file");
-    else if (!dlopen(library, RTLD_LAZY | RTLD_LOCAL))
+    else if (!library_open(library, BIND_WHEN_USED, &error))
         report_check(VERDICT_FAILED, "driver",
-                     tool_printf("%s names a library that does not load: %s", path, dlerror()),
+                     tool_printf("%s names a library that does not load: %s", path, error.text),
                      "reinstall that driver, or delete the file");
+}
+
+/* An image may list drivers for hardware that this machine lacks. */
+static void check_listed_drivers(void)
+{
+    struct span list = span_of(environment_get(environment_saved(), DRIVERS_VARIABLE));
+    struct error error;
+    for (struct span item; span_split(&list, ':', &item);)
+        if (item.size && !library_open(arena_copy(&tool.arena, item), BIND_WHEN_USED, &error))
+            report_check(
+                VERDICT_WARNING, "driver",
+                tool_printf(DRIVERS_VARIABLE " names a library that does not load: %s", error.text),
+                "install that driver, or take it out of the variable");
+}
+
+static const char *cure_for_no_platform(const char *chosen, bool has_files)
+{
+    if (!chosen)
+        return INSTALL_A_DRIVER;
+    /* CUDA's loader joins the folder and a file's name as they are. */
+    if (has_files && !span_ends(span_of(chosen), "/") &&
+        loader_way_in(loader_path()) == WAY_AS_DRIVER)
+        return "end " VENDORS_VARIABLE " with a slash, which this loader needs";
+    return "unset " VENDORS_VARIABLE ", or " INSTALL_A_DRIVER;
 }
 
 static void check_icd_files(void)
 {
-    const char *chosen = variable("OCL_ICD_VENDORS");
-    const char *folder = chosen ? chosen : variable("OPENCL_VENDOR_PATH");
-    struct stat status;
-    if (chosen && !(stat(chosen, &status) == 0 && S_ISDIR(status.st_mode)) &&
-        all_platforms()->count)
+    const char *chosen = settings_variable(VENDORS_VARIABLE);
+    const char *folder = chosen ? chosen : settings_variable("OPENCL_VENDOR_PATH");
+    if (chosen && file_kind(chosen) != FILE_FOLDER && all_platforms()->count)
         return; /* ocl-icd also takes a file's or a library's name there */
-    folder = folder ? folder : "/etc/OpenCL/vendors";
+    folder = folder ? folder : VENDORS_FOLDER;
 
-    struct dirent **files = NULL;
-    const int count = scandir(folder, &files, NULL, alphasort);
+    name_list files = {0};
     size_t found = 0;
-    for (int i = 0; i < count; i++) {
-        if (span_ends(span_of(files[i]->d_name), ".icd")) {
-            check_icd_file(path_join(&tool.arena, folder, span_of(files[i]->d_name)));
+    folder_list(folder, &tool.arena, &files);
+    name_list_sort(&files);
+    VEC_EACH(file, &files) {
+        if (span_ends(span_of(*file), ".icd")) {
+            check_icd_file(path_join(&tool.arena, folder, span_of(*file)));
             found++;
         }
-        free(files[i]);
     }
-    free(files);
     if (all_platforms()->count == 0)
         report_check(VERDICT_FAILED, "driver",
                      found ? "no driver offers a platform"
                            : tool_printf("no ICD is installed: %s has no .icd file", folder),
-                     chosen ? "unset OCL_ICD_VENDORS, or " INSTALL_A_DRIVER : INSTALL_A_DRIVER);
+                     cure_for_no_platform(chosen, found > 0));
 }
 
-/* Where PoCL keeps its files, without which it offers no device. */
-static const char *pocl_cache(void)
+static struct diagnosis diagnose(const struct platform *platform)
 {
-    if (variable("POCL_CACHE_DIR"))
-        return variable("POCL_CACHE_DIR");
-    if (variable("XDG_CACHE_HOME"))
-        return tool_printf("%s/pocl/kcache", variable("XDG_CACHE_HOME"));
-    return variable("HOME") ? tool_printf("%s/.cache/pocl/kcache", variable("HOME"))
-                            : "/tmp/pocl/kcache";
+    struct diagnosis diagnosis;
+    for (const struct backend *const *backend = all_backends; *backend; backend++)
+        if ((*backend)->diagnose && (*backend)->diagnose(platform, &diagnosis))
+            return diagnosis;
+    return (struct diagnosis){
+        "",
+        "if this machine has such hardware, check its kernel driver and your access "
+        "to it (groups video and render)",
+        false};
 }
 
 static void check_platform(const struct platform *platform, bool others_have_devices)
 {
-    const enum verdict verdict = others_have_devices ? VERDICT_WARNING : VERDICT_FAILED;
-    const char *none = tool_printf("%s has no device", platform->name);
-    const bool is_pocl = strstr(platform->version, "PoCL") != NULL;
-    if (platform->devices.count)
+    if (platform->devices.count) {
         report_check(VERDICT_OK, "driver",
                      tool_printf("%s has %s", platform->name,
                                  plural(platform->devices.count, "device", "devices")),
                      NULL);
-    else if (is_pocl && access(pocl_cache(), W_OK | X_OK) != 0)
-        report_check(VERDICT_FAILED, "driver",
-                     tool_printf("%s: its cache, %s, is not writable", none, pocl_cache()),
-                     "set POCL_CACHE_DIR to a folder that is");
-    else if (is_pocl && variable("POCL_DEVICES"))
-        report_check(verdict, "driver",
-                     tool_printf("%s with POCL_DEVICES=%s", none, variable("POCL_DEVICES")),
-                     "unset POCL_DEVICES");
-    else if (strcmp(platform->name, "rusticl") == 0 && !variable("RUSTICL_ENABLE"))
-        report_check(verdict, "driver", tool_printf("%s: RUSTICL_ENABLE is not set", none),
-                     "set RUSTICL_ENABLE=llvmpipe for the CPU, or to your GPU's Mesa driver (iris, "
-                     "radeonsi)");
-    else
-        report_check(verdict, "driver", none,
-                     "if this machine has such hardware, check its kernel driver and your access "
-                     "to it (groups video and render)");
+        return;
+    }
+    const struct diagnosis diagnosis = diagnose(platform);
+    report_check(others_have_devices && !diagnosis.is_fatal ? VERDICT_WARNING : VERDICT_FAILED,
+                 "driver", tool_printf("%s has no device%s", platform->name, diagnosis.finding),
+                 diagnosis.cure);
 }
 
 void check_drivers(void)
 {
     check_loader();
+    if (loader_way_in(loader_path()) == WAY_AS_DRIVER)
+        check_listed_drivers();
     check_icd_files();
     bool any = false;
     VEC_EACH(platform, all_platforms())

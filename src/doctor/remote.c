@@ -1,10 +1,10 @@
-#include "doctor/doctor.h"
-
-#include "base/clock.h"
-#include "build/remote.h"
-#include "print.h"
 #include "remote/remote.h"
-#include "tool.h"
+#include "cli/print.h"
+#include "cli/tool.h"
+#include "cli/tool_cache.h"
+#include "doctor/doctor.h"
+#include "os/clock.h"
+#include "remote/state.h"
 
 static void warn(const char *finding, const char *cure)
 {
@@ -49,8 +49,8 @@ void check_remote(void)
              "set CLCC_DIR to a folder that can be written to");
 
     uint64_t start_ns = clock_ns();
-    remote_fetch(&(struct remote_task){&(struct digest){{0}}, 1, .dry_run = true, .report = report,
-                                       .data = &start_ns});
+    remote_fetch(&(struct remote_batch){&(struct digest){{0}}, 1, .dry_run = true, .report = report,
+                                        .data = &start_ns});
     remote_review(warn);
     if (had_trouble && remote_last_trouble(cache, &after) && after.time_ns == before.time_ns)
         warn(tool_printf("%s: %s", format_ago(before.time_ns), before.text),

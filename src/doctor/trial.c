@@ -1,18 +1,12 @@
 /* The whole round on each device: build, store, load, run. It uses a cache of its own. */
+#include "backend/driver/launch.h"
+#include "cli/environment.h"
+#include "cli/print.h"
+#include "cli/scratch.h"
+#include "cli/tool.h"
 #include "doctor/doctor.h"
-
-#include "base/clock.h"
-#include "base/record.h"
-#include "build/build.h"
-#include "devices.h"
-#include "driver/program.h"
-#include "environment.h"
-#include "launch.h"
-#include "print.h"
-#include "scratch.h"
-#include "tool.h"
-#include "worker/pool.h"
-#include "worker/step.h"
+#include "flow/run.h"
+#include "pool/pool.h"
 
 enum {
     TRIAL_SECONDS = 120,
@@ -22,7 +16,7 @@ enum {
 static const char source[] =
     "kernel void trial(global int *out) { out[get_global_id(0)] = 7 * get_global_id(0) + 1; }\n";
 
-/* NULL when the kernel gives the right values. */
+/* Returns NULL if the kernel gives the right values. */
 static const char *launch(cl_context context, cl_device_id device, cl_program program)
 {
     cl_int values[ITEMS] = {0};
@@ -36,67 +30,82 @@ static const char *launch(cl_context context, cl_device_id device, cl_program pr
     return NULL;
 }
 
-/* NULL when the build has the expected outcome and, if that is a hit, its kernel runs. */
-static const char *build_once(const struct cache *cache, cl_context context, cl_device_id device,
-                              enum outcome expected, struct buf *reply)
+/* Returns NULL if the build has the expected outcome and, if that is a hit, its kernel runs. */
+static const char *build_once(struct step *step, const struct cache *cache, enum outcome expected)
 {
+    cl_context context = step_context(step);
+    cl_device_id device = step->device->id;
     struct build build = {0};
     const struct recipe recipe = {.source = span_of(source), .door = DOOR_TOOL};
-    cl_int status = build_plan(&build, cache, &recipe, (struct device_list){&device, 1}, NULL);
+    cl_int status =
+        build_plan(&build, cache, &policy_of_tool, &recipe, (struct device_list){&device, 1}, NULL);
     const char *fault = opencl_error_name(status);
     if (status == CL_SUCCESS) {
         cl_program program = build_run(&build, context, &status);
         const struct result *result = build.results.at[0];
         if (result->outcome != expected)
-            fault = tool_printf("%s: %s%s%s",
-                                expected == OUTCOME_HIT ? "the reload failed"
-                                                        : "the build was not stored",
-                                result->cause.text, result->outcome == OUTCOME_FAILED ? ": " : "",
-                                result->outcome == OUTCOME_FAILED ? buf_text(&result->log) : "");
+            fault = tool_printf(
+                "%s: %s%s%s",
+                expected == OUTCOME_HIT ? "the reload failed" : "the build was not stored",
+                result->cause.text, result->outcome == OUTCOME_FAILED ? ": " : "",
+                result->outcome == OUTCOME_FAILED ? buf_text(&result->product.log) : "");
         else
             fault = expected == OUTCOME_HIT ? launch(context, device, program) : NULL;
-        record_add_number(reply, outcome_name(expected),
-                          expected == OUTCOME_HIT ? build.load_ns : result->compile_ns);
+        if (expected == OUTCOME_HIT)
+            step->reply.load_ns = build.load_ns;
+        else
+            step->entry.product.compile_ns = result->product.compile_ns;
         program_release(program);
     }
     build_free(&build);
     return fault;
 }
 
-void run_trial(struct span request, cl_context context, cl_device_id device, struct buf *reply)
+void run_trial(struct step *step)
 {
     struct cache cache;
-    need_memory(cache_open(&cache, &(struct cache_request){.dir = record_text(request, "cache"),
+    need_memory(cache_open(&cache, &(struct cache_request){.dir = step->request.cache,
                                                            .origin = "",
                                                            .ignore_settings = true}));
-    const char *fault = build_once(&cache, context, device, OUTCOME_MISS, reply);
+    const char *fault = build_once(step, &cache, OUTCOME_MISS);
     if (!fault)
-        fault = build_once(&cache, context, device, OUTCOME_HIT, reply);
-    record_add_text(reply, "fault", fault);
+        fault = build_once(step, &cache, OUTCOME_HIT);
+    if (fault)
+        fail(&step->reply.fault, FAULT_INVALID, "%s", fault);
     cache_close(&cache);
 }
 
-static void report_trial(const struct order *order)
+static void report_trial(const struct pool_step *step)
 {
-    const struct device *device = order->owner;
-    const struct span reply = buf_span(&order->message);
+    const struct device *device = step->owner;
+    const struct span message = buf_span(&step->message);
+    struct step_reply reply = {0};
+    struct entry_state entry = {0};
+    if (step->accident.reason == REASON_NONE)
+        message_read_reply(message, &reply, &entry);
     const char *name = tool_printf("%s %s", device->label, device->name);
-    if (order->accident.reason != REASON_NONE)
+    if (step->accident.reason == REASON_TIMEOUT)
         report_check(
             VERDICT_FAILED, "device",
-            tool_printf("%s: %s: %.*s", name, order->accident.text, SPAN_ARG(span_trim(reply))),
+            tool_printf("%s: building, reloading and running a kernel did not end within %s", name,
+                        format_duration(TRIAL_SECONDS * NS_PER_SECOND)),
             "update or reinstall the driver; meanwhile choose other devices with -d");
-    else if (*record_text(reply, "fault"))
-        report_check(VERDICT_FAILED, "device",
-                     tool_printf("%s: %s", name, record_text(reply, "fault")),
+    else if (step->accident.reason != REASON_NONE)
+        report_check(
+            VERDICT_FAILED, "device",
+            tool_printf("%s: %s: %.*s", name, step->accident.text, SPAN_ARG(span_trim(message))),
+            "update or reinstall the driver; meanwhile choose other devices with -d");
+    else if (reply.fault.fault != FAULT_NONE)
+        report_check(VERDICT_FAILED, "device", tool_printf("%s: %s", name, reply.fault.text),
                      "unset the driver's own variables, or update it; until then, programs for it "
                      "are built from source");
     else
         report_check(VERDICT_OK, "device",
                      tool_printf("%s: built in %s, reloaded in %s, ran correctly", name,
-                                 format_duration(record_number(reply, outcome_name(OUTCOME_MISS))),
-                                 format_duration(record_number(reply, outcome_name(OUTCOME_HIT)))),
+                                 format_duration(entry.product.compile_ns),
+                                 format_duration(reply.load_ns)),
                      NULL);
+    entry_state_free(&entry);
 }
 
 void check_devices(void)
@@ -104,19 +113,18 @@ void check_devices(void)
     struct pool pool = {.size = 1, .timeout_ns = TRIAL_SECONDS * NS_PER_SECOND};
     VEC_EACH(platform, all_platforms()) {
         VEC_EACH(device, &platform->devices) {
-            struct order *order = tool_alloc(sizeof *order);
-            order->owner = device;
-            order->environment = environment_saved();
-            record_add_number(&order->message, "step", STEP_TRIAL);
-            record_add_text(&order->message, "device", device->label);
-            record_add_text(&order->message, "cache",
-                            tool_printf("%s/%s", scratch_folder(), device->label));
-            need_memory(!order->message.failed);
-            pool_submit(&pool, order);
+            struct pool_step *step = tool_alloc(sizeof *step);
+            step->owner = device;
+            step->environment = environment_saved();
+            const struct step_request request = {
+                STEP_TRIAL, device->label,
+                .cache = tool_printf("%s/%s", scratch_folder(), device->label)};
+            message_write_request(&step->message, &request, &(struct entry_state){0});
+            pool_submit(&pool, step);
         }
     }
-    for (struct order *order; (order = pool_wait(&pool));) {
-        report_trial(order);
-        buf_free(&order->message);
+    for (struct pool_step *step; (step = pool_wait(&pool));) {
+        report_trial(step);
+        buf_free(&step->message);
     }
 }

@@ -1,8 +1,7 @@
-#include "explain/inputs.h"
-
 #include "base/record.h"
+#include "cli/tool.h"
+#include "explain/inputs.h"
 #include "key/spirv.h"
-#include "tool.h"
 
 /* The values of all fields of that name. */
 static text_list values_of(struct span record, const char *name)
@@ -40,7 +39,7 @@ static const char *take_match(text_list *list, const char *value, const char *st
 
 /* Options and variables, which pair up by what stands before their '='. */
 static void compare_settings(struct span now, struct span then, const char *name,
-                             const char *origin, text_list *differences)
+                             const char *origin, difference_list *differences)
 {
     text_list fresh = values_of(now, name);
     text_list old = values_of(then, name);
@@ -51,19 +50,19 @@ static void compare_settings(struct span now, struct span then, const char *name
     VEC_EACH(value, &fresh) {
         const char *earlier = *value ? take_match(&old, *value, "=") : NULL;
         if (earlier)
-            TOOL_PUSH(differences, tool_printf("%s, was %s%s", *value, earlier, origin));
+            say(differences, tool_printf("%s, was %s%s", *value, earlier, origin));
         else if (*value)
-            TOOL_PUSH(differences, tool_printf("%s is new%s", *value, origin));
+            say(differences, tool_printf("%s is new%s", *value, origin));
     }
     VEC_EACH(value, &old)
         if (*value)
-            TOOL_PUSH(differences, tool_printf("%s is gone%s", *value, origin));
+            say(differences, tool_printf("%s is gone%s", *value, origin));
     if (differences->count == before && !same_values(now, then, name))
-        TOOL_PUSH(differences, tool_printf("the options are in another order%s", origin));
+        say(differences, tool_printf("the options are in another order%s", origin));
 }
 
 static void compare_source(const struct inputs *now, const struct inputs *then,
-                           text_list *differences)
+                           difference_list *differences)
 {
     const char *name =
         *now->meta.name ? path_from_here(now->meta.directory, now->meta.name) : "the source";
@@ -72,18 +71,22 @@ static void compare_source(const struct inputs *now, const struct inputs *then,
                        now->source.data[i] == then->source.data[i];
          i++)
         line += now->source.data[i] == '\n';
-    TOOL_PUSH(differences, now->source.size && then->source.size && !spirv_is_module(now->source)
-                               ? tool_printf("%s changed, first in line %zu", name, line)
-                               : tool_printf("%s changed", name));
+    if (now->source.size && then->source.size && !spirv_is_module(now->source) &&
+        !spirv_is_module(then->source))
+        say_changed(differences,
+                    (struct difference){tool_printf("%s changed, first in line %zu", name, line),
+                                        *now->meta.name ? name : meta_label(&now->meta),
+                                        then->source, now->source});
+    else
+        say(differences, tool_printf("%s changed", name));
 }
 
-static void compare_link_inputs(struct span now, struct span then, text_list *differences)
+static void compare_link_inputs(struct span now, struct span then, difference_list *differences)
 {
     const text_list fresh = values_of(now, "input");
     const text_list old = values_of(then, "input");
     if (fresh.count != old.count)
-        TOOL_PUSH(differences,
-                  tool_printf("it has %zu inputs, and had %zu", fresh.count, old.count));
+        say(differences, tool_printf("it has %zu inputs, and had %zu", fresh.count, old.count));
     /* On another target every input has another key. */
     for (size_t i = 0;
          fresh.count == old.count && same_values(now, then, "target") && i < fresh.count; i++) {
@@ -92,28 +95,43 @@ static void compare_link_inputs(struct span now, struct span then, text_list *di
         if (strcmp(fresh.at[i], old.at[i]) == 0)
             continue;
         if (digest_parse(span_of(fresh.at[i]), &key) && catalog_get(key, ITEM_ENTRY, &input))
-            TOOL_PUSH(differences, tool_printf("input %zu, %s, changed (see 'clcc why %.12s')",
-                                               i + 1, stored_name(&input), fresh.at[i]));
+            say(differences, tool_printf("input %zu, %s, changed (see 'clcc why %.12s')", i + 1,
+                                         stored_name(&input), fresh.at[i]));
         else
-            TOOL_PUSH(differences, tool_printf("input %zu changed", i + 1));
+            say(differences, tool_printf("input %zu changed", i + 1));
     }
 }
 
-/* Each value is a digest, a space and a name. */
-static void compare_headers(struct span now, struct span then, text_list *differences)
+static struct span embedded_text(const struct inputs *inputs, const char *name)
 {
-    const text_list fresh = values_of(now, "header");
-    text_list old = values_of(then, "header");
-    const size_t before = differences->count;
-    VEC_EACH(header, &fresh)
-        if (!take_match(&old, *header, ""))
-            TOOL_PUSH(differences, tool_printf("the embedded header%s is new or changed",
-                                               strchrnul(*header, ' ')));
-    if (differences->count == before && !same_values(now, then, "header"))
-        TOOL_PUSH(differences, "the embedded headers are fewer, or in another order");
+    struct cursor cursor = {.rest = inputs->embedded};
+    for (struct span header; record_next_named(&cursor, "header", &header);)
+        if (span_is(record_get(header, "name"), name))
+            return record_get(header, "text");
+    return (struct span){NULL, 0};
 }
 
-static void compare_libraries(struct span now, struct span then, text_list *differences)
+/* Each value is a digest, a space and a name. */
+static void compare_headers(const struct inputs *now, const struct inputs *then,
+                            difference_list *differences)
+{
+    const text_list fresh = values_of(now->key_fields, "header");
+    text_list old = values_of(then->key_fields, "header");
+    const size_t before = differences->count;
+    VEC_EACH(header, &fresh) {
+        const char *space = strchr(*header, ' ');
+        const char *name = space ? space + 1 : "";
+        if (!take_match(&old, *header, ""))
+            say_changed(
+                differences,
+                (struct difference){tool_printf("the embedded header %s is new or changed", name),
+                                    name, embedded_text(then, name), embedded_text(now, name)});
+    }
+    if (differences->count == before && !same_values(now->key_fields, then->key_fields, "header"))
+        say(differences, "the embedded headers are fewer, or in another order");
+}
+
+static void compare_libraries(struct span now, struct span then, difference_list *differences)
 {
     const text_list fresh = values_of(now, "library");
     text_list old = values_of(then, "library");
@@ -121,29 +139,29 @@ static void compare_libraries(struct span now, struct span then, text_list *diff
         if (take_match(&old, *library, ""))
             continue;
         const char *how = take_match(&old, *library, " ") ? "another build" : "new";
-        TOOL_PUSH(differences, tool_printf("the driver's %.*s is %s", (int)strcspn(*library, " "),
-                                           *library, how));
+        say(differences,
+            tool_printf("the driver's %.*s is %s", (int)strcspn(*library, " "), *library, how));
     }
     VEC_EACH(library, &old)
         if (*library)
-            TOOL_PUSH(differences, tool_printf("the driver's %.*s is gone",
-                                               (int)strcspn(*library, " "), *library));
+            say(differences,
+                tool_printf("the driver's %.*s is gone", (int)strcspn(*library, " "), *library));
 }
 
 static void compare_field(struct span now, struct span then, const char *name,
-                          text_list *differences)
+                          difference_list *differences)
 {
     if (same_values(now, then, name))
         return;
     if (strcmp(name, "extensions") == 0 || strcmp(name, "cpu") == 0)
-        TOOL_PUSH(differences, name[0] == 'c' ? "the processor has other features"
-                                              : "the device has other extensions");
+        say(differences, name[0] == 'c' ? "the processor has other features"
+                                        : "the device has other extensions");
     else
-        TOOL_PUSH(differences, tool_printf("%s %s is now %s", name, record_text(then, name),
-                                           record_text(now, name)));
+        say(differences,
+            tool_printf("%s %s is now %s", name, record_text(then, name), record_text(now, name)));
 }
 
-static void compare_targets(struct span now, struct span then, text_list *differences)
+static void compare_targets(struct span now, struct span then, difference_list *differences)
 {
     compare_settings(now, then, "variable", "", differences);
     const size_t before = differences->count;
@@ -160,24 +178,25 @@ static void compare_targets(struct span now, struct span then, text_list *differ
             compare_field(now, then, arena_copy(&tool.arena, field.name), differences);
 }
 
-void compare_inputs(const struct inputs *now, const struct inputs *then, text_list *differences)
+void compare_inputs(const struct inputs *now, const struct inputs *then,
+                    difference_list *differences)
 {
     const struct span a = now->key_fields;
     const struct span b = then->key_fields;
     if (!same_values(a, b, "key-version"))
-        TOOL_PUSH(differences, "this version of clcc makes keys in another way");
+        say(differences, "this version of clcc makes keys in another way");
     if (!same_values(a, b, "source"))
         compare_source(now, then, differences);
     compare_link_inputs(a, b, differences);
-    compare_headers(a, b, differences);
+    compare_headers(now, then, differences);
     compare_settings(a, b, "constant", " (a specialization constant)", differences);
     compare_settings(a, b, "option", "", differences);
     compare_settings(a, b, "driver-option", " (in the driver's environment)", differences);
     if (!same_values(a, b, "includes"))
         compare_includes(now, then, differences);
     if (differences->count == 0 && (!same_values(a, b, "path") || !same_values(a, b, "directory")))
-        TOOL_PUSH(differences,
-                  "the files are at other paths, which reach the binary through __FILE__ or -g");
+        say(differences,
+            "the files are at other paths, which reach the binary through __FILE__ or -g");
     if (!same_values(a, b, "target"))
         compare_targets(now->target, then->target, differences);
 }

@@ -3,13 +3,14 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "base/record.h"
-#include "tool.h"
+#include "cli/tool.h"
 
 /* A file that an include could pick. */
 struct choice {
     const char *typed; /* its path as the build had it */
     const char *path;  /* from here */
     const char *digest;
+    struct span headers;          /* the record that has its text, if that was kept */
     const struct choice *partner; /* the same file on the other side */
 };
 
@@ -56,7 +57,7 @@ static struct graph read_graph(const struct inputs *inputs)
 
         const char *typed = record_text(include, "path");
         const struct choice choice = {typed, path_from_here(inputs->meta.directory, typed),
-                                      record_text(include, "digest"), NULL};
+                                      record_text(include, "digest"), inputs->headers, NULL};
         bool listed = false;
         VEC_EACH(earlier, &edge->choices)
             listed |= strcmp(earlier->path, choice.path) == 0;
@@ -65,14 +66,6 @@ static struct graph read_graph(const struct inputs *inputs)
         need_memory(map_put(&graph.digests, &tool.arena, span_of(choice.digest), &tool));
     }
     return graph;
-}
-
-static void say(text_list *differences, const char *sentence)
-{
-    VEC_EACH(earlier, differences)
-        if (strcmp(*earlier, sentence) == 0)
-            return;
-    TOOL_PUSH(differences, sentence);
 }
 
 enum likeness {
@@ -113,8 +106,21 @@ static const struct choice *first_shared(const struct edge *edge)
     return NULL;
 }
 
+static struct span text_of(const struct choice *choice)
+{
+    struct cursor cursor = {.rest = choice->headers};
+    struct span text;
+    return record_next_named(&cursor, choice->digest, &text) ? text : (struct span){NULL, 0};
+}
+
+static struct difference edit(const char *sentence, const struct choice *old,
+                              const struct choice *fresh)
+{
+    return (struct difference){sentence, fresh->path, text_of(old), text_of(fresh)};
+}
+
 static void describe_choice(const struct choice *fresh, const struct edge *now,
-                            const struct edge *then, text_list *differences)
+                            const struct edge *then, difference_list *differences)
 {
     const struct choice *kept = first_shared(now);
     const struct choice *old = fresh->partner;
@@ -123,16 +129,17 @@ static void describe_choice(const struct choice *fresh, const struct edge *now,
                                                   : "new %s could be picked in place of %s",
                                      fresh->path, kept->path));
     else if (!old)
-        say(differences, tool_printf("%s is picked in place of %s, and differs", fresh->path,
-                                     then->choices.at[0].path));
+        say_changed(differences, edit(tool_printf("%s is picked in place of %s, and differs",
+                                                  fresh->path, then->choices.at[0].path),
+                                      then->choices.at, fresh));
     else if (strcmp(old->digest, fresh->digest) != 0)
-        say(differences, tool_printf("%s changed", fresh->path));
+        say_changed(differences, edit(tool_printf("%s changed", fresh->path), old, fresh));
     else if (fresh == kept && old != first_shared(then))
         say(differences,
             tool_printf("%s now comes before %s", fresh->path, first_shared(then)->partner->path));
 }
 
-static void compare_edges(struct edge *now, struct edge *then, text_list *differences)
+static void compare_edges(struct edge *now, struct edge *then, difference_list *differences)
 {
     pair_up(now, then);
     VEC_EACH(fresh, &now->choices)
@@ -142,7 +149,8 @@ static void compare_edges(struct edge *now, struct edge *then, text_list *differ
             say(differences, tool_printf("%s is no longer found", old->path));
 }
 
-void compare_includes(const struct inputs *now, const struct inputs *then, text_list *differences)
+void compare_includes(const struct inputs *now, const struct inputs *then,
+                      difference_list *differences)
 {
     const struct graph fresh = read_graph(now);
     const struct graph old = read_graph(then);

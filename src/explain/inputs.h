@@ -2,32 +2,51 @@
 #ifndef CLCC_EXPLAIN_INPUTS_H
 #define CLCC_EXPLAIN_INPUTS_H
 
-#include "build/build.h"
-#include "catalog.h"
+#include "catalog/catalog.h"
+#include "flow/build.h"
 
 struct inputs {
     struct digest key;
     struct meta meta;
-    struct span source; /* empty where it was not kept */
+    struct span source;       /* empty where it was not kept */
+    const char *kernel_names; /* NULL for a build that is only planned */
     /* Records, as in the entry's sections of these names. */
     struct span key_fields;
     struct span target;
     struct span includes;
-    struct span kernels;
+    struct span headers;
+    struct span embedded; /* as in a recipe */
 };
 
 struct inputs inputs_of_stored(const struct stored *stored);
 struct inputs inputs_of_build(const struct build *build, const struct result *result);
 
-/* Appends a sentence for each way in which `now` differs from `then`. */
-void compare_inputs(const struct inputs *now, const struct inputs *then, text_list *differences);
+struct difference {
+    const char *sentence;
+    /* For a file whose text has changed, if both texts were kept. Otherwise `file` is NULL. */
+    const char *file;
+    struct span before;
+    struct span after;
+};
+
+typedef VEC(struct difference) difference_list;
+
+/* Both append a difference, unless the list has that sentence. A text that was not kept has NULL
+ * for its data. */
+void say(difference_list *differences, const char *sentence);
+void say_changed(difference_list *differences, struct difference difference);
+
+/* Appends a difference for each way in which `now` differs from `then`. */
+void compare_inputs(const struct inputs *now, const struct inputs *then,
+                    difference_list *differences);
 
 /* The part of that which is about headers, for keys that differ in them. */
-void compare_includes(const struct inputs *now, const struct inputs *then, text_list *differences);
+void compare_includes(const struct inputs *now, const struct inputs *then,
+                      difference_list *differences);
 
 /* Of the entries that are older than `now` and of the same program, the one that differs least,
  * and how. NULL when there is none. */
 const struct stored *find_nearest(const struct inputs *now, const stored_list *entries,
-                                  text_list *differences);
+                                  difference_list *differences);
 
 #endif

@@ -1,12 +1,11 @@
 #include "pack/bundle.h"
 
-#include "base/encoding.h"
 #include "base/record.h"
-#include "build/header_folder.h"
-#include "key/lexer.h"
+#include "cli/tool.h"
+#include "flow/header_folder.h"
 #include "key/scan.h"
 #include "key/splice.h"
-#include "tool.h"
+#include "os/encoding.h"
 
 struct file {
     const char *name; /* in the bundle */

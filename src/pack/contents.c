@@ -1,19 +1,12 @@
 #include "pack/contents.h"
 
-#include <unistd.h>
-
-#include "base/file.h"
+#include "os/tool/files.h"
 #include "store/meta.h"
 
 bool is_pack_operand(const char *path)
 {
-    char start[sizeof PACK_MAGIC] = "";
-    struct stat status;
-    const int fd = file_open_regular(path, &status, NULL);
-    if (fd >= 0) {
-        file_read_at(fd, start, sizeof start - 1, 0);
-        close(fd);
-    }
+    char start[sizeof PACK_MAGIC];
+    file_read_start(path, start, sizeof start);
     return strcmp(start, PACK_MAGIC) == 0 || span_ends(span_of(path), ".pack");
 }
 
@@ -24,7 +17,7 @@ static bool read_item(const struct pack *pack, const struct pack_row *row,
     struct meta meta;
     const bool done = pack_open_item(pack, row, &entry, error) && entry_check(&entry, error) &&
                       entry_read_all(&entry, sections, error) &&
-                      (row->kind != PACK_ENTRY ||
+                      (!pack_kind_is_entry(row->kind) ||
                        (entry_has_binary(&entry, error) &&
                         entry_describe(&entry, &sections->at[SECTION_META], &meta, error)));
     entry_close(&entry);
@@ -43,7 +36,7 @@ bool pack_visit(const char *path,
         struct pack_row row = {0};
         done = pack_read_row(&pack, i, &row, error) && read_item(&pack, &row, &sections, error);
         const struct entry_content content = sections_content(&sections, row.id);
-        if (done && visit && row.kind <= PACK_BUNDLE)
+        if (done && visit && row.kind < PACK_KIND_COUNT)
             visit((enum pack_kind)row.kind, &content, data);
     }
     sections_free(&sections);

@@ -1,7 +1,7 @@
 #include "pack/depfile.h"
 
 #include "base/path.h"
-#include "tool.h"
+#include "cli/tool.h"
 
 #define NEVER_THERE "clcc-always-out-of-date"
 

@@ -1,22 +1,25 @@
 #include "pack/from_build.h"
 
 #include "base/path.h"
-#include "build/describe.h"
-#include "build/driver_options.h"
-#include "build/link.h"
-#include "catalog.h"
+#include "catalog/catalog.h"
+#include "cli/tool_cache.h"
+#include "flow/describe.h"
+#include "flow/driver_options.h"
+#include "flow/link.h"
 #include "key/key.h"
 #include "key/spirv.h"
 
 void build_output_take_depfile(struct build_output *output, int argc, char **argv)
 {
-    output->wants_depfile = true;
-    if (strcmp(optarg, "F") == 0 && optind >= argc)
+    const char *rest = optarg ? optarg : "";
+    /* Every header gets an empty rule anyway, and none is the system's. */
+    output->wants_depfile |= strcmp(rest, "P") != 0;
+    if (strcmp(rest, "F") == 0 && optind >= argc)
         die_usage("-MF needs a value");
-    if (optarg[0] == 'F')
-        output->depfile_path = optarg[1] ? optarg + 1 : argv[optind++];
-    else if (strcmp(optarg, "D") != 0)
-        die_usage("unknown option '-M%s'", optarg);
+    if (rest[0] == 'F')
+        output->depfile_path = rest[1] ? rest + 1 : argv[optind++];
+    else if (!span_matches(span_of(rest), NAME_LIST("D", "MD", "P")))
+        die_usage("unknown option '-M%s'", rest);
 }
 
 void build_output_check(struct build_output *output)
@@ -49,7 +52,8 @@ static struct program_text text_of(struct build_output *output, struct scanned f
 {
     struct buf includes = {0};
     struct buf headers = {0};
-    depfile_add(&output->depfile, file.recipe->file);
+    if (strcmp(file.recipe->file, STANDARD_INPUT_NAME) != 0)
+        depfile_add(&output->depfile, file.recipe->file);
     for (size_t i = 1; i < file.scan->nodes.count; i++)
         depfile_add(&output->depfile, file.scan->nodes.at[i]->path);
     describe_includes(&includes, file.scan);
@@ -153,7 +157,7 @@ bool build_output_add(struct build_output *output, const struct planned_file *fi
 {
     VEC_EACH(build, &file->builds)
         VEC_EACH(result, &(*build)->results)
-            if (!add_result(output, file->path, *build, *result))
+            if (!add_result(output, planned_file_label(file), *build, *result))
                 return false;
     return true;
 }
@@ -172,17 +176,16 @@ static bool scan_alone(struct recipe *recipe, struct scan *scan, const char *pat
         return false;
     options_write_folder(&text, path_folder(&tool.arena, path));
     buf_printf(&text, " %s", request->options ? request->options : "");
+    options->trusted = tool_cache()->settings.value[SETTING_TRUSTED_OPTIONS].text;
     options_parse(options, &tool.arena, tool_keep(&text).data, false);
-    driver_options_claim_folders(options);
+    driver_options_choose_aliases(options);
 
     const struct scan_input input = {.source = recipe->source, .options = options};
     if (spirv_is_module(recipe->source))
         scan_skip(scan, &input);
     else
         scan_run(scan, &input, &cause);
-    if (options->unknown)
-        because(&cause, REASON_UNKNOWN_OPTION,
-                "the option %s might read a file that clcc cannot follow", options->unknown);
+    options_are_known(options, &cause);
     return has_all_headers(&cause) ||
            fail(error, FAULT_INVALID, "%s cannot be packed: %.800s", path, cause.text);
 }

@@ -2,9 +2,9 @@
 #ifndef CLCC_PACK_FROM_BUILD_H
 #define CLCC_PACK_FROM_BUILD_H
 
+#include "build/request.h"
 #include "pack/depfile.h"
 #include "pack/output.h"
-#include "request.h"
 
 struct build_output {
     struct output output;
@@ -14,7 +14,7 @@ struct build_output {
     struct depfile depfile;
 };
 
-/* -MD and -MF, which arrive as -M. */
+/* -MD, -MMD, -MP and -MF, which arrive as -M. */
 void build_output_take_depfile(struct build_output *output, int argc, char **argv);
 
 /* output_check, and the rest. */

@@ -1,10 +1,8 @@
 #include "pack/output.h"
 
-#include <unistd.h>
-
-#include "base/file.h"
+#include "cli/print.h"
+#include "os/tool/files.h"
 #include "pack/c_array.h"
-#include "print.h"
 
 bool output_take(struct output *output, int option)
 {
@@ -32,19 +30,15 @@ static const char *c_path(const struct output *output, char suffix)
 }
 
 /* A slip such as `-o *.cl` must not cost a source file. */
-static void protect(const char *path, const char *mark)
+static void protect(const char *path, const char *magic)
 {
     char start[64] = "";
-    struct stat status;
-    if (stat(path, &status) != 0)
+    struct file_status status;
+    if (!file_status(path, &status))
         return;
-    const int fd = file_open_regular(path, &status, NULL);
-    if (fd >= 0) {
-        file_read_at(fd, start, sizeof start - 1, 0);
-        close(fd);
-    }
-    if (fd < 0 || (status.st_size > 0 && !span_starts(span_of(start), mark) &&
-                   !span_ends(span_of(path), ".pack")))
+    const bool opened = file_read_start(path, start, sizeof start);
+    if (!opened || (status.stamp.size > 0 && !span_starts(span_of(start), magic) &&
+                    !span_ends(span_of(path), ".pack")))
         die_usage("%s is there already, and is not a file of clcc's: choose another -o", path);
 }
 

@@ -2,9 +2,10 @@
 #ifndef CLCC_PACK_OUTPUT_H
 #define CLCC_PACK_OUTPUT_H
 
-#include "json.h"
+#include "cli/arguments.h"
+#include "cli/json.h"
+#include "cli/tool.h"
 #include "pack/packer.h"
-#include "tool.h"
 
 enum {
     OPTION_STRIP_SOURCE = OPTION_OWN + 100,

@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 
+#include "base/path.h"
 #include "base/record.h"
-
-#include "build/recipe.h"
+#include "cli/print.h"
+#include "cli/tool.h"
 #include "key/key.h"
-#include "share.h"
-#include "tool.h"
+#include "key/recipe.h"
+#include "pack/portable_entry.h"
+#include "share/share.h"
 
 struct packed_item {
     struct digest id;
@@ -42,13 +44,45 @@ static void add_item(struct packer *packer, enum pack_kind kind,
     buf_free(&bytes);
 }
 
+static void make_portable(struct packer *packer, struct entry_content *entry)
+{
+    const struct digest key = entry->key;
+    const struct span meta = entry->section[SECTION_META];
+    struct error why;
+    if (portable_entry_make(entry, &why)) {
+        need_memory(map_put(&packer->recipe_of, &tool.arena, digest_span(&key),
+                            (void *)record_text(entry->section[SECTION_META], "portable")));
+        return;
+    }
+    const char *text =
+        tool_printf("%s on %s cannot be made portable, since %s",
+                    *record_text(meta, "name") ? record_text(meta, "name") : format_key(key),
+                    record_text(meta, "device"), why.text);
+    if (record_get(meta, "architecture").size)
+        die(EXIT_FAILED, "%s", text);
+    complain("warning: %s", text);
+}
+
 void packer_add_entry(struct packer *packer, const struct entry_content *entry)
 {
     struct entry_content content = *entry;
+    const struct span meta = entry->section[SECTION_META];
+    const bool is_aimed = record_get(meta, "architecture").size > 0;
+    /* Only a program that can be run is worth shipping for an architecture. */
+    const bool is_part = stage_named(record_text(meta, "step")) == STAGE_COMPILE ||
+                         span_find(entry->section[SECTION_KEY], "-create-library");
     struct error error;
+    if (is_aimed && is_part)
+        return;
+    if ((is_aimed || packer->all_portable) && !is_part && record_get(meta, "portable").size == 0)
+        make_portable(packer, &content);
     if (packer->strip_source && !entry_strip(&content, &error))
         die(EXIT_FAILED, "%s", error.text);
-    add_item(packer, PACK_ENTRY, &content);
+    offer_table_add(&packer->offers, &content);
+    add_item(packer,
+             record_get(content.section[SECTION_META], "portable").size ? PACK_PORTABLE
+                                                                        : PACK_ENTRY,
+             &content);
 }
 
 void packer_add_bundle(struct packer *packer, const struct entry_content *bundle)
@@ -132,7 +166,8 @@ bool packer_add_name(struct packer *packer, const struct named_program *program,
                         "",
                         "",
                         {0},
-                        program->link_options};
+                        program->link_options,
+                        ""};
     const struct form *known = programs_find_form(&packer->programs, program->name, form.options);
     if (!packer->strip_source && !(known && *known->bundle))
         add_source(packer, program, &form);
@@ -155,6 +190,22 @@ bool packer_add_name(struct packer *packer, const struct named_program *program,
         error);
 }
 
+bool packer_add_file(struct packer *packer, const struct entry_content *entry, const char *path,
+                     struct error *error)
+{
+    const struct span *section = entry->section;
+    const struct program_text text = {path_leaf(path), section[SECTION_SOURCE],
+                                      section[SECTION_INCLUDES], section[SECTION_HEADERS],
+                                      record_get(section[SECTION_RECIPE], "constants")};
+    const struct named_program program = {
+        text.name, path, record_text(section[SECTION_META], "source"), section[SECTION_KEY], &text,
+        1,         NULL};
+    const bool has_name = *path && record_get(section[SECTION_META], "step").size == 0;
+    const bool done = !has_name || packer_add_name(packer, &program, entry, error);
+    packer_add_entry(packer, entry);
+    return done;
+}
+
 static bool has_item(const void *packer, struct digest id)
 {
     return map_get(&((const struct packer *)packer)->by_id, digest_span(&id)) != NULL;
@@ -164,6 +215,22 @@ static int by_id(const void *a, const void *b)
 {
     return memcmp((*(struct packed_item *const *)a)->id.bytes,
                   (*(struct packed_item *const *)b)->id.bytes, DIGEST_SIZE);
+}
+
+/* Adds an item for each recipe that has portable entries, and tells the forms of theirs. */
+static void close_offers(struct packer *packer)
+{
+    VEC_EACH(list, &packer->offers.lists) {
+        struct buf record = {0};
+        offer_list_write(*list, &record);
+        add_item(
+            packer, PACK_OFFERS,
+            &(struct entry_content){(*list)->recipe, {[SECTION_PROGRAM] = tool_keep(&record)}});
+    }
+    VEC_EACH(program, &packer->programs.all)
+        VEC_EACH(form, &(*program)->forms)
+            VEC_EACH(built, &form->builds)
+                form_add_offers(form, map_get(&packer->recipe_of, digest_span(&built->key)));
 }
 
 /* Adds an item for each name, and leaves out the bundles that none refers to. */
@@ -193,6 +260,7 @@ static uint64_t close_programs(struct packer *packer)
 
 struct pack_totals packer_write(struct packer *packer, struct buf *out)
 {
+    close_offers(packer);
     struct pack_totals totals = {.programs = close_programs(packer)};
     const uint32_t count = (uint32_t)packer->items.count;
     if (count)
@@ -207,7 +275,7 @@ struct pack_totals packer_write(struct packer *packer, struct buf *out)
         const struct packed_item *item = packer->items.at[i];
         pack_write_row(out, i, &(struct pack_row){item->id, item->kind, offset, item->bytes.size});
         offset += item->bytes.size;
-        totals.entries += item->kind == PACK_ENTRY;
+        totals.entries += pack_kind_is_entry(item->kind);
     }
     VEC_EACH(item, &packer->items)
         buf_add(out, (*item)->bytes);

@@ -5,14 +5,18 @@
 
 #include "base/map.h"
 #include "pack/bundle.h"
+#include "pack/offer_table.h"
 #include "pack/programs.h"
 #include "store/pack.h"
 
 struct packer {
     bool strip_source;
+    bool all_portable; /* otherwise only the entries of `--target` become portable */
     struct map by_id;
     VEC(struct packed_item *) items;
     struct program_table programs;
+    struct offer_table offers;
+    struct map recipe_of; /* the key of an entry that has become portable -> its recipe's id */
 };
 
 /* Of two with one key, the more finished stays. Exits when its source cannot be stripped. */
@@ -32,6 +36,11 @@ struct named_program {
  * with nothing changed, when the name stands for another program. */
 bool packer_add_name(struct packer *packer, const struct named_program *program,
                      const struct entry_content *entry, struct error *error);
+
+/* Adds an entry and, unless `path` is "" or it is no whole build, gives it that file's name. False,
+ * with the entry added all the same, when the name stands for another program. */
+bool packer_add_file(struct packer *packer, const struct entry_content *entry, const char *path,
+                     struct error *error);
 
 /* For one that has been read from another pack. */
 void packer_add_bundle(struct packer *packer, const struct entry_content *bundle);

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "base/record.h"
-#include "tool.h"
+#include "base/words.h"
+#include "cli/tool.h"
+#include "os/folder.h"
 
 #define STRIPPED "it was stripped"
 
@@ -41,8 +43,17 @@ static const char *either(const char *a, const char *b)
     return !*a || (*b && strcmp(b, a) < 0) ? b : a;
 }
 
+void form_add_offers(struct form *form, const char *ids)
+{
+    struct buf all = {0};
+    buf_add_text(&all, form->offers);
+    words_add(&all, span_of(ids));
+    form->offers = tool_keep(&all).data;
+}
+
 static void merge(struct form *form, const struct form *other)
 {
+    form_add_offers(form, other->offers);
     form->bundle = either(form->bundle, other->bundle);
     form->no_source = either(form->no_source, other->no_source);
     VEC_EACH(built, &other->builds) {
@@ -77,7 +88,7 @@ bool programs_add(struct program_table *table, const struct program_name *id,
                     same_source ? "headers, constants or link options" : "sources");
     if (!known) {
         TOOL_PUSH(&program->forms,
-                  (struct form){form->options, form->content, "", "", {0}, form->link_options});
+                  (struct form){form->options, form->content, "", "", {0}, form->link_options, ""});
         known = &program->forms.at[program->forms.count - 1];
     }
     merge(known, form);
@@ -96,7 +107,8 @@ struct program program_read(struct span record, const char *origin)
                             record_text(text, "bundle"),
                             strcmp(why, STRIPPED) == 0 ? "" : why,
                             {0},
-                            NULL};
+                            NULL,
+                            record_text(text, "offers")};
         struct span link_options;
         if (record_next_named(&(struct cursor){.rest = text}, "link-options", &link_options))
             form.link_options = link_options.data;
@@ -113,6 +125,24 @@ struct program program_read(struct span record, const char *origin)
     return program;
 }
 
+static bool write_offers(const struct form *form, bool (*has)(const void *data, struct digest id),
+                         const void *data, struct buf *record)
+{
+    name_list ids = {0};
+    struct buf sorted = {0};
+    struct digest id;
+    struct span rest = span_of(form->offers);
+    for (struct span word; span_split(&rest, ' ', &word);)
+        if (digest_parse(word, &id) && has(data, id))
+            TOOL_PUSH(&ids, arena_copy(&tool.arena, word));
+    name_list_sort(&ids);
+    VEC_EACH(word, &ids)
+        words_add(&sorted, span_of(*word));
+    if (ids.count)
+        record_add(record, "offers", tool_keep(&sorted));
+    return ids.count > 0;
+}
+
 static bool write_form(struct form *form, bool (*has)(const void *data, struct digest id),
                        const void *data, struct buf *record)
 {
@@ -127,6 +157,7 @@ static bool write_form(struct form *form, bool (*has)(const void *data, struct d
         record_add_text(record, "bundle", form->bundle);
     else
         record_add_text(record, "no-source", *form->no_source ? form->no_source : STRIPPED);
+    useful |= write_offers(form, has, data, record);
     if (form->builds.count)
         qsort(form->builds.at, form->builds.count, sizeof *form->builds.at, by_target);
     VEC_EACH(built, &form->builds) {

@@ -23,6 +23,7 @@ struct form {
     const char *no_source; /* then, why; "" if it was stripped */
     VEC(struct built) builds;
     const char *link_options; /* NULL unless it is linked */
+    const char *offers;       /* the ids of its offers of portable entries, as a list of words */
 };
 
 struct program_name {
@@ -43,6 +44,9 @@ struct program_table {
 
 const struct form *programs_find_form(const struct program_table *table, const char *name,
                                       const char *options);
+
+/* `ids` is a list of words, or NULL. */
+void form_add_offers(struct form *form, const char *ids);
 
 /* Merges the form in. False, with nothing changed, when the name stands for another program. */
 bool programs_add(struct program_table *table, const struct program_name *id,

@@ -3,13 +3,13 @@
 
 #define ABSENT "this clcc was configured with --disable-remote"
 
-void remote_fetch(const struct remote_task *task)
+void remote_fetch(const struct remote_batch *task)
 {
     for (size_t i = 0; i < task->count; i++)
         task->report(&(struct remote_report){task->keys[i], REMOTE_FAILED, ABSENT, 0}, task->data);
 }
 
-void remote_push(const struct remote_task *task)
+void remote_push(const struct remote_batch *task)
 {
     remote_fetch(task);
 }

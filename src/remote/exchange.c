@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
-#include "build/remote.h"
-#include "tool.h"
+#include "cli/tool.h"
+#include "cli/tool_cache.h"
+#include "remote/state.h"
 
 void exchange_report(struct exchange *exchange, struct errand *errand, enum remote_outcome outcome,
                      const char *detail)
@@ -29,7 +30,7 @@ static void start(struct exchange *exchange, struct digest key)
 /* Gives the first that failed, or NULL. `next` counts the keys that were started. */
 static struct transfer *run_errands(struct exchange *exchange, size_t *next)
 {
-    const struct remote_task *task = exchange->task;
+    const struct remote_batch *task = exchange->task;
     for (bool answered = false;; answered = true) {
         while (*next < task->count && client_has_room(&exchange->client))
             start(exchange, task->keys[(*next)++]);
@@ -46,13 +47,13 @@ static struct transfer *run_errands(struct exchange *exchange, size_t *next)
 
 void exchange_run(struct exchange *exchange)
 {
-    const struct remote_task *task = exchange->task;
+    const struct remote_batch *task = exchange->task;
     const struct cache *cache = tool_cache_quietly();
     struct error error = {0};
     struct transfer *failed = NULL;
     size_t next = 0;
-    exchange->client =
-        (struct client){&exchange->site, exchange->deadline_ns, .pulse = task->pulse};
+    exchange->client = (struct client){&exchange->site, exchange->deadline_ns, exchange->retry,
+                                       .pulse = task->pulse};
     if (site_open(&exchange->site, &cache->settings, &error) &&
         (!exchange->check || exchange->check(&exchange->site, &error)))
         failed = run_errands(exchange, &next);

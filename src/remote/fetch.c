@@ -1,9 +1,14 @@
 #include "base/record.h"
-#include "build/remote.h"
+#include "cli/tool.h"
+#include "cli/tool_cache.h"
 #include "remote/exchange.h"
 #include "remote/object.h"
-#include "share.h"
-#include "tool.h"
+#include "remote/state.h"
+#include "share/share.h"
+
+enum {
+    RETRIES = 2 /* an application is waiting, and can compile instead */
+};
 
 /* Whatever the entry itself says about that is dropped. */
 static void note_origin(const struct site *site, struct object *object)
@@ -57,9 +62,9 @@ static void proceed(struct exchange *exchange, struct errand *errand)
                     trouble ? trouble : "");
 }
 
-void remote_fetch(const struct remote_task *task)
+void remote_fetch(const struct remote_batch *task)
 {
     exchange_run(&(struct exchange){
         task, tool_cache_quietly()->settings.value[SETTING_REMOTE_TIMEOUT].number,
-        .proceed = proceed});
+        .proceed = proceed, .retry = {.most = RETRIES}});
 }

@@ -3,9 +3,10 @@
 #include <sodium.h>
 
 #include "base/cursor.h"
-#include "base/encoding.h"
+#include "cli/tool.h"
+#include "os/encoding.h"
+#include "os/file.h"
 #include "remote/remote.h"
-#include "tool.h"
 
 #define MAGIC "CLCCSIG\n"
 #define PURPOSE "clcc entry 1\n"

@@ -1,4 +1,4 @@
-/* Ed25519 keys and signatures, through libsodium. A key is one word: its prefix (base/settings.h),
+/* Ed25519 keys and signatures, through libsodium. A key is one word: its prefix (store/settings.h),
  * and 32 bytes in base64. A signature follows the entry that it covers:
  *
  *     signature = "CLCCSIG\n", public_key[32], ed25519[64]
@@ -10,7 +10,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
-#include "base/settings.h"
+#include "store/settings.h"
 
 enum {
     PUBLIC_KEY_SIZE = 32,

@@ -1,7 +1,7 @@
 #include "remote/object.h"
 
 #include "base/record.h"
-#include "print.h"
+#include "cli/print.h"
 #include "store/meta.h"
 
 #define NAME "it"

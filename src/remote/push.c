@@ -1,28 +1,26 @@
 /* Each entry is first read from the remote, since only the whole of it shows whether it is sound,
  * signed and as finished. */
 #include "base/record.h"
-#include "build/remote.h"
-#include "catalog.h"
+#include "catalog/catalog.h"
+#include "cli/tool.h"
+#include "cli/tool_cache.h"
 #include "remote/exchange.h"
 #include "remote/object.h"
-#include "share.h"
-#include "tool.h"
+#include "remote/state.h"
+#include "share/share.h"
 
 enum {
     DEADLINES = 10, /* nobody is waiting */
     CONDITIONAL_TRIES = 2,
-    LIBCURL_SIGNS_BODIES = CURL_VERSION_BITS(7, 87, 0),
+    RETRIES = 7,
 };
 
 static bool check(const struct site *site, struct error *error)
 {
-    if (site->keys.trusted.count && !site->keys.can_sign)
-        return fail(error, FAULT_INVALID,
-                    "trusted keys are set and no signing key is, so readers would refuse what is "
-                    "pushed: set CLCC_SIGNING_KEY");
-    return !site->region || !site->user ||
-           libcurl.version_info(CURLVERSION_NOW)->version_num >= LIBCURL_SIGNS_BODIES ||
-           fail(error, FAULT_INVALID, "pushing to S3 needs libcurl 7.87 or later");
+    return !site->keys.trusted.count || site->keys.can_sign ||
+           fail(error, FAULT_INVALID,
+                "trusted keys are set and no signing key is, so readers would refuse what is "
+                "pushed: set CLCC_SIGNING_KEY");
 }
 
 /* REMOTE_MOVED where the local one is to take its place. */
@@ -36,16 +34,16 @@ static enum remote_outcome compare(const struct exchange *exchange, struct trans
                        object_read(&exchange->site, transfer->key, buf_span(&transfer->body),
                                    &object, &transfer->error);
     const struct entry_content there = sections_content(&object.sections, transfer->key);
-    const bool as_finished = sound && entry_finish(&there) >= entry_finish(local);
+    const bool as_good = sound && entry_finish(&there) >= entry_finish(local);
     sections_free(&object.sections);
-    if (as_finished)
+    if (as_good)
         return REMOTE_PRESENT;
     if (!sound &&
         (transfer->error.fault == FAULT_TOO_NEW || transfer->error.fault == FAULT_TOO_LARGE))
         fail(why, FAULT_INVALID, "the remote's cannot be compared: %.900s", transfer->error.text);
     else if (sound && object.is_signed && !exchange->site.keys.can_sign)
         fail(why, FAULT_INVALID,
-             "the remote's is less finished, but signed, and this one would not be");
+             "the remote's is older or less finished, but signed, and this one would not be");
     else
         return REMOTE_MOVED;
     return REMOTE_REFUSED;
@@ -123,10 +121,10 @@ static void proceed(struct exchange *exchange, struct errand *errand)
     exchange_report(exchange, errand, outcome, why.text);
 }
 
-void remote_push(const struct remote_task *task)
+void remote_push(const struct remote_batch *task)
 {
     const uint64_t timeout_ns = tool_cache_quietly()->settings.value[SETTING_REMOTE_TIMEOUT].number;
     exchange_run(&(struct exchange){
         task, timeout_ns < UINT64_MAX / DEADLINES ? timeout_ns * DEADLINES : timeout_ns, check,
-        .proceed = proceed});
+        .proceed = proceed, .retry = {.most = RETRIES, .renews_deadline = true}});
 }

@@ -22,7 +22,7 @@ struct remote_report {
     uint64_t size;      /* of what was moved */
 };
 
-struct remote_task {
+struct remote_batch {
     const struct digest *keys;
     size_t count;
     bool dry_run;        /* store and send nothing */
@@ -36,8 +36,8 @@ struct remote_task {
 };
 
 /* Both work on several keys at once, ignore a pause, and note trouble for `clcc stats`. */
-void remote_fetch(const struct remote_task *task);
-void remote_push(const struct remote_task *task);
+void remote_fetch(const struct remote_batch *task);
+void remote_push(const struct remote_batch *task);
 
 /* For `clcc doctor`: what is unwise in the settings. It calls `warn` for each. */
 void remote_review(void (*warn)(const char *finding, const char *cure));

@@ -1,11 +1,11 @@
 #include "remote/site.h"
 
-#include <arpa/inet.h>
-
-#include "build/remote.h"
+#include "base/record.h"
+#include "cli/tool.h"
+#include "cli/tool_cache.h"
 #include "remote/curl.h"
 #include "remote/remote.h"
-#include "tool.h"
+#include "remote/state.h"
 
 #define SMALL_NAME "abcdefghijklmnopqrstuvwxyz0123456789-"
 #define UNRESERVED SMALL_NAME "ABCDEFGHIJKLMNOPQRSTUVWXYZ._~"
@@ -35,13 +35,25 @@ static const char *url_part(CURLU *url, CURLUPart which, unsigned flags)
     return copy;
 }
 
+/* Four decimal numbers up to 255, without leading zeros. */
+static bool is_ipv4_address(struct span text)
+{
+    size_t count = 0;
+    if (span_ends(text, "."))
+        return false;
+    for (struct span part; span_split(&text, '.', &part); count++) {
+        uint64_t number = 0;
+        if (!parse_number(part, &number) || number > 255 || (part.size > 1 && part.data[0] == '0'))
+            return false;
+    }
+    return count == 4;
+}
+
 /* libcurl answers for "localhost" itself, without asking a resolver. */
 static bool is_loopback(const char *host)
 {
-    struct in_addr address;
-    return strcasecmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
-           (inet_pton(AF_INET, host, &address) == 1 &&
-            ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET);
+    return span_is_any_case(span_of(host), "localhost") || strcmp(host, "[::1]") == 0 ||
+           (span_starts(span_of(host), "127.") && is_ipv4_address(span_of(host)));
 }
 
 static const char *without_last_slashes(const char *text)
@@ -66,11 +78,16 @@ static const char *take_url(struct site *site, CURLU *url, const char *text)
         return "cannot have a query, a fragment or an '@' in its path; in a password, write such "
                "characters as %XX";
     site->is_exposed = strcmp(scheme, "http") == 0 && !is_loopback(host);
+    if (strcmp(scheme, "https") == 0)
+        site->proxy = first_of(trimmed_variable("https_proxy"), trimmed_variable("HTTPS_PROXY"));
     site->user = url_part(url, CURLUPART_USER, CURLU_URLDECODE);
     site->password = url_part(url, CURLUPART_PASSWORD, CURLU_URLDECODE);
     libcurl.url_set(url, CURLUPART_USER, NULL, 0);
     libcurl.url_set(url, CURLUPART_PASSWORD, NULL, 0);
     site->base = tool_printf("%s/", without_last_slashes(url_part(url, CURLUPART_URL, 0)));
+    const char *port = url_part(url, CURLUPART_PORT, CURLU_NO_DEFAULT_PORT);
+    site->host = port ? tool_printf("%s:%s", host, port) : host;
+    site->path = tool_printf("%s/", without_last_slashes(url_part(url, CURLUPART_PATH, 0)));
     return NULL;
 }
 
@@ -123,8 +140,11 @@ static bool open_s3(struct site *site, const char *url, struct error *error)
                                span_starts(span_of(region), "cn-") ? ".cn" : "");
     if (!parse_url(site, endpoint, "the S3 endpoint", error))
         return false;
-    site->base = tool_printf("%s%s%s%s", site->base, in_host ? "" : bucket, in_host ? "" : "/",
-                             encode_prefix(rest));
+    /* Parsed again, so that the path that is signed is the one that libcurl sends. */
+    const char *whole = tool_printf("%s%s%s%s", site->base, in_host ? "" : bucket,
+                                    in_host ? "" : "/", encode_prefix(rest));
+    if (!parse_url(site, whole, "the remote", error))
+        return false;
     site->region = region;
     site->user = trimmed_variable("AWS_ACCESS_KEY_ID");
     site->password = trimmed_variable("AWS_SECRET_ACCESS_KEY");
@@ -186,11 +206,11 @@ void remote_review(void (*warn)(const char *finding, const char *cure))
     const struct settings *settings = &tool_cache_quietly()->settings;
     const char *signing = settings->value[SETTING_SIGNING_KEY].text;
     struct site site;
-    struct stat status;
+    struct file_status status;
     if (!site_open(&site, settings, NULL))
         return;
     if (site.is_exposed && (site.token || (site.password && !site.region)))
         warn("its credentials cross the network unencrypted", "use https");
-    if (signing[0] == '/' && stat(signing, &status) == 0 && (status.st_mode & S_IRWXO))
+    if (signing[0] == '/' && file_status(signing, &status) && status.is_open_to_all)
         warn("the signing key's file is open to all users", "close it with 'chmod o-rwx'");
 }

@@ -8,7 +8,10 @@
 struct site {
     const char *shown; /* for messages */
     const char *base;  /* an http or https URL, without credentials, that ends in '/' */
+    const char *host;  /* of `base`, with its port unless that is the default */
+    const char *path;  /* of `base` */
     bool is_exposed;   /* plain http, and not on loopback */
+    const char *proxy; /* for https; libcurl itself passes it by if no_proxy says so */
 
     const char *region; /* not NULL: it is S3 */
     const char *user;   /* or the access key's id */

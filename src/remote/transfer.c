@@ -1,13 +1,15 @@
 #include "remote/transfer.h"
 
-#include <sodium.h>
-
+#include "base/record.h"
+#include "cli/tool.h"
+#include "os/clock.h"
 #include "remote/object.h"
+#include "remote/s3_signature.h"
 #include "store/store.h"
-#include "tool.h"
 
 enum {
     MAX_COMPLAINT_SIZE = 4096,
+    MAX_RETRY_AFTER_S = 24 * 3600,
 
     HTTP_OK = 200,
     HTTP_REDIRECTS = 300,
@@ -23,9 +25,12 @@ enum {
     HTTP_TOO_MANY = 429,
     HTTP_SERVER_ERRORS = 500,
     HTTP_NOT_IMPLEMENTED = 501,
+    HTTP_BAD_GATEWAY = 502,
+    HTTP_UNAVAILABLE = 503,
+    HTTP_GATEWAY_TIMEOUT = 504,
 };
 
-/* A refused option could be the one that verifies the server, or signs the request. */
+/* A refused option could be the one that verifies the server. */
 #define SET(transfer, option, value)                                                               \
     (libcurl.easy_setopt((transfer)->handle, option, value) == CURLE_OK                            \
          ? (void)0                                                                                 \
@@ -65,12 +70,17 @@ static size_t take_header(const char *data, size_t size, size_t count, void *con
     struct transfer *transfer = context;
     struct span value = {data, size * count};
     struct span name;
+    if (!span_split(&value, ':', &name))
+        return size * count;
+    value = span_trim(value);
     /* Only a strong tag can be a condition. */
-    if (span_split(&value, ':', &name) && span_is_word(name, "etag")) {
-        value = span_trim(value);
-        if (span_starts(value, "\"") && value.size < ETAG_SIZE && !span_has_any(value, "\r\n"))
-            snprintf(transfer->etag, ETAG_SIZE, "%.*s", SPAN_ARG(value));
-    }
+    if (span_is_word(name, "etag") && span_starts(value, "\"") && value.size < ETAG_SIZE &&
+        !span_has_any(value, "\r\n"))
+        snprintf(transfer->etag, ETAG_SIZE, "%.*s", SPAN_ARG(value));
+    uint64_t seconds = 0;
+    if (span_is_word(name, "retry_after") && parse_number(value, &seconds))
+        transfer->retry_after_ns =
+            (seconds < MAX_RETRY_AFTER_S ? seconds : MAX_RETRY_AFTER_S) * NS_PER_SECOND;
     return size * count;
 }
 
@@ -88,31 +98,19 @@ static void add_header(struct transfer *transfer, const char *line)
     need_memory(transfer->headers != NULL);
 }
 
-static void set_up_s3(struct transfer *transfer)
+static void set_up_credentials(struct transfer *transfer, const char *name)
 {
     const struct site *site = transfer->site;
-    unsigned char hash[crypto_hash_sha256_BYTES];
-    char hex[2 * sizeof hash + 1];
-    crypto_hash_sha256(hash, (const unsigned char *)buf_text(&transfer->upload),
-                       transfer->upload.size);
-    add_header(transfer, tool_printf("x-amz-content-sha256: %s",
-                                     sodium_bin2hex(hex, sizeof hex, hash, sizeof hash)));
-    if (site->token)
-        add_header(transfer, tool_printf("x-amz-security-token: %s", site->token));
-    SET(transfer, CURLOPT_AWS_SIGV4, tool_printf("aws:amz:%s:s3", site->region));
-}
-
-static void set_up_credentials(struct transfer *transfer)
-{
-    const struct site *site = transfer->site;
-    if (site->user) {
+    if (site->region && site->user) {
+        const header_lines lines = s3_signature_headers(site, name, buf_span(&transfer->upload));
+        VEC_EACH(line, &lines)
+            add_header(transfer, *line);
+    } else if (site->user) {
         SET(transfer, CURLOPT_USERNAME, site->user);
         SET(transfer, CURLOPT_PASSWORD, site->password ? site->password : "");
-    }
-    if (site->region && site->user)
-        set_up_s3(transfer);
-    else if (site->token)
+    } else if (site->token) {
         add_header(transfer, tool_printf("Authorization: Bearer %s", site->token));
+    }
 }
 
 /* OpenSSL reads a folder's certificates when it needs them, and all of a file's at once, which for
@@ -123,8 +121,7 @@ static void set_up_authorities(struct transfer *transfer)
     const char *named = transfer->site->authorities;
     const bool is_systems = !named || span_is(span_of(built->cainfo), named);
     const char *place = is_systems ? built->capath : named;
-    struct stat status;
-    const bool is_folder = place && stat(place, &status) == 0 && S_ISDIR(status.st_mode);
+    const bool is_folder = place && file_kind(place) == FILE_FOLDER;
     if (is_systems && !is_folder)
         return;
     SET(transfer, CURLOPT_CAINFO, is_folder ? NULL : place);
@@ -140,8 +137,9 @@ void transfer_open(struct transfer *transfer, const struct site *site)
     need_memory(transfer->handle != NULL);
     const char *path = store_path(&tool.arena, "", transfer->key, ITEM_ENTRY);
     SET(transfer, CURLOPT_URL, tool_printf("%s%s", site->base, path + 1));
-    /* No other host is contacted: libcurl follows no redirect unasked, but would take a proxy. */
-    SET(transfer, CURLOPT_PROXY, "");
+    /* Left alone, libcurl would also send plain http, even for loopback, through a proxy. */
+    SET(transfer, CURLOPT_PROXY, site->proxy ? site->proxy : "");
+    SET(transfer, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     SET(transfer, CURLOPT_USERAGENT, "clcc/" PACKAGE_VERSION);
     SET(transfer, CURLOPT_ERRORBUFFER, transfer->message);
     SET(transfer, CURLOPT_WRITEFUNCTION, take_body);
@@ -156,7 +154,7 @@ void transfer_open(struct transfer *transfer, const struct site *site)
     libcurl.easy_setopt(transfer->handle, CURLOPT_QUICK_EXIT, 1L);
 #endif
     set_up_authorities(transfer);
-    set_up_credentials(transfer);
+    set_up_credentials(transfer, path + 1);
     if (transfer->upload.size) {
         SET(transfer, CURLOPT_CUSTOMREQUEST, "PUT");
         SET(transfer, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)transfer->upload.size);
@@ -179,6 +177,8 @@ static const char *s3_code(const struct transfer *transfer)
                                         "RequestTimeTooSkewed",
                                         "PermanentRedirect",
                                         "AuthorizationHeaderMalformed",
+                                        "RequestTimeout",
+                                        "InternalError",
                                         "SlowDown"};
     for (size_t i = 0; transfer->site->region && i < COUNT_OF(codes); i++)
         if (span_find(buf_span(&transfer->body), tool_printf("<Code>%s</Code>", codes[i])))
@@ -209,11 +209,21 @@ static const char *meaning_of(const struct transfer *transfer, long status)
     case HTTP_TOO_LARGE:
         return "the entry is too large for it; nginx needs client_max_body_size";
     case HTTP_TOO_MANY:
+    case HTTP_UNAVAILABLE:
         return "it is overloaded";
     default:
         return status >= HTTP_SERVER_ERRORS ? "an error of the server's"
                                             : "which is not understood";
     }
+}
+
+/* Whether the same request may succeed in a moment. S3 says that of its 500 and of one 400. */
+static bool is_passing(const struct transfer *transfer, long status)
+{
+    return status == HTTP_TIMEOUT || status == HTTP_TOO_MANY || status == HTTP_BAD_GATEWAY ||
+           status == HTTP_UNAVAILABLE || status == HTTP_GATEWAY_TIMEOUT ||
+           (status == HTTP_SERVER_ERRORS && transfer->site->region) ||
+           span_is(span_of(s3_code(transfer)), "RequestTimeout");
 }
 
 static enum answer judge_status(struct transfer *transfer, long status)
@@ -231,9 +241,22 @@ static enum answer judge_status(struct transfer *transfer, long status)
          status == HTTP_SERVER_ERRORS || status == HTTP_NOT_IMPLEMENTED ||
          status == HTTP_BAD_REQUEST))
         return ANSWER_CONDITION;
-    return status >= HTTP_SERVER_ERRORS || status == HTTP_TOO_MANY || status == HTTP_TIMEOUT
-               ? ANSWER_DOWN
-               : ANSWER_ERROR;
+    transfer->is_busy = is_passing(transfer, status);
+    return transfer->is_busy || status >= HTTP_SERVER_ERRORS ? ANSWER_DOWN : ANSWER_ERROR;
+}
+
+/* libcurl's words about a proxy that it cannot use repeat the proxy's password. */
+static const char *trouble_of(const struct transfer *transfer, CURLcode code)
+{
+    const char *proxy = transfer->site->proxy;
+    const char *words = *transfer->message ? transfer->message : libcurl.easy_strerror(code);
+    if (!proxy)
+        return words;
+    return tool_printf("%s (https_proxy is %s)",
+                       span_starts(span_of(words), "Unsupported proxy")
+                           ? "the proxy's address is not understood"
+                           : words,
+                       url_shown(&tool.arena, proxy));
 }
 
 void transfer_judge(struct transfer *transfer, CURLcode code)
@@ -250,7 +273,7 @@ void transfer_judge(struct transfer *transfer, CURLcode code)
          distrusted ? "cannot be verified (see CLCC_REMOTE_CA)"
          : status   ? "broke off"
                     : "cannot be reached",
-         *transfer->message ? transfer->message : libcurl.easy_strerror(code));
+         trouble_of(transfer, code));
 }
 
 void transfer_close(struct transfer *transfer)

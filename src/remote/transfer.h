@@ -29,6 +29,8 @@ struct transfer {
     struct error error;
     struct buf body;
     char etag[ETAG_SIZE];
+    bool is_busy;            /* it is down, and says that this will pass */
+    uint64_t retry_after_ns; /* how long it asks to be left alone, or 0 */
 
     const struct site *site;
     CURL *handle;

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "machine_code.h"
+
 enum {
     ROOM = 1 << 16
 };
@@ -62,6 +64,11 @@ bool device_is(const struct machine *machine, const char *name)
     return strstr(last.text, name) != NULL;
 }
 
+bool refuses_rebuild_under_kernels(const struct machine *machine)
+{
+    return !device_is(machine, "Oclgrind") && !device_is(machine, "gfx");
+}
+
 /* Binaries differ from build to build, so this shows which there are, and that they load. */
 static void print_binaries(const struct machine *machine, cl_program program)
 {
@@ -87,7 +94,7 @@ static void print_binaries(const struct machine *machine, cl_program program)
     }
 }
 
-void print_program(const struct machine *machine, cl_program program, bool with_kernel_list)
+void print_program(const struct machine *machine, cl_program program, unsigned answers)
 {
     bool built = false;
     ASK(&last, clGetProgramInfo, program, CL_PROGRAM_REFERENCE_COUNT);
@@ -113,6 +120,8 @@ void print_program(const struct machine *machine, cl_program program, bool with_
         }
         ASK(&last, clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_OPTIONS);
         print_text("options");
+        if (!(answers & WITH_LOG))
+            continue;
         /* Logs name temporary files. */
         ASK(&last, clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
         printf(" log=%d,%s,%s,%s", last.status, *last.text ? "text" : "empty",
@@ -120,7 +129,7 @@ void print_program(const struct machine *machine, cl_program program, bool with_
                strstr(last.text, "__CLCC") ? "salt" : "");
     }
     /* Not every driver survives these before a build. */
-    if (built && with_kernel_list) {
+    if (built && (answers & WITH_KERNEL_LIST)) {
         ASK(&last, clGetProgramInfo, program, CL_PROGRAM_NUM_KERNELS);
         print_number("kernels");
         ASK(&last, clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
@@ -214,4 +223,20 @@ cl_int value_of(const struct machine *machine, cl_uint device, cl_kernel kernel)
     clReleaseMemObject(buffer);
     await_references(machine->context, kernel, references);
     return status == CL_SUCCESS ? value : status;
+}
+
+void print_value(const struct machine *machine, cl_uint device, cl_kernel kernel)
+{
+    if (kernels_execute())
+        printf("%d", value_of(machine, device, kernel));
+    else
+        print_machine_code(kernel, machine->devices[device]);
+}
+
+void *extension_address(const struct machine *machine, const char *name)
+{
+    cl_platform_id platform = NULL;
+    CHECK(clGetDeviceInfo(machine->devices[0], CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
+                          &platform, NULL));
+    return clGetExtensionFunctionAddressForPlatform(platform, name);
 }

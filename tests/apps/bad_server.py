@@ -10,15 +10,22 @@ A path is /MANNER/FILE, where FILE is in FOLDER:
     race      knows If-None-Match and If-Match; before the first PUT, FILE.rival becomes FILE
     plain     answers a PUT that has a condition with 501
     echo      answers 403, with the request's headers as its body
+    signed    answers 403 as S3 does, unless the request is signed with the secret key "secret"
+    busy-N    answers the first N requests of each method for each path with 503 SlowDown
+    later-N   answers the first of those with 429, and asks for a wait of N seconds
 """
 
+import collections
 import hashlib
+import hmac
 import http.server
 import pathlib
+import re
 import sys
 import time
 
 port, folder, log = int(sys.argv[1]), pathlib.Path(sys.argv[2]), sys.argv[3]
+seen = collections.Counter()
 
 
 def tag(file):
@@ -42,8 +49,53 @@ class Handler(http.server.BaseHTTPRequestHandler):
         _, manner, name = self.path.split("/", 2)
         return manner, folder / name
 
+    def is_signed(self, body):
+        found = re.fullmatch(
+            r"AWS4-HMAC-SHA256 Credential=id/(.*), ?SignedHeaders=(.*), ?Signature=(.*)",
+            self.headers["Authorization"] or "",
+        )
+        if not found:
+            return False
+        scope, names, signature = found.groups()
+        needed = {"host"} | {name.lower() for name in self.headers if name.lower().startswith("x-amz-")}
+        content = hashlib.sha256(body).hexdigest()
+        if needed - set(names.split(";")) or self.headers["x-amz-content-sha256"] != content:
+            return False
+        headers = "".join("%s:%s\n" % (name, ",".join(self.headers.get_all(name, []))) for name in names.split(";"))
+        request = "\n".join([self.command, self.path, "", headers, names, content])
+        text = ["AWS4-HMAC-SHA256", self.headers["x-amz-date"], scope, hashlib.sha256(request.encode()).hexdigest()]
+        key = b"AWS4secret"
+        for step in scope.split("/") + ["\n".join(text)]:
+            key = hmac.digest(key, step.encode(), "sha256")
+        return key.hex() == signature
+
+    def complain(self, status, code, wait=None):
+        body = b"<Error><Code>%s</Code></Error>" % code
+        self.send_response(status)
+        self.send_header("Content-Length", len(body))
+        if wait:
+            self.send_header("Retry-After", wait)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def turned_away(self, manner, body):
+        kind, _, number = manner.partition("-")
+        seen[self.command, self.path] += 1
+        count = seen[self.command, self.path]
+        if kind == "signed" and not self.is_signed(body):
+            self.complain(403, b"SignatureDoesNotMatch")
+        elif kind == "busy" and count <= int(number):
+            self.complain(503, b"SlowDown")
+        elif kind == "later" and count == 1:
+            self.complain(429, b"SlowDown", number)
+        else:
+            return False
+        return True
+
     def do_GET(self):
         manner, file = self.parts()
+        if self.turned_away(manner, b""):
+            return
         if manner == "echo":
             body = str(self.headers).encode()
             self.answer(403, len(body))
@@ -68,6 +120,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_PUT(self):
         manner, file = self.parts()
         body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.turned_away(manner, body):
+            return
         absent, same = self.headers["If-None-Match"], self.headers["If-Match"]
         if manner == "plain" and (absent or same):
             return self.answer(501)

@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    N = 64
+    N = 64,
+    MOST_PLATFORMS = 8
 };
 
 static cl_command_queue queue;
@@ -26,14 +27,24 @@ static void report(const char *name, CLBlastStatusCode status, cl_mem buffer, si
     printf("%s %.0f\n", name, sum);
 }
 
+/* The first GPU, or else the first device. */
+static cl_device_id choose_device(void)
+{
+    cl_platform_id platforms[MOST_PLATFORMS] = {0};
+    cl_device_id device = NULL;
+    clGetPlatformIDs(MOST_PLATFORMS, platforms, NULL);
+    for (size_t i = 0; i < MOST_PLATFORMS && platforms[i]; i++)
+        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_GPU, 1, &device, NULL) == CL_SUCCESS)
+            return device;
+    clGetDeviceIDs(platforms[0], CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+    return device;
+}
+
 int main(int argc, char **argv)
 {
     static float data[N * N];
-    cl_platform_id platform = NULL;
-    cl_device_id device = NULL;
+    cl_device_id device = choose_device();
     cl_mem buffer[4];
-    clGetPlatformIDs(1, &platform, NULL);
-    clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     queue = clCreateCommandQueue(context, device, 0, NULL);
     for (size_t i = 0; i < 4; i++) {

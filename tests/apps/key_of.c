@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "build/source.h"
+#include "flow/source.h"
 #include "key/key.h"
 
 int main(int argc, char **argv)
@@ -11,7 +11,7 @@ int main(int argc, char **argv)
     struct arena arena = {0};
     struct buf source = {0};
     struct buf fields = {0};
-    struct options options = {0};
+    struct options options = {.dialect.knows_macros = true};
     struct scan scan = {0};
     struct cause cause;
     if (argc != 3 || !source_read(argv[1], false, &source, NULL))

@@ -33,12 +33,24 @@ static cl_program built(const char *options)
     return program;
 }
 
-static cl_int run(cl_program program, cl_uint device)
+static void show(const char *label, cl_kernel kernel, cl_uint device)
+{
+    printf("%s ", label);
+    print_value(&machine, device, kernel);
+    putchar('\n');
+}
+
+/* Prints the label, and what the kernel writes on the devices from `first` to `last`. */
+static void run(const char *label, cl_program program, cl_uint first, cl_uint last)
 {
     cl_kernel kernel = make_kernel(program, "k");
-    const cl_int value = value_of(&machine, device, kernel);
+    fputs(label, stdout);
+    for (cl_uint device = first; device <= last; device++) {
+        putchar(' ');
+        print_value(&machine, device, kernel);
+    }
+    putchar('\n');
     clReleaseKernel(kernel);
-    return value;
 }
 
 static void queries(void)
@@ -47,12 +59,12 @@ static void queries(void)
     for (size_t i = 0; i < 2; i++) {
         cl_program program = built(all[i]);
         cl_kernel kernel = make_kernel(program, "k");
-        print_program(&machine, program, true);
+        print_program(&machine, program, WITH_KERNEL_LIST | WITH_LOG);
         print_kernel(&machine, kernel, program);
         clReleaseProgram(program);
         /* The kernel keeps its program. */
         print_kernel(&machine, kernel, program);
-        printf("value %d\n", value_of(&machine, 0, kernel));
+        show("value", kernel, 0);
         clReleaseKernel(kernel);
     }
 }
@@ -60,10 +72,10 @@ static void queries(void)
 static void rebuild(void)
 {
     cl_program program = built("-DW=1");
-    printf("first %d\n", run(program, 0));
+    run("first", program, 0, 0);
     CHECK(clBuildProgram(program, 0, NULL, "-DW=2", NULL, NULL));
-    printf("second %d\n", run(program, 0));
-    if (!device_is(&machine, "Oclgrind")) {
+    run("second", program, 0, 0);
+    if (refuses_rebuild_under_kernels(&machine)) {
         cl_kernel kernels[2];
         cl_uint made = 0;
         CHECK(clCreateKernelsInProgram(program, 2, kernels, &made));
@@ -73,7 +85,7 @@ static void rebuild(void)
         while (made > 0)
             clReleaseKernel(kernels[--made]);
         printf("with a kernel %d\n", clBuildProgram(program, 0, NULL, "-DW=3", NULL, NULL));
-        printf("still %d\n", value_of(&machine, 0, clone));
+        show("still", clone, 0);
         clReleaseKernel(clone);
     }
     clReleaseProgram(program);
@@ -84,16 +96,16 @@ static void subsets(void)
     const cl_device_id reversed[] = {machine.devices[1], machine.devices[0]};
     cl_program program = create();
     CHECK(clBuildProgram(program, 1, reversed, "-DW=1", NULL, NULL));
-    print_program(&machine, program, true);
-    printf("second only %d\n", run(program, 1));
+    print_program(&machine, program, WITH_KERNEL_LIST | WITH_LOG);
+    run("second only", program, 1, 1);
     CHECK(clBuildProgram(program, 2, reversed, "-DW=2", NULL, NULL));
-    print_program(&machine, program, true);
-    printf("both %d %d\n", run(program, 0), run(program, 1));
+    print_program(&machine, program, WITH_KERNEL_LIST | WITH_LOG);
+    run("both", program, 0, 1);
     clReleaseProgram(program);
 
     program = built("-DW=1");
-    print_program(&machine, program, true);
-    printf("one cached %d %d\n", run(program, 0), run(program, 1));
+    print_program(&machine, program, WITH_KERNEL_LIST | WITH_LOG);
+    run("one cached", program, 0, 1);
     clReleaseProgram(program);
 }
 
@@ -128,7 +140,7 @@ static void compile_and_link(void)
     cl_program linked =
         clLinkProgram(machine.context, 0, NULL, NULL, 1, &program, NULL, NULL, &status);
     CHECK(status);
-    printf("linked %d\n", run(linked, 0));
+    run("linked", linked, 0, 0);
     clReleaseProgram(linked);
     clReleaseProgram(program);
 }
@@ -136,11 +148,7 @@ static void compile_and_link(void)
 static void global_variable(void)
 {
     cl_int(CL_API_CALL * find)(cl_device_id, cl_program, const char *, size_t *, void **) = NULL;
-    cl_platform_id platform = NULL;
-    clGetDeviceInfo(machine.devices[0], CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
-                    NULL);
-    *(void **)&find =
-        clGetExtensionFunctionAddressForPlatform(platform, "clGetDeviceGlobalVariablePointerINTEL");
+    *(void **)&find = extension_address(&machine, "clGetDeviceGlobalVariablePointerINTEL");
     if (!find) {
         puts("no such extension");
         return;
@@ -151,7 +159,8 @@ static void global_variable(void)
     void *pointer = NULL;
     CHECK(find(machine.devices[0], program, "shared", &size, &pointer));
     *(int *)pointer = 8;
-    printf("%zu bytes, value %d\n", size, run(program, 0));
+    printf("%zu bytes, ", size);
+    run("value", program, 0, 0);
     clReleaseProgram(program);
 }
 
@@ -199,7 +208,7 @@ static void threads(void)
     for (size_t i = 0; i < THREADS; i++)
         pthread_join(all[i], &kernels[i]);
     for (size_t i = 0; i < THREADS; i++) {
-        CHECK(value_of(&machine, 0, kernels[i]) != (cl_int)(i % count) + 1);
+        CHECK(kernels_execute() && value_of(&machine, 0, kernels[i]) != (cl_int)(i % count) + 1);
         clReleaseKernel(kernels[i]);
     }
     puts("all right");
@@ -222,7 +231,7 @@ static void rounds(void)
         cl_program program = built(i % 2 ? "-DW=2" : "-DW=1");
         cl_kernel kernel = make_kernel(program, "k");
         clReleaseProgram(program);
-        if (i < 20)
+        if (i < 20 && kernels_execute())
             CHECK(value_of(&machine, 0, kernel) != (cl_int)(i % 2) + 1);
         clReleaseKernel(kernel);
         if (i == count / 10)

@@ -1,6 +1,7 @@
 /* Builds a file, runs its kernel `k(global int *)` on each device, and prints a line for each:
  * the value that it wrote, and the outcome. A failed build prints "error CODE". The log goes to
- * stderr. With --bare it does not use libclcc, which makes it the oracle.
+ * stderr. With --bare it does not use libclcc, which makes it the oracle. Where nothing executes,
+ * a hash of the kernel's code takes the value's place: see machine_code.h.
  *
  *     --bare            the plain OpenCL calls
  *     --binary          FILE is a driver's binary
@@ -24,6 +25,7 @@
 #include <string.h>
 
 #include "../../examples/example.h"
+#include "machine_code.h"
 
 enum {
     MAX_THREADS = 64
@@ -146,14 +148,18 @@ static void run_on(const struct attempt *attempt, cl_uint index)
     cl_mem buffer = buffer_argument(machine.context, kernel, 0, sizeof value, &value);
     launch(machine.queues[index], kernel, asked.global ? asked.global : asked.local, asked.local,
            buffer, sizeof value, &value);
-    printf("%d %s", value,
-           attempt->report
-               ? clcc_outcome_name(clcc_report_outcome(attempt->report, machine.devices[index]))
-               : "bare");
+    if (kernels_execute())
+        printf("%d", value);
+    else
+        print_machine_code(kernel, machine.devices[index]);
+    printf(" %s", attempt->report ? clcc_outcome_name(clcc_report_outcome(attempt->report,
+                                                                          machine.devices[index]))
+                                  : "bare");
     if (*asked.print)
         print_extra(attempt, kernel, machine.devices[index]);
     putchar('\n');
-    clReleaseMemObject(buffer);
+    if (buffer)
+        clReleaseMemObject(buffer);
     clReleaseKernel(kernel);
 }
 

@@ -5,25 +5,38 @@
  *     header=NAME:FILE    an embedded header for the next compile
  *     source=FILE  il=FILE  khr=FILE      push a new program
  *     constant=ID:VALUE   a specialization constant of 4 bytes for the top one
+ *     by-address          the next constant is set through the driver's extension address
+ *     devices=N           the next compile or build is for device N alone; -1 is a mistake
  *     compile  build      the top one
+ *     retain  release     the same
+ *     links=N             that many threads link the top one with a source of their own, whose
+ *                         kernel writes f() plus the thread's number
  *     link=N              replace the top N by their link
  *     reload              replace the top one by a program from its binary
  *     move=FROM:TO        rename a file
+ *     enter=FOLDER        change the working directory
+ *     shell=COMMAND       run a shell command
  *     notify              the next compile or link has a callback
  *     ask                 print all answers about the top one
  *     run                 print what its kernel `k(global int *)` says of itself, and writes
+ *     value=N             print what it writes on device N
+ *     uneven              print the status of a launch of 3 items in groups of 2, which never runs
  *     clcc=FILE,FILE...   push clcc_build_linked's program, and print its outcome
  *     clcc-il=FILE        the same for clcc_build_il, with the constants given so far; their
- *                         size is 4, or follows a second colon */
+ *                         size is 4, or follows a second colon
+ *
+ * It uses one device, or two if STEPS_TWO_DEVICES is set. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "answers.h"
+#include "threaded_links.h"
 #include "whole_file.h"
 
 enum {
-    MOST = 16
+    MOST = 64
 };
 
 static struct machine machine;
@@ -31,6 +44,9 @@ static cl_program stack[MOST];
 static cl_uint depth;
 static const char *options;
 static bool notify;
+static bool by_address;
+static cl_uint device_count;
+static const cl_device_id *devices;
 static cl_program headers[MOST];
 static const char *header_names[MOST];
 static cl_uint header_count;
@@ -50,6 +66,8 @@ static void conclude_step(const char *what, cl_int status, const bool *flag)
     printf("%s %d\n", what, status);
     options = NULL;
     notify = false;
+    device_count = 0;
+    devices = NULL;
 }
 
 static cl_program create(const char *how, const char *path)
@@ -57,13 +75,10 @@ static cl_program create(const char *how, const char *path)
     size_t size = 0;
     char *bytes = read_whole(path, &size);
     cl_int status = CL_SUCCESS;
-    cl_platform_id platform = NULL;
-    CHECK(clGetDeviceInfo(machine.devices[0], CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
-                          NULL));
     __typeof__(&clCreateProgramWithIL) from_il =
-        strcmp(how, "khr") == 0 ? (__typeof__(from_il))clGetExtensionFunctionAddressForPlatform(
-                                      platform, "clCreateProgramWithILKHR")
-                                : clCreateProgramWithIL;
+        strcmp(how, "khr") == 0
+            ? (__typeof__(from_il))extension_address(&machine, "clCreateProgramWithILKHR")
+            : clCreateProgramWithIL;
     if (!from_il) {
         puts("no such call");
         exit(EXIT_SUCCESS);
@@ -81,9 +96,10 @@ static void compile(void)
 {
     static bool flag;
     flag = false;
-    const cl_int status = clCompileProgram(
-        stack[depth - 1], 0, NULL, options, header_count, header_count ? headers : NULL,
-        header_count ? header_names : NULL, notify ? called : NULL, notify ? &flag : NULL);
+    const cl_int status =
+        clCompileProgram(stack[depth - 1], device_count, devices, options, header_count,
+                         header_count ? headers : NULL, header_count ? header_names : NULL,
+                         notify ? called : NULL, notify ? &flag : NULL);
     conclude_step("compile", status, &flag);
     while (header_count)
         clReleaseProgram(headers[--header_count]);
@@ -119,6 +135,46 @@ static void reload(void)
     free(bytes);
 }
 
+static void print_value_on(cl_program program, cl_uint device)
+{
+    cl_kernel kernel = make_kernel(program, "k");
+    printf("value ");
+    print_value(&machine, device, kernel);
+    putchar('\n');
+    clReleaseKernel(kernel);
+}
+
+static void link_in_threads(size_t count)
+{
+    struct threaded_link links[MOST] = {0};
+    for (size_t i = 0; i < count; i++)
+        links[i] = (struct threaded_link){.object = stack[depth - 1], .addend = (unsigned)i};
+    link_together(&machine, links, count);
+    for (size_t i = 0; i < count; i++) {
+        printf("link %d\n", links[i].status);
+        if (links[i].status == CL_SUCCESS)
+            print_value_on(links[i].linked, 0);
+        if (links[i].linked)
+            clReleaseProgram(links[i].linked);
+    }
+}
+
+/* The launch waits for an event that never comes, so the process cannot end in the usual way. */
+static _Noreturn void launch_unevenly(void)
+{
+    const size_t global = 3;
+    const size_t local = 2;
+    cl_int status = CL_SUCCESS;
+    cl_command_queue queue = clCreateCommandQueue(machine.context, machine.devices[0], 0, &status);
+    cl_event never = clCreateUserEvent(machine.context, &status);
+    cl_kernel kernel = make_kernel(stack[depth - 1], "k");
+    CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), NULL));
+    printf("uneven %d\n",
+           clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 1, &never, NULL));
+    fflush(stdout);
+    _exit(EXIT_SUCCESS);
+}
+
 static void run(void)
 {
     cl_int status = CL_SUCCESS;
@@ -128,8 +184,8 @@ static void run(void)
         return;
     }
     print_kernel(&machine, kernel, stack[depth - 1]);
-    printf("\nvalue %d\n", value_of(&machine, 0, kernel));
     clReleaseKernel(kernel);
+    print_value_on(stack[depth - 1], 0);
 }
 
 static void set_constant(char *text)
@@ -139,10 +195,15 @@ static void set_constant(char *text)
     values[i] = strtol(text + 1, &text, 10);
     if (*text)
         constants[i].size = strtoul(text + 1, NULL, 10);
-    if (depth)
+    __typeof__(&clSetProgramSpecializationConstant) set =
+        by_address
+            ? (__typeof__(set))extension_address(&machine, "clSetProgramSpecializationConstant")
+            : clSetProgramSpecializationConstant;
+    by_address = false;
+    CHECK(!set);
+    if (set && depth)
         printf("constant %d\n",
-               clSetProgramSpecializationConstant(stack[depth - 1], constants[i].id,
-                                                  constants[i].size, &values[i]));
+               set(stack[depth - 1], constants[i].id, constants[i].size, &values[i]));
 }
 
 static void through_clcc(bool is_module, char *paths)
@@ -166,10 +227,40 @@ static void through_clcc(bool is_module, char *paths)
     free(module);
 }
 
-static void step(const char *name, char *value)
+/* False for a step that is no setting for the next one. */
+static bool take_setting(const char *name, const char *value)
 {
     if (strcmp(name, "options") == 0) {
         options = value;
+    } else if (strcmp(name, "notify") == 0) {
+        notify = true;
+    } else if (strcmp(name, "by-address") == 0) {
+        by_address = true;
+    } else if (strcmp(name, "devices") == 0) {
+        device_count = 1;
+        devices = *value == '-' ? NULL : &machine.devices[strtoul(value, NULL, 10)];
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void step(const char *name, char *value)
+{
+    if (strcmp(name, "retain") == 0) {
+        CHECK(clRetainProgram(stack[depth - 1]));
+    } else if (strcmp(name, "release") == 0) {
+        CHECK(clReleaseProgram(stack[depth - 1]));
+    } else if (strcmp(name, "links") == 0) {
+        link_in_threads(strtoul(value, NULL, 10));
+    } else if (strcmp(name, "shell") == 0) {
+        CHECK(system(value)); // NOLINT(cert-env33-c): the test's own command
+    } else if (strcmp(name, "enter") == 0) {
+        CHECK(chdir(value));
+    } else if (strcmp(name, "value") == 0) {
+        print_value_on(stack[depth - 1], (cl_uint)strtoul(value, NULL, 10));
+    } else if (strcmp(name, "uneven") == 0) {
+        launch_unevenly();
     } else if (strcmp(name, "header") == 0) {
         header_names[header_count] = strsep(&value, ":");
         headers[header_count++] = create("source", value);
@@ -178,7 +269,8 @@ static void step(const char *name, char *value)
     } else if (strcmp(name, "compile") == 0) {
         compile();
     } else if (strcmp(name, "build") == 0) {
-        conclude_step("build", clBuildProgram(stack[depth - 1], 0, NULL, options, NULL, NULL),
+        conclude_step("build",
+                      clBuildProgram(stack[depth - 1], device_count, devices, options, NULL, NULL),
                       NULL);
     } else if (strcmp(name, "link") == 0) {
         link_top((cl_uint)strtoul(value, NULL, 10));
@@ -187,11 +279,9 @@ static void step(const char *name, char *value)
     } else if (strcmp(name, "move") == 0) {
         const char *from = strsep(&value, ":");
         CHECK(rename(from, value));
-    } else if (strcmp(name, "notify") == 0) {
-        notify = true;
     } else if (strcmp(name, "ask") == 0) {
         if (depth)
-            print_program(&machine, stack[depth - 1], false);
+            print_program(&machine, stack[depth - 1], WITH_LOG);
         putchar('\n');
     } else if (strcmp(name, "run") == 0) {
         run();
@@ -204,11 +294,12 @@ static void step(const char *name, char *value)
 
 int main(int argc, char **argv)
 {
-    machine = open_machine(1);
+    machine = open_machine(getenv("STEPS_TWO_DEVICES") ? 2 : 1);
     for (int i = 1; i < argc; i++) {
         char *value = argv[i];
         const char *name = strsep(&value, "=");
-        step(name, value ? value : strchr(name, '\0'));
+        if (!take_setting(name, value))
+            step(name, value ? value : strchr(name, '\0'));
     }
     while (depth)
         clReleaseProgram(stack[--depth]);

@@ -1,19 +1,16 @@
 #include "whole_file.h"
 
-#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 char *read_whole(const char *path, size_t *size)
 {
-    struct stat file = {0};
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    CHECK(fd < 0 || fstat(fd, &file) != 0);
-    *size = (size_t)file.st_size;
+    FILE *file = fopen(path, "rb");
+    CHECK(!file || fseek(file, 0, SEEK_END) != 0);
+    *size = (size_t)ftell(file);
     char *bytes = malloc(*size + 1);
-    CHECK(!bytes || read(fd, bytes, *size) != file.st_size);
-    close(fd);
+    CHECK(!bytes || fseek(file, 0, SEEK_SET) != 0 || fread(bytes, 1, *size, file) != *size);
+    fclose(file);
     return bytes;
 }
 

@@ -6,6 +6,9 @@
 export LC_ALL=C
 PATH=$BUILD_DIR/tests/bench:$PATH
 
+# on_executing FUNCTION: on every driver that can launch a kernel.
+on_executing() { on_some 'pocl* rusticl* oclgrind intel-cpu' "$1"; }
+
 # median [COLUMN]
 median() { awk -v c="${1:-1}" '{ print $c }' | sort -g | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
 
@@ -59,8 +62,15 @@ figures() {
     done
 }
 
-# ratio WHAT SLOW FAST TARGET
-ratio() { row "$1" "$2 ms / $3 ms: x$(calc "$2 / $3" 1)" "x$4" "$2 / $3 >= $4"; }
+# ratio WHAT SLOW FAST TARGET: a target of 0 is none.
+ratio() {
+    local target=("x$4" "$2 / $3 >= $4")
+    [ "$4" != 0 ] || target=()
+    row "$1" "$2 ms / $3 ms: x$(calc "$2 / $3")" "${target[@]}"
+}
+
+# chart WHAT WITHOUT WITH: a pair of bars for chart.awk, in milliseconds.
+chart() { printf '%s\t%s\t%s\t%s\n' "$1" "$DRIVER" "$2" "$3" >>"$BUILD_DIR/chart.tsv"; }
 
 # on_empty FUNCTION...: like empty_driver_cache, for a function.
 on_empty() {

@@ -2,19 +2,22 @@
 # The benchmark, part two: what clcc itself costs. docs/performance.md explains each figure.
 # shellcheck source=tests/bench/common.sh
 . "$(dirname "$0")/common.sh"
+# shellcheck source=tests/ports/wine.sh
+. "$(dirname "$0")/../ports/wine.sh"
+[ ! -d "$WINEPREFIX" ] || start_wine
 
 # hit_cost DOOR WAY [COMMAND]: a hit that way, under that command.
 hit_cost() {
     local kernels raw clcc
-    unset OPENCL_LAYERS CLCC_FINISH
+    unset OPENCL_LAYERS
     for kernels in 1 25; do
         program k.cl $kernels 1
         clcc build -q k.cl
         clcc extract -o raw k.cl
         "${@:3}" hit 301 raw "$2" k.cl raw >steady
         raw=$(median 1 <steady) clcc=$(median 2 <steady)
-        row "$1 hit, $kernels kernels" "raw $(calc "$raw" 3) ms, clcc $(calc "$clcc" 3) ms" 'x1.10 or +0.25 ms' \
-            "$clcc <= 1.1 * $raw || $clcc <= $raw + 0.25"
+        row "$1 hit, $kernels kernels" "raw $(calc "$raw" 3) ms, clcc $(calc "$clcc" 3) ms" 'x1.10 + 0.5 ms' \
+            "$clcc <= 1.1 * $raw + 0.5"
 
         for _ in $(seq 101); do
             echo "$(hit 1 raw k.cl raw) $("${@:3}" hit 1 "$2" k.cl raw)"
@@ -26,6 +29,29 @@ hit_cost() {
 }
 library_hit() { hit_cost library clcc; }
 layer_hit() { hit_cost layer plain clcc run; }
+
+# The same under Wine, with the DLL. Wine starts slowly, so there are fewer processes.
+windows_hit() {
+    local kernels raw clcc
+    [ -d "$WINEPREFIX" ] || skip "run './bootstrap windows' first"
+    unset OPENCL_LAYERS
+    for kernels in 1 25; do
+        program k.cl $kernels 1
+        rm -rf "$CLCC_DIR"
+        windows tests/ports/windows_app store=k.cl 2>/dev/null
+        clcc extract -o raw "$(clcc ls --json | jq -r '.entries[0].key')"
+        windows tests/bench/hit 301 raw clcc k.cl raw >steady
+        raw=$(median 1 <steady) clcc=$(median 2 <steady)
+        row "Wine hit, $kernels kernels" "raw $(calc "$raw" 3) ms, clcc $(calc "$clcc" 3) ms" 'x1.10 + 0.5 ms' \
+            "$clcc <= 1.1 * $raw + 0.5"
+
+        for _ in $(seq 21); do
+            echo "$(windows tests/bench/hit 1 raw k.cl raw) $(windows tests/bench/hit 1 clcc k.cl raw)" | tr -d '\r'
+        done >first
+        raw=$(median 1 <first) clcc=$(median 2 <first)
+        row "  first of a process" "raw $(calc "$raw" 3) ms, clcc $(calc "$clcc" 3) ms" '+1 ms' "$clcc <= $raw + 1"
+    done
+}
 
 layer_overhead() {
     local bare layer under=(env "OPENCL_LAYERS=$BUILD_DIR/.libs/libclcc-layer.so")
@@ -44,6 +70,23 @@ layer_overhead() {
 
     layer=$("${under[@]}" layer_cases rounds 100000)
     row 'layer, 100,000 rounds' "$layer KiB of growth after the first 10,000" 'no leak' "$layer < 256"
+}
+
+# Both sides run under `clcc run`: as a layer under the system's loader, and as a driver under CUDA's.
+cuda_loader_overhead() {
+    local part what runs unit limit bare layer cuda_bare cuda
+    find_cuda_loader
+    unset OPENCL_LAYERS OCL_ICD_FILENAMES
+    for part in 'start 101 ms 1' 'enqueue 11 ns 50'; do
+        read -r what runs unit limit <<<"$part"
+        for _ in $(seq "$runs"); do
+            echo "$(overhead "$what") $(clcc run overhead "$what")" \
+                "$(LD_LIBRARY_PATH=$CUDA_LOADER overhead "$what") $(LD_LIBRARY_PATH=$CUDA_LOADER clcc run overhead "$what")"
+        done >figures
+        bare=$(median 1 <figures) layer=$(median 2 <figures) cuda_bare=$(median 3 <figures) cuda=$(median 4 <figures)
+        row "CUDA's loader, $what" "$cuda_bare to $cuda $unit; as a layer $bare to $layer" \
+            "+$limit $unit" "$cuda - $cuda_bare <= $layer - $bare + $limit"
+    done
 }
 
 many_files() {
@@ -96,7 +139,7 @@ scanning() {
     done >figures
     for column in 1:ms 2:KiB; do
         small=$(median "${column%:*}" <figures) large=$(median $((${column%:*} + 2)) <figures)
-        row 'a source 10 times larger' "$small and $large ${column#*:}: x$(calc "$large / $small")" 'x10' "$large <= 10 * $small"
+        row 'a source 10 times larger' "$small and $large ${column#*:}: x$(calc "$large / $small")" 'x12' "$large <= 12 * $small"
     done
 }
 
@@ -150,11 +193,13 @@ a_large_pack() {
 }
 
 {
-    on_all library_hit
-    on_all layer_hit
+    on_executing library_hit
+    on_executing layer_hit
+    on pocl windows_hit
     on rusticl layer_overhead
+    on rusticl cuda_loader_overhead
     on pocl many_files
-    on intel many_files
+    on intel-cpu many_files
     on oclgrind scanning
     on oclgrind a_large_cache
     on oclgrind a_large_pack

@@ -5,13 +5,14 @@
 . "$(dirname "$0")/common.sh"
 
 # The usual binary is the one that the driver hands out after a build on an empty cache: what clcc
-# stores in line, before any launch, and without a cubin.
-usual() { CLCC_DIR=$PWD/usual-cache CLCC_FINISH=inline CLCC_CUBIN=0 "$@"; }
+# stores by itself in the application, before any launch, and without a cubin.
+usual() { CLCC_DIR=$PWD/usual-cache CLCC_FINISH=inline CLCC_TOOL=/none CLCC_CUBIN=0 "$@"; }
 
 # Whole processes of an unmodified client. Each gets a folder that is there already.
 clblast() {
     local source_empty source_warm usual_empty clcc_empty clcc_warm bare round
-    unset OPENCL_LAYERS CLCC_FINISH
+    unset OPENCL_LAYERS
+    allow_cxx
     build_blas
     clcc run --wait ./blas >expected
     usual empty_driver_cache clcc run ./blas >/dev/null
@@ -31,6 +32,7 @@ clblast() {
     is_quiet
     figures source_empty source_warm usual_empty clcc_empty clcc_warm bare
     row 'CLBlast, driver start alone' "$bare ms"
+    chart 'A hit for a CLBlast client' "$source_empty" "$clcc_empty"
     if [[ $DRIVER == pocl* ]]; then
         ratio '  empty: source / clcc' "$source_empty" "$clcc_empty" 100
         ratio '  empty: usual / clcc' "$usual_empty" "$clcc_empty" 10
@@ -50,7 +52,7 @@ first() {
 
 one_program() {
     local source_empty source_warm usual_empty clcc_empty clcc_warm
-    unset OPENCL_LAYERS CLCC_FINISH
+    unset OPENCL_LAYERS
     program k.cl 25 1
     on_empty launcher save k.cl >/dev/null
     first library k.cl >/dev/null
@@ -82,8 +84,9 @@ with_pyopencls_cache() {
 
 pyopencl() {
     local own clcc
-    unset OPENCL_LAYERS CLCC_FINISH
+    unset OPENCL_LAYERS
     "${PYTHON:-/usr/bin/python3}" -c 'import pyopencl' 2>/dev/null || skip 'PyOpenCL is not installed'
+    allow_cxx
     program k.cl 25 1
     mkdir own
     XDG_CACHE_HOME=$PWD/own python >/dev/null
@@ -99,7 +102,7 @@ pyopencl() {
 
 a_miss() {
     local state bare library layer rounds door
-    unset OPENCL_LAYERS CLCC_FINISH
+    unset OPENCL_LAYERS
     # A driver without a build-id is hashed once per installation.
     program k.cl 1 2
     clcc build -q k.cl
@@ -128,7 +131,7 @@ a_miss() {
 hashcat_steps() {
     local source clcc stopwatch=$BUILD_DIR/tests/.libs/stopwatch.so
     command -v hashcat >/dev/null || skip 'hashcat is not installed'
-    unset OPENCL_LAYERS CLCC_FINISH
+    unset OPENCL_LAYERS
     STOPWATCH_LOG=$PWD/steps OPENCL_LAYERS=$stopwatch on_empty crack >/dev/null
     awk '{ sum += $1 } END { print sum }' steps >source
     crack clcc run --wait >/dev/null
@@ -143,7 +146,7 @@ hashcat_steps() {
 
 kernel_speed() {
     local source hit items=65536
-    unset OPENCL_LAYERS CLCC_FINISH
+    unset OPENCL_LAYERS
     [[ $DRIVER != nvidia* ]] || items=4194304
     program k.cl 2 1
     local launches=(k.cl "f1:$items:64" again)
@@ -160,13 +163,13 @@ kernel_speed() {
 }
 
 {
-    for driver in pocl intel nvidia; do
-        on $driver clblast
-        on $driver one_program
-        on $driver pyopencl
-        on $driver kernel_speed
-        on $driver hashcat_steps
+    for driver in 'pocl*' intel-cpu nvidia; do
+        on "$driver" clblast
+        on "$driver" one_program
+        on "$driver" pyopencl
+        on "$driver" kernel_speed
+        on "$driver" hashcat_steps
     done
     on rusticl one_program
-    on_all a_miss
+    on_executing a_miss
 } | only_trouble

@@ -10,14 +10,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "build/cache.h"
-#include "build/source.h"
-#include "driver/vendor.h"
+#include "flow/source.h"
 #include "key/key.h"
+#include "os/clock.h"
+#include "os/self.h"
+#include "store/cache.h"
 #include "store/journal.h"
-#include "store/shelf.h"
+#include "store/location.h"
 #include "store/trim.h"
+#include "vendor/vendor.h"
 
 static bool scan_once(const char *path, struct error *error)
 {
@@ -118,8 +119,8 @@ static bool find_once(const char *path, struct error *error)
                               &row, error);
     pack_close(&pack);
     const uint64_t start = clock_ns();
-    done = done && shelf_find_packed(&(struct shelf){.path = path}, row.id,
-                                     (enum pack_kind)row.kind, &entry, error);
+    done = done && location_find_packed(&(struct location){.path = path}, row.id,
+                                        (enum pack_kind)row.kind, &entry, error);
     entry_close(&entry);
     printf("%.4f\n", (double)(clock_ns() - start) / 1e6);
     return done;

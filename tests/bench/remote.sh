@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The benchmark, part three: nginx on loopback as the remote. docs/performance.md explains each figure.
+# The benchmark, part four: nginx on loopback as the remote. docs/performance.md explains each figure.
 # shellcheck source=tests/bench/common.sh
 . "$(dirname "$0")/common.sh"
 # shellcheck source=tests/cli/servers.sh
@@ -7,7 +7,7 @@
 
 set_up() {
     start_nginx
-    unset OPENCL_LAYERS CLCC_FINISH CLCC_REMOTE_TIMEOUT
+    unset OPENCL_LAYERS CLCC_REMOTE_TIMEOUT
     clcc keygen key >/dev/null
     export CLCC_TRUSTED_KEYS=$PWD/key.pub CLCC_REMOTE_CA=$CERTIFICATE
 }

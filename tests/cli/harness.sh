@@ -1,83 +1,207 @@
 # shellcheck shell=bash
-# What the command-line tests share. A script defines a function per case and hands each to
-# on_all, on, or both_doors, and ends with done_testing. The output is TAP.
+# Runs the cases of the command-line tests. A script defines a function per case, hands each to `on`
+# or to one of its relatives, and ends with done_testing. The output is TAP. What a case can call is
+# in assertions.sh, fixtures.sh and doors.sh.
 #
 # A case runs under `set -e` in an empty folder, with its own clcc cache, driver cache and HOME,
 # one driver, and the spy layer. To run one script, or those of its cases whose name matches:
 #
 #     BUILD_DIR=build ONLY=S1 tests/cli/stale.test
+#
+# The drivers are pocl, pocl7, rusticl, rusticl25, oclgrind, intel-cpu, intel-gpu and amd. All but
+# Debian's own three come from `./bootstrap drivers`. These variables steer a run:
+#
+#     DRIVERS_DIR=FOLDER                 where they were set up (default: drivers, in BUILD_DIR)
+#     ONLY_DRIVERS='amd pocl*'           leave out the cases of the other drivers
+#     EVERY_DRIVER=1                     run the cases of `on_some` on all drivers, and those of slow-cases
+#     UNDER_CUDA_LOADER=1                run each case under CUDA's loader, which has no layers
+#     CASE_TIMES=FILE                    append each case's milliseconds and name to that file
+#     CLCC_TEST_DRIVERS='NAME=LIBRARY'   more drivers, such as nvidia=libnvidia-opencl.so.1
+#
+# On intel-gpu and amd nothing executes: `executes` is false, and programs see TEST_NO_EXECUTION=1.
+# A case chooses their hardware with these variables. To reach the worker too, which inherits none
+# of them, it sets them with `use_hardware NAME=VALUE...`.
+#
+#     TEST_INTEL_PCI_ID=0x9a49           also 0x1912, 0x8a52, 0x9a40 and 0x46a6
+#     TEST_INTEL_REVISION=1
+#     TEST_INTEL_VRAM=0                  in GiB; the discrete cards 0x4905 and 0x56a0 need some
+#     TEST_AMD_DEVICES=gfx1030           gfx700 to gfx1103, or a list such as gfx906,gfx1030
+#
+# clcc has its default settings, so a miss may start the background worker. `exits`, and all that
+# is built on it, waits for the worker before and after its command. A case that watches the worker
+# sets WAIT_FOR_WORKER=no. A worker that is left at the end of a case is killed.
 
 SOURCE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD_DIR=$(cd "${BUILD_DIR:-.}" && pwd)
+DRIVERS_DIR=$(realpath -m "${DRIVERS_DIR:-$BUILD_DIR/drivers}")
+# shellcheck source=tests/drivers/drivers.sh
+. "$SOURCE_DIR/tests/drivers/drivers.sh"
+enter_namespace "$@"
+
 SCRATCH=$(mktemp -d)
-trap 'chmod -R u+rwX "$SCRATCH"; rm -rf "$SCRATCH"' EXIT
+trap 'kill_workers; chmod -R u+rwX "$SCRATCH"; rm -rf "$SCRATCH"' EXIT
 PATH=$BUILD_DIR:$BUILD_DIR/tests:$PATH
+SPY=$BUILD_DIR/tests/.libs/spy.so
 CASE_NUMBER=0
+SLOW_CASES=$(<"$SOURCE_DIR/tests/cli/slow-cases")$'\n'
+
+# The seconds after which a wait counts as a hang. It is far more than a loaded machine needs.
+PATIENCE=180
 
 # ---- Drivers ----
 
 # Each is a name, and a folder $SCRATCH/icd/NAME with one .icd file if it is installed.
 DRIVERS=()
+USUAL_DRIVERS='pocl rusticl oclgrind'
+# The two quickest. Kernels execute on the first, and the second compiles for a GPU.
+QUICK_DRIVERS='oclgrind amd'
+# The quickest driver of each vendor.
+VENDORS="$USUAL_DRIVERS intel-cpu intel-gpu amd"
+# Those that join in wherever a few drivers stand for all.
+MORE_DRIVERS=
 
+# add_driver NAME LIBRARY
 add_driver() {
-    DRIVERS+=("$1")
+    [[ " ${DRIVERS[*]} " == *" $1 "* ]] || DRIVERS+=("$1")
     if [ -n "$2" ]; then
         mkdir -p "$SCRATCH/icd/$1"
         echo "$2" >"$SCRATCH/icd/$1/driver.icd"
     fi
 }
 
-add_driver pocl "$(cat /etc/OpenCL/vendors/pocl*.icd 2>/dev/null)"
-add_driver rusticl "$(cat /etc/OpenCL/vendors/rusticl*.icd 2>/dev/null)"
-add_driver oclgrind "$(find /usr/lib*/oclgrind /usr/local/lib -name liboclgrind-rt-icd.so -print -quit 2>/dev/null)"
-# CLCC_TEST_DRIVERS="NAME=LIBRARY ...". A name that starts with "pocl" gets PoCL's cases too.
+for known in "${KNOWN_DRIVERS[@]}"; do
+    add_driver "$known" "$(driver_library "$known")"
+done
 for extra in ${CLCC_TEST_DRIVERS:-}; do
     add_driver "${extra%%=*}" "${extra#*=}"
+    MORE_DRIVERS+=" ${extra%%=*}"
 done
+[ -z "${EVERY_DRIVER:-}" ] || MORE_DRIVERS='*'
+
+# is_among DRIVER 'WORD...': a word is a name (pocl), a pattern (pocl*), or the part of a name
+# before its hyphen (intel).
+is_among() {
+    local word words
+    read -ra words <<<"$2"
+    for word in "${words[@]}"; do
+        # shellcheck disable=SC2053 # a pattern
+        [[ $1 != $word && $1 != $word-* ]] || return 0
+    done
+    return 1
+}
+
+# driver_is 'WORD...': of the case's own driver.
+driver_is() { is_among "$DRIVER" "$1"; }
+
+executes() { driver_executes "$DRIVER"; }
+
+needs_execution() { executes || skip 'kernels do not execute on this driver'; }
+
+# use_hardware NAME=VALUE...
+use_hardware() {
+    local setting
+    for setting; do
+        export "${setting?}"
+        echo "${setting#*=}" >"$HOME/.${setting%%=*}"
+    done
+}
+
+# ---- The worker ----
+
+# The background workers of this case's cache.
+workers() { pgrep -f -- "internal-work $CLCC_DIR\$" || :; }
+
+# Those of every cache under the case's folder.
+all_workers() { pgrep -f -- "internal-work ($SCRATCH/|${CLCC_DIR:-$SCRATCH}\$)" || :; }
+
+# This is asked twice for every command, and grep takes a third of the time that pgrep does.
+no_worker_runs() {
+    ! LC_ALL=C grep -qsaE "internal-work.($SCRATCH/|${CLCC_DIR:-$SCRATCH}.\$)" /proc/[0-9]*/cmdline
+}
+
+await_workers() { [ "${WAIT_FOR_WORKER:-yes}" = no ] || eventually no_worker_runs; }
+
+# A worker has a session of its own, which also holds the processes that compile for it.
+kill_workers() {
+    local worker session own CLCC_DIR=
+    own=$(ps -o sid= -p $$)
+    for worker in $(all_workers); do
+        session=$(ps -o sid= -p "$worker") || continue
+        # shellcheck disable=SC2046,SC2086 # lists of numbers
+        kill -KILL "$worker" $([ "$session" = "$own" ] || pgrep -s $session) 2>/dev/null
+    done
+}
 
 # ---- Running cases ----
 
 enter_case() {
     local variable
-    for variable in $(compgen -e | grep -E '^(CLCC|POCL|OCLGRIND|RUSTICL|SPY|SWEEP|XDG|LAUNCHER|OCL_ICD)_|^NO_COLOR'); do
+    for variable in $(compgen -e | grep -E '^(CLCC|POCL|OCLGRIND|RUSTICL|SPY|SWEEP|XDG|LAUNCHER|OCL_ICD|TEST_(INTEL|AMD|NO))_|^(NO_COLOR|CACHE_DIRECTORY)'); do
         unset "$variable"
     done
     mkdir -p "$CASE/work" "$CASE/home" "$CASE/tmp"
     cd "$CASE/work" || exit
     export HOME=$CASE/home TMPDIR=$CASE/tmp CLCC_DIR=$CASE/cache CLCC_CONFIG=/dev/null
-    # So that a miss has its entry when it returns. finish.test is about the other ways.
-    export CLCC_FINISH=inline
     export XDG_CACHE_HOME=$CASE/driver CUDA_CACHE_PATH=$CASE/driver/cuda
-    export OCL_ICD_VENDORS=$SCRATCH/icd/$DRIVER RUSTICL_ENABLE=llvmpipe
-    export OPENCL_LAYERS=$BUILD_DIR/tests/.libs/spy.so SPY_LOG=$CASE/spy
+    export OCL_ICD_VENDORS=$SCRATCH/icd/$DRIVER
+    export_driver_variables "$DRIVER"
+    export OPENCL_LAYERS=$SPY SPY_LOG=$CASE/spy
     # A worker's stderr is the tool's to keep, so sanitizers report to files.
     # GCC 12's leak check can crash on the thread-local storage of a library that was dlopened.
-    export ASAN_OPTIONS="log_path=$CASE/sanitizer:handle_abort=0:intercept_tls_get_addr=0:${ASAN_OPTIONS:-}"
+    # The pretend i915 is loaded ahead of ASan.
+    export ASAN_OPTIONS="log_path=$CASE/sanitizer:handle_abort=0:intercept_tls_get_addr=0:verify_asan_link_order=0:${ASAN_OPTIONS:-}"
+    # AMD's compiler replaces ASan's signal stack. Its runtime also leaks a folder's handle, whose
+    # trace ends in libc, so no suppression could tell it from a leak of clcc's.
+    ! driver_is amd || ASAN_OPTIONS+=:use_sigaltstack=0:detect_leaks=0
+    # Oclgrind deletes an image as if it were a buffer. clcc is C, so this check cannot concern it.
+    ! driver_is oclgrind || ASAN_OPTIONS+=:new_delete_type_mismatch=0
     export UBSAN_OPTIONS="log_path=$CASE/sanitizer:print_stacktrace=1"
     export TSAN_OPTIONS="log_path=$CASE/sanitizer:ignore_noninstrumented_modules=1"
     export LSAN_OPTIONS="suppressions=$SOURCE_DIR/tests/cli/driver-leaks.supp:print_suppressions=0"
+}
+
+# note_error STATUS PLACE COMMAND: the ERR trap. It also runs in substitutions and in jobs, whose
+# status is easily lost. There, a command that a signal has ended is no failure by itself.
+note_error() {
+    echo "failed at $2: $3" >&2
+    [ "$1" -gt 128 ] || echo "failed at $2: $3" >>"$CASE/failures"
 }
 
 # run_case DRIVER FUNCTION [DOOR]
 run_case() {
     local title="${2//_/ } [$1${3:+, $3}]" status
     [[ $title =~ ${ONLY:-.} ]] || return 0
+    is_among "$1" "${ONLY_DRIVERS:-*}" || return 0
+    [[ ${EVERY_DRIVER:-} || $SLOW_CASES != *$'\n'"$title"$'\n'* ]] || return 0
     CASE_NUMBER=$((CASE_NUMBER + 1))
     if [ ! -d "$SCRATCH/icd/$1" ]; then
-        echo "ok $CASE_NUMBER - $title # SKIP the driver is not installed"
+        echo "ok $CASE_NUMBER - $title # SKIP $(why_missing "$1")"
+        return
+    elif ! can_mount "$1"; then
+        echo "ok $CASE_NUMBER - $title # SKIP only root can mount this driver"
         return
     fi
 
     DRIVER=$1 DOOR=${3:-library} CASE=$SCRATCH/$CASE_NUMBER
+    local start=${EPOCHREALTIME//[.,]/}
+    mkdir "$CASE"
+    mount_driver "$DRIVER" >"$CASE/failures" 2>&1 || echo 'the driver could not be mounted' >>"$CASE/failures"
     (
         enter_case
         set -eEu -o pipefail
-        trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"' ERR
+        trap 'note_error $? "${BASH_SOURCE[0]##*/}:$LINENO" "$BASH_COMMAND"' ERR
+        [ -z "${UNDER_CUDA_LOADER:-}" ] || use_cuda_loader
         "$2"
+        await_workers
     ) >"$SCRATCH/output" 2>&1 </dev/null
     status=$?
-    # shellcheck disable=SC2046 # a list of processes, which this case has started
-    [ $status = 0 ] || kill $(CLCC_DIR=$CASE/cache workers) 2>/dev/null
+    kill_workers
+    unmount_driver
+    # A failure counts even where its status is lost: in a pipeline, a job or a substitution.
+    if [ -s "$CASE/failures" ] && [[ $status == 0 || $status == 77 ]]; then
+        cat "$CASE/failures" >>"$SCRATCH/output"
+        status=1
+    fi
     if cat "$CASE"/sanitizer.* >>"$SCRATCH/output" 2>/dev/null; then
         status=1
     fi
@@ -91,41 +215,56 @@ run_case() {
     esac
     chmod -R u+rwX "$CASE"
     rm -rf "$CASE"
+    [ -z "${CASE_TIMES:-}" ] || echo "$(((${EPOCHREALTIME//[.,]/} - start) / 1000)) ${0##*/} $title" >>"$CASE_TIMES"
 }
 
-# on PREFIX FUNCTION [DOOR]: on each driver whose name starts so.
+is_sanitized() { [[ ${CFLAGS:-} == *-fsanitize* ]]; }
+
+# on 'WORD...' FUNCTION [DOOR]: on those drivers, as in `on pocl`, `on 'pocl*'` or `on 'intel amd'`.
 on() {
-    local driver
+    local driver found=
     for driver in "${DRIVERS[@]}"; do
+        is_among "$driver" "${1:-*}" || continue
+        found=yes
         # Sanitizers check clcc's code, and PoCL's cold compiler is most of a case's time. So under
-        # them PoCL gets its own cases, and those for every driver only if they are about handles.
-        if [[ ${CFLAGS:-} == *-fsanitize* && -z $1 && $driver == pocl* && $2 != H[0-9]_* && $2 != random_* ]]; then
+        # them PoCL gets its own cases, and those for many drivers only if they are about handles.
+        if is_sanitized && [[ $driver == pocl* && ($1 == '*' || ${SAMPLING:-}) && $2 != H[0-9]_* && $2 != random_* ]]; then
             continue
         fi
-        if [[ $driver == "$1"* ]]; then
-            run_case "$driver" "${@:2}"
-        fi
+        run_case "$driver" "${@:2}"
     done
+    [ -n "$found" ] || run_case "$1" "${@:2}"
 }
 
-on_all() { on '' "$@"; }
+# on_all FUNCTION [DOOR]: for a case in which any two drivers may differ.
+on_all() { on '*' "$@"; }
 
-# both_doors FUNCTION [PREFIX]: for a case written with `gives`.
+# on_some 'WORD...' FUNCTION [DOOR]: for one that applies to all, where those drivers stand for the rest.
+on_some() {
+    local SAMPLING=yes
+    on "$1 $MORE_DRIVERS" "${@:2}"
+}
+
+on_usual() { on_some "$USUAL_DRIVERS" "$@"; }
+on_quick() { on_some "$QUICK_DRIVERS" "$@"; }
+on_vendors() { on_some "$VENDORS" "$@"; }
+
+# both_doors FUNCTION ['WORD...']: for a case written with `gives`, by default on every driver.
 both_doors() {
-    on "${2:-}" "$1" library
-    on "${2:-}" "$1" tool
+    on "${2:-*}" "$1" library
+    on "${2:-*}" "$1" tool
 }
 
-# all_doors FUNCTION [PREFIX]: also through the layer, which adds no -I and converts no text.
+# all_doors FUNCTION ['WORD...']: also through the layer, which adds no -I and converts no text.
 all_doors() {
     both_doors "$@"
-    on "${2:-}" "$1" layer
+    on "${2:-*}" "$1" layer
 }
 
-# every_door FUNCTION: for a long case in which driver and door do not interact. Every driver gets
-# the library, and the quickest one the other doors.
+# every_door FUNCTION ['WORD...']: for a long case in which driver and door do not interact. Those
+# drivers, by default the quick ones, get the library, and the quickest one the other doors.
 every_door() {
-    on_all "$1" library
+    on_some "${2:-$QUICK_DRIVERS}" "$1" library
     on oclgrind "$1" tool
     on oclgrind "$1" layer
 }
@@ -143,187 +282,9 @@ skip() {
 
 needs() { command -v "$1" >/dev/null || skip "$1 is not installed"; }
 
-# ---- Assertions ----
-
-fail() {
-    local frame=0
-    echo "$*"
-    while caller $frame; do frame=$((frame + 1)); done | head -n 4
-    exit 1
-} >&2
-
-equal() { [ "$1" = "$2" ] || fail "got '$1', expected '$2'"; }
-differs() { [ "$1" != "$2" ] || fail "got '$1' twice"; }
-holds() { grep -qF -- "$2" "$1" || fail "no '$2' in: $(head -c 2000 "$1")"; }
-matches() { grep -qE -- "$2" "$1" || fail "no /$2/ in: $(head -c 2000 "$1")"; }
-lacks() { ! grep -qF -- "$2" "$1" || fail "'$2' is in: $(head -c 2000 "$1")"; }
-
-# exits STATUS COMMAND...: leaves the output in the files $OUT and $ERR, and the spy's log fresh.
-exits() {
-    local status=0
-    OUT=$CASE/out ERR=$CASE/err
-    : >"$SPY_LOG"
-    "${@:2}" >"$OUT" 2>"$ERR" || status=$?
-    [ "$status" = "$1" ] || fail "status $status, expected $1, from: ${*:2}"$'\n'"$(tail -n 20 "$OUT" "$ERR")"
-}
-
-# prints TEXT COMMAND...: lines are joined with commas.
-prints() {
-    exits 0 "${@:2}"
-    [ "$(paste -sd, "$OUT")" = "$1" ] || fail "got '$(cat "$OUT")', expected '$1', from: ${*:2}"$'\n'"$(tail "$ERR")"
-}
-
-# refuses STATUS TEXT COMMAND...: with one line on stderr, which holds the text.
-refuses() {
-    exits "$1" "${@:3}"
-    holds "$ERR" "$2"
-    equal "$(wc -l <"$ERR")" 1
-}
-
-# json FILTER VALUE: of the last command's output.
-json() { equal "$(jq -r "$1" "$OUT" | paste -sd,)" "$2"; }
-
-# reached CALL COUNT: what the driver saw during the last command.
-reached() {
-    [ "$(grep -c "^$1 " "$SPY_LOG" || :)" = "$2" ] || fail "expected $2 of '$1', and the driver saw: $(cat "$SPY_LOG")"
-}
-
-entries() { find "$CLCC_DIR" -name '*.entry' 2>/dev/null | sort; }
-count_entries() { entries | grep -c . || :; }
-
-pending_jobs() { find "$CLCC_DIR" -name '*.job' 2>/dev/null | grep -c . || :; }
-
-# The background workers of this case's cache.
-workers() { pgrep -f -- "internal-work $CLCC_DIR\$" || :; }
-
-# eventually COMMAND...: within a minute.
-eventually() {
-    local end=$((SECONDS + 60))
-    until "$@"; do
-        [ $SECONDS -lt $end ] || fail "it never came true: $*"
-        sleep 0.05
-    done
-}
-
-is_quiet() { [ "$(pending_jobs)$(workers)" = 0 ]; }
-
-# ---- Fixtures ----
-
-# write FILE LINE...
-write() {
-    mkdir -p "$(dirname "$1")"
-    printf '%s\n' "${@:2}" >"$1"
-}
-
-# kernel FILE EXPRESSION [LINE...]: the lines, then a kernel that writes the expression.
-kernel() { write "$1" "${@:3}" "kernel void k(global int *o) { o[0] = $2; }"; }
-
-# k.cl writes V, which inc/v.h defines as 1.
-standard_tree() {
-    kernel k.cl V '#include "v.h"'
-    write inc/v.h '#define V 1'
-}
-
-# ./blas, a CLBlast client. A machine without CLBlast's headers may be given a built one.
-build_blas() {
-    cp "$BUILD_DIR/tests/blas" . 2>/dev/null ||
-        ${CC:-cc} -O2 -DCL_TARGET_OPENCL_VERSION=120 "$SOURCE_DIR/tests/apps/blas.c" -o blas -lclblast -lOpenCL 2>/dev/null ||
-        skip 'CLBlast is not installed'
-}
-
-# Stages the build in ./root, and sets LIBDIR and INCLUDEDIR.
-install_here() {
-    MAKEFLAGS='' "${MAKE:-make}" -s -C "$BUILD_DIR" install DESTDIR="$PWD/root" >install.log 2>&1 || fail "$(cat install.log)"
-    LIBDIR=$(dirname "$(find "$PWD/root" -name libclcc.a)")
-    INCLUDEDIR=$(dirname "$(find "$PWD/root" -name clcc.h)")
-    export INCLUDEDIR PKG_CONFIG_PATH=$LIBDIR/pkgconfig
-}
-
-# crack [COMMAND...]: hashcat, under that command, on the MD5 example of its documentation. Its own
-# cache of kernels is emptied first.
-EXAMPLE_HASH=8743b52063cd84097a65d1633f5c74f5
-crack() {
-    rm -rf "$XDG_CACHE_HOME/hashcat" "$HOME/.hashcat"
-    echo hashcat >words
-    "$@" hashcat --force --quiet --potfile-disable -D 1,2 -m 0 -a 0 $EXAMPLE_HASH words
-}
-
-# use_devices same|different: two PoCL devices. They were renamed after PoCL 3.
-use_devices() {
-    local many=cpu single=cpu-minimal
-    if clcc devices | grep -q 'PoCL [0-3]\.'; then
-        many=pthread single=basic
-    fi
-    export POCL_DEVICES="$single $many"
-    [ "$1" = different ] || POCL_DEVICES="$many $many"
-}
-
-empty_driver_cache() {
-    local folder
-    folder=$(mktemp -d "$CASE/driver.XXXXXX")
-    env XDG_CACHE_HOME="$folder" CUDA_CACHE_PATH="$folder" "$@"
-}
-
-# Root passes every permission check, unless it drops that power.
-unprivileged() {
-    if [ "$(id -u)" = 0 ]; then
-        setpriv --bounding-set=-dac_override,-dac_read_search,-fowner "$@"
-    else
-        "$@"
-    fi
-}
-
-# ---- The oracle and the doors ----
-
-# bare VALUE FILE [OPTIONS]: without clcc, on an empty driver cache. VALUE may be "error".
-bare() {
-    exits 0 empty_driver_cache probe --bare ${3:+--options "$3"} "$2"
-    equal "$(cut -d' ' -f1 "$OUT")" "$1"
-}
-
-# served VALUE OUTCOME FILE [OPTIONS]: through $DOOR. A hit is proved by what the driver sees.
-served() {
-    local value=$1 outcome=$2 file=$3 options=() compiles=1
-    [ -z "${4:-}" ] || options=(--options "$4")
-    [ "$outcome" != hit ] || compiles=0
-    if [ "$DOOR" = tool ]; then
-        exits "$([ "$outcome" = failed ] && echo 1 || echo 0)" clcc build --json "${options[@]}" "$file"
-        json '.results[].outcome' "$outcome"
-        reached compile $compiles
-        if [ "$outcome" = hit ] || [ "$outcome" = miss ]; then
-            prints "$value hit" probe --cache-only "${options[@]}" "$file"
-            reached compile 0
-        fi
-    elif [ "$DOOR" = layer ]; then
-        : >"$CASE/trace"
-        CLCC_TRACE=$CASE/trace prints "$([ "$outcome" = failed ] && echo 'error -11' || echo "$value bare")" \
-            clcc run probe --bare "${options[@]}" "$file"
-        equal "$(cut -d' ' -f3 "$CASE/trace")" "$outcome"
-        reached compile $compiles
-    else
-        prints "$([ "$outcome" = failed ] && echo 'error -11' || echo "$value $outcome")" probe "${options[@]}" "$file"
-        reached compile $compiles
-    fi
-}
-
-# gives VALUE OUTCOME FILE [OPTIONS]: the bare driver and clcc agree. The oracle does not depend
-# on the door, so it is asked at one of them. Nor has it anything to show a sanitizer.
-gives() {
-    [[ $DOOR != library || ${CFLAGS:-} == *-fsanitize* ]] || bare "$1" "$3" "${4:-}"
-    served "$@"
-}
-
-# alike COMMAND...: the same output bare, cold and warm. The spy's log is then the warm run's.
-alike() {
-    local run
-    # NVIDIA's own cache drops warnings, which would make the bare run differ from itself.
-    local -x CUDA_CACHE_DISABLE=1
-    exits 0 "$@"
-    cp "$OUT" bare
-    [ -s bare ]
-    for run in cold warm; do
-        exits 0 clcc run --wait "$@"
-        cmp bare "$OUT" ||
-            fail "the $run run of '$*' differs: $(diff -U5 <(tr ' ' '\n' <bare) <(tr ' ' '\n' <"$OUT") | head -n 24 || :)"
-    done
-}
+# shellcheck source=tests/cli/assertions.sh
+. "$SOURCE_DIR/tests/cli/assertions.sh"
+# shellcheck source=tests/cli/fixtures.sh
+. "$SOURCE_DIR/tests/cli/fixtures.sh"
+# shellcheck source=tests/cli/doors.sh
+. "$SOURCE_DIR/tests/cli/doors.sh"

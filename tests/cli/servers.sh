@@ -120,7 +120,7 @@ publish() {
 # falls_back REASON TEXT: on a new machine, k.cl is compiled, and gives 7, for that reason.
 falls_back() {
     new_machine
-    CLCC_TRACE=1 exits 0 timeout 60 probe k.cl
+    CLCC_TRACE=1 exits 0 timeout "$PATIENCE" probe k.cl
     equal "$(cat "$OUT")" '7 miss'
     reached compile 1
     holds "$ERR" ": $1: "

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "driver/target.h"
+#include "target/device.h"
 
 enum operation {
     ALLOCATES,

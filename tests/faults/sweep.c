@@ -70,7 +70,7 @@ static _Noreturn void build(bool with_fault)
         check_value(program);
     clcc_report_free(report);
     expect(faults_live_allocations() == 0, "memory has leaked", "");
-    /* The courier's may stay. */
+    /* The fetch helper's may stay. */
     expect(count_descriptors() - descriptors <= (getenv("CLCC_REMOTE") != NULL),
            "a descriptor has leaked", "");
     _exit(with_fault && !faults_struck() ? STATUS_NO_FAULT_LEFT : EXIT_SUCCESS);

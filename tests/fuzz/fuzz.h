@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-#include "tool.h"
+#include "cli/tool.h"
 
 /* A property that must hold for every input. */
 #define REQUIRE(condition) ((condition) ? (void)0 : abort())

@@ -1,6 +1,7 @@
 #include "fuzz.h"
 
-#include "catalog.h"
+#include "catalog/catalog.h"
+#include "cli/tool_cache.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
 uint64_t __real_checksum_of(struct span bytes);

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "remote/object.h"
-#include "share.h"
+#include "share/share.h"
 
 static void read_object(const struct site *site, struct span input)
 {

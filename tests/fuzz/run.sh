@@ -23,7 +23,7 @@ compile() {
 }
 export -f compile
 rm -f objects/*
-find "$SOURCE_DIR"/{lib,src,tests/fuzz} -name '*.c' ! -path '*/lib/layer/*' ! -path '*/lib/api/*' \
+find "$SOURCE_DIR"/{lib,src,tests/fuzz} -name '*.c' ! -path '*/lib/layer/*' ! -path '*/lib/api/*' ! -path '*/windows/*' \
     \( ! -path '*/src/commands/*' -o -name doctor.c \) ! -path '*/src/main.c' ! -name absent.c -print0 | xargs -0 -n1 -P "$jobs" bash -c 'compile "$0"'
 # shellcheck disable=SC2086 # a list of flags
 "${CLANG:-clang}" -fsanitize=fuzzer,address,undefined objects/*.o -o fuzzer -Wl,--wrap=checksum_of,--wrap=stat $LIBS

@@ -1,18 +1,20 @@
 /* The binary formats, and all that the tool does with what it reads from them. */
-#include "fuzz.h"
-
+#include "backend/wanted_variants.h"
 #include "base/record.h"
-#include "build/link.h"
-#include "driver/kernels.h"
-#include "driver/pocl_archive.h"
-#include "driver/variants.h"
-#include "finish/wishes.h"
+#include "catalog/declaration.h"
+#include "cli/tool.h"
+#include "cli/tool_cache.h"
+#include "flow/link.h"
+#include "fuzz.h"
 #include "key/spirv.h"
-#include "pack/packer.h"
-#include "queue/job.h"
-#include "share.h"
-#include "signature.h"
-#include "store/journal.h"
+#include "pack/bundle.h"
+#include "pack/programs.h"
+#include "share/share.h"
+#include "store/kernels.h"
+#include "vendor/pocl/archive.h"
+#include "vendor/pocl/variants.h"
+#include "vendor/registry.h"
+#include "worker/job.h"
 
 static void use_entry(const struct entry_content *content)
 {
@@ -22,13 +24,13 @@ static void use_entry(const struct entry_content *content)
     struct buf b = {0};
     meta_decode(section[SECTION_META], &meta);
     kernels_summarize(section[SECTION_KERNELS], &a);
-    wishes_add_present(&b, section[SECTION_KERNELS]);
-    wishes_add_required(&b, section[SECTION_KERNELS]);
+    wanted_add_present(&b, section[SECTION_KERNELS]);
+    wanted_add_asked(&b, section[SECTION_KERNELS], &(struct step_request){.required_sizes = true});
     struct cursor cursor = {.rest = section[SECTION_KERNELS]};
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
-        kernel_signature(kernel);
+        kernel_declaration(kernel);
         buf_set(&a, kernel);
-        variants_describe(&a, section[SECTION_BINARY]);
+        pocl_describe_variants(&a, section[SECTION_BINARY]);
     }
     entry_worth(content);
     headers_digest(section[SECTION_INCLUDES]);
@@ -116,7 +118,7 @@ void fuzz_job(struct span input)
     REQUIRE(job_glance(FUZZ_KEY, &state) && journal_read(dir, &tool.arena, &events, &error));
     journal_sum(&events);
     if (job_open(&job, FUZZ_KEY, (struct job_manner){0}, &error) && !job_is_moot(&job))
-        task_has_work(&job.task);
+        pipeline_has_work(&job.pipeline);
     job_close(&job);
     job_remove(FUZZ_KEY);
 }
@@ -132,7 +134,7 @@ void fuzz_binary(struct span input)
     if (pocl_archive_edit(
             input, &(struct archive_edit){"k", NULL, "/k/1-1-1/k.so", span_of("code")}, &grown))
         REQUIRE(known && pocl_archive_is_known(buf_span(&grown)));
-    vendor_nvidia.list_symbols(input, &light, &grown);
+    vendor_named("nvidia")->list_symbols(input, &light, &grown);
     buf_free(&light);
     buf_free(&grown);
 }

@@ -1,13 +1,16 @@
 /* The parsers of text. */
-#include "fuzz.h"
-
 #include <errno.h>
+#include <sys/stat.h>
 
-#include "build/describe.h"
+#include "cli/tool.h"
 #include "diagnostics/export.h"
 #include "diagnostics/render.h"
+#include "flow/describe.h"
+#include "flow/plan.h"
+#include "fuzz.h"
 #include "key/key.h"
 #include "pack/bundle.h"
+#include "vendor/registry.h"
 
 /* An input must not reach this machine's files by naming them. */
 static bool hide_files;
@@ -30,7 +33,7 @@ static bool scan_text(struct scan *scan, struct span source, const struct option
     struct buf fields = {0};
     hide_files = true;
     const bool done =
-        scan_run(scan, &(struct scan_input){source, options, true, NULL, embedded}, &cause);
+        scan_run(scan, &(struct scan_input){source, options, true, .embedded = embedded}, &cause);
     REQUIRE(!done || scan_unchanged(scan, &cause));
     key_write_recipe(&fields, "build", scan, "/");
     key_options_text(&tool.arena, tool_keep(&fields), "option");
@@ -89,7 +92,7 @@ void fuzz_log(struct span input)
     struct result result = {.target = &target, .outcome = OUTCOME_FAILED};
     struct span log = span_of("");
     span_split(&input, '\1', &log);
-    buf_set(&result.log, log);
+    buf_set(&result.product.log, log);
     struct build build = {.recipe = {.source = input, .file = "k.cl"}, .directory = "/work"};
     scan_text(&build.scan, input, &build.options, span_of(""));
 

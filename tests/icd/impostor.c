@@ -50,6 +50,15 @@ static cl_int CL_API_CALL platform_info(cl_platform_id id, cl_platform_info what
 static cl_int CL_API_CALL device_info(cl_device_id id, cl_device_info what, size_t room, void *into,
                                       size_t *size_ret)
 {
+    enum {
+        CAPABILITY_MAJOR = 0x4000,
+        CAPABILITY_MINOR = 0x4001
+    };
+    const char *chosen = getenv("NVIDIA_TEST_CAPABILITY");
+    const cl_uint capability = chosen ? (cl_uint)strtoul(chosen, NULL, 10) : 86;
+    const cl_uint part = what == CAPABILITY_MAJOR ? capability / 10 : capability % 10;
+    if (what == CAPABILITY_MAJOR || what == CAPABILITY_MINOR)
+        return answer((const char *)&part, sizeof part, into, size_ret);
     return what == CL_DEVICE_UUID_KHR ? answer(GPU_UUID, CL_UUID_SIZE_KHR, into, size_ret)
                                       : real.clGetDeviceInfo(id, what, room, into, size_ret);
 }
@@ -67,8 +76,11 @@ static cl_context CL_API_CALL create_context(const cl_context_properties *proper
 static void leave_in_cache(const unsigned char *ptx, size_t size)
 {
     char path[4096];
-    snprintf(path, sizeof path, "%s/entry", getenv("CUDA_CACHE_PATH"));
-    FILE *file = getenv("NVIDIA_TEST_CACHE") ? fopen(path, "wbe") : NULL;
+    uint32_t hash = 0;
+    for (size_t i = 0; i < size; i++)
+        hash = 31 * hash + ptx[i];
+    snprintf(path, sizeof path, "%s/%x", getenv("CUDA_CACHE_PATH"), hash);
+    FILE *file = getenv("NVIDIA_TEST_CACHE") ? fopen(path, "wbxe") : NULL;
     if (!file)
         return;
     fputs("a header", file);

@@ -4,10 +4,11 @@
  *
  *     NVIDIA_TEST_LOG=FILE    append a line per call: "context", "compile", "load ptx",
  *                             "load cubin", "link REGISTERS LEVEL"
- *     NVIDIA_TEST_CACHE=1     a load of PTX leaves a cubin in CUDA_CACHE_PATH
- *     NVIDIA_TEST_FAULT=        exclusive: the GPU is in that mode. link, memory, crash: so the
- *                             linker ends. refuse: no cubin loads. differ: a cubin's kernels have
- *                             another work-group size */
+ *     NVIDIA_TEST_CAPABILITY  the GPU's compute capability; by default 86
+ *     NVIDIA_TEST_CACHE=1     a load of PTX leaves a cubin in CUDA_CACHE_PATH, once for each PTX
+ *     NVIDIA_TEST_FAULT=        exclusive: the GPU is in that mode. link, memory, crash, hang: so
+ * the linker ends. refuse: no cubin loads. differ: a cubin's kernels have another work-group size
+ */
 #ifndef TESTS_IMPOSTOR_H
 #define TESTS_IMPOSTOR_H
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 int cuInit(unsigned flags);
 int cuDeviceGetCount(int *count);
@@ -89,6 +90,8 @@ int cuLinkAddData_v2(void *link, int type, const void *data, size_t size)
 {
     struct link *state = link;
     const size_t header = strlen(CUBIN_HEADER);
+    while (impostor_has_fault("hang"))
+        pause();
     if (impostor_has_fault("crash"))
         abort();
     /* PTX is text, and must end in a NUL. */

@@ -6,7 +6,11 @@
  *                             "kernel NAME", "object OPTIONS" for clCompileProgram, "link OPTIONS"
  *     SPY_DRIVER_VERSION=V    answer CL_DRIVER_VERSION with V
  *     SPY_REFUSE=create|build refuse every binary at that step
+ *     SPY_REFUSE=memory       run out of memory at the first load
+ *     SPY_SWAP_BINARY=FILE    the driver gets that file, of up to 1 MiB, in the place of a binary
+ *     SPY_LOSE_OFFSET=1       once a binary has been loaded, launches ignore their offset
  *     SPY_NEWER_POCL=1        PoCL's binaries bear a version of their format that nobody knows
+ *     SPY_DURING_LOAD=CMD     run a shell command before a binary build
  *     SPY_DURING_BUILD=CMD    run a shell command after a source build, before it returns
  *
  * A source that holds SPY_ABORT or SPY_HANG does that in its build, and one that holds
@@ -29,6 +33,13 @@ static void note(const char *what, const char *detail)
         return;
     fprintf(log, "%s %s\n", what, detail ? detail : "");
     fclose(log);
+}
+
+static void run_command_in(const char *variable)
+{
+    const char *command = getenv(variable);
+    if (command && system(command) != 0) // NOLINT(cert-env33-c): the test's own command
+        abort();
 }
 
 static bool refuses(const char *step)
@@ -73,6 +84,15 @@ static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint cou
                                                  cl_int *status)
 {
     note("create-binary", sizes[0] > 4 && memcmp(binaries[0], "\177ELF", 4) == 0 ? "ELF " : NULL);
+    const char *swap = getenv("SPY_SWAP_BINARY");
+    FILE *file = swap ? fopen(swap, "rbe") : NULL;
+    if (file) {
+        static unsigned char other[1 << 20];
+        const size_t size = fread(other, 1, sizeof other, file);
+        fclose(file);
+        return next->clCreateProgramWithBinary(context, 1, devices, &size,
+                                               &(const unsigned char *){other}, statuses, status);
+    }
     if (!refuses("create")) {
         disguise(binaries[0]);
         cl_program program = next->clCreateProgramWithBinary(context, count, devices, sizes,
@@ -93,7 +113,13 @@ static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_devi
     size_t il_size = 0;
     next->clGetProgramInfo(program, CL_PROGRAM_IL, 0, NULL, &il_size);
     if (!source_holds(program, "") && (il_size <= 1 || program == latest_binary)) {
+        static bool has_run_out;
         note("load", options);
+        run_command_in("SPY_DURING_LOAD");
+        if (refuses("memory") && !has_run_out) {
+            has_run_out = true;
+            return CL_OUT_OF_HOST_MEMORY;
+        }
         return refuses("build")
                    ? CL_BUILD_PROGRAM_FAILURE
                    : next->clBuildProgram(program, count, devices, options, notify, data);
@@ -109,9 +135,7 @@ static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_devi
     while (source_holds(program, "SPY_HANG"))
         pause();
     const cl_int status = next->clBuildProgram(program, count, devices, options, notify, data);
-    const char *command = getenv("SPY_DURING_BUILD");
-    if (command && system(command) != 0) // NOLINT(cert-env33-c): the test's own command
-        abort();
+    run_command_in("SPY_DURING_BUILD");
     return status;
 }
 
@@ -165,6 +189,14 @@ static cl_int CL_API_CALL get_program_info(cl_program program, cl_program_info w
     return status;
 }
 
+static cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                 const size_t *offset, const size_t *global, const size_t *local,
+                                 cl_uint wait_count, const cl_event *waits, cl_event *event)
+{
+    return next->clEnqueueNDRangeKernel(queue, kernel, dimensions, latest_binary ? NULL : offset,
+                                        global, local, wait_count, waits, event);
+}
+
 void install(cl_icd_dispatch *table)
 {
     table->clGetDeviceInfo = get_device_info;
@@ -175,4 +207,6 @@ void install(cl_icd_dispatch *table)
     table->clLinkProgram = link_programs;
     table->clCreateKernel = create_kernel;
     table->clGetProgramInfo = get_program_info;
+    if (getenv("SPY_LOSE_OFFSET"))
+        table->clEnqueueNDRangeKernel = launch;
 }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
+#include "os/clock.h"
 
 static void note(uint64_t start_ns)
 {

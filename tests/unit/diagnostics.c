@@ -2,13 +2,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "diagnostics/export.h"
+#include "cli/escape.h"
+#include "cli/tool.h"
 #include "diagnostics/render.h"
-#include "print.h"
 #include "support.h"
-#include "tool.h"
+#include "vendor/registry.h"
 
-static const char *const drivers[] = {"pocl", "rusticl", "oclgrind", "intel", "nvidia", "amd"};
+static const char *const drivers[] = {"pocl",   "rusticl", "oclgrind",  "intel",
+                                      "nvidia", "amd",     "intel-gpu", "rusticl25"};
 
 static struct span read_sample(const char *name)
 {
@@ -49,17 +50,16 @@ static const char *rendered(const char *driver, struct span source, struct span 
     assert_true(scan_run(&build.scan,
                          &(struct scan_input){.source = source, .options = &build.options},
                          &build.uncached));
-    buf_add(&result.log, log);
+    buf_add(&result.product.log, log);
     collect_build(&collection, &build, &result);
 
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
+    struct buf text = {0};
+    FILE *stream = fopen("rendered", "wb");
     render_diagnostics(stream, &collection, false);
     fclose(stream);
-    const char *kept = tool_printf("%s", text);
-    free(text);
-    buf_free(&result.log);
+    assert_true(file_read("rendered", SIZE_MAX / 8, &text, NULL));
+    const char *kept = tool_keep(&text).data;
+    buf_free(&result.product.log);
     scan_free(&build.scan);
     return kept;
 }
@@ -94,7 +94,7 @@ TEST(every_drivers_errors_read_the_same)
 
 TEST(line_directives_read_the_same)
 {
-    for (size_t i = 0; strcmp(drivers[i], "amd") != 0; i++)
+    for (size_t i = 0; i < COUNT_OF(drivers); i++)
         assert_string_equal(rendered_sample(drivers[i], "line"),
                             "template.in:100:39: error: use of undeclared identifier 'first'\n"
                             "  100 | kernel void k(global int *o) { o[0] = first; }\n"
@@ -123,7 +123,14 @@ TEST(messages_without_a_place)
         {"pocl", "link", "k.cl: error: Cannot find symbol nowhere in kernel library\n"},
         {"rusticl", "link", "k.cl: error: Unresolved external reference to \"nowhere\".\n"},
         {"nvidia", "link", "k.cl: error: ptxas: Unresolved extern function 'nowhere'\n"},
-        {"amd", "link", "k.cl: error: lld: undefined hidden symbol: nowhere\n"},
+        {"amd", "link",
+         "k.cl: error: ld.lld: undefined hidden symbol: nowhere\nk.cl: note: referenced by 'k'\n"},
+        {"amd", "memory",
+         "k.cl: error: local memory (4194304) exceeds limit (65536) in function 'k'\n"},
+        {"intel-gpu", "link", "k.cl: error: unresolved external symbol nowhere in kernel 'k'\n"},
+        {"intel-gpu", "option", "k.cl: error: Unrecognized build options: -cl-bogus\n"},
+        {"rusticl25", "link", "k.cl: error: Unresolved external reference to \"nowhere\".\n"},
+        {"rusticl25", "option", "k.cl: error: Couldn't create Clang invocation.\n"},
         {"nvidia", "memory",
          "k.cl: error: ptxas: Entry function 'k' uses too much shared data (0x400004 bytes, "
          "0x38c00 max)\n"},
@@ -153,6 +160,30 @@ TEST(a_repeated_warning_is_said_once)
     const char *text = rendered_sample("pocl", "warning");
     const char *first = strstr(text, "warning: mind this");
     assert_true(first && !strstr(first + 1, "warning: mind this"));
+}
+
+TEST(every_line_of_the_gpu_drivers_is_understood)
+{
+    static const char *const names[] = {"amd", "intel-gpu", "rusticl25"};
+    static const char *const sections[] = {"warning", "fatal",  "link",
+                                           "memory",  "option", "define"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        for (size_t j = 0; j < COUNT_OF(sections); j++) {
+            const diagnostic_list list = parsed(captured(names[i], sections[j]));
+            VEC_EACH(diagnostic, &list)
+                assert_int_not_equal(diagnostic->severity, SEVERITY_TEXT);
+        }
+    }
+    assert_null(strstr(rendered_sample("amd", "warning"), "argument unused"));
+}
+
+TEST(a_drivers_folder_for_embedded_headers_is_not_shown)
+{
+    static const char *const folders[] = {"/tmp/openclon12", "/var/tmp/comgr-94fba6/include"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        assert_holds(rendered("other", read_sample("errors.cl"),
+                              span_of(tool_printf("%s/inc/v.h:2:1: error: x", folders[i]))),
+                     "\ninc/v.h:2:1: error: x\n    2 | int helper(int a);\n");
 }
 
 TEST(what_is_not_understood_is_kept)
@@ -217,6 +248,8 @@ int main(void)
         IN_FOLDER(a_wrong_line_is_never_quoted),
         IN_FOLDER(messages_without_a_place),
         IN_FOLDER(a_repeated_warning_is_said_once),
+        IN_FOLDER(every_line_of_the_gpu_drivers_is_understood),
+        IN_FOLDER(a_drivers_folder_for_embedded_headers_is_not_shown),
         IN_FOLDER(what_is_not_understood_is_kept),
         IN_FOLDER(quoted_source_is_not_taken_for_a_diagnostic),
         IN_FOLDER(the_caret_stands_under_its_character),

@@ -87,6 +87,8 @@ TEST(any_folder_reads_back)
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         struct buf text = {0};
         struct options options = {0};
+        if (PATHS_HAVE_DRIVES && strchr(folders[i], '\\'))
+            continue; /* no name holds a backslash there */
         options_write_folder(&text, folders[i]);
         buf_add_text(&text, " -w");
         options_parse(&options, &scratch, text.data, false);

@@ -57,6 +57,8 @@ TEST(bad_addresses_are_named_without_their_credentials)
         {"s3://id:secret@b", "names no bucket"},
         {"s3://", "names no bucket"},
         {"http://127.0.0.1.a.test", "plain http"},
+        {"http://127.0.0.256", "plain http"},
+        {"http://127.0.0.1.1", "plain http"},
         {"http://localhost:secret@a.test", "plain http"},
     };
     struct site site;

@@ -210,7 +210,7 @@ TEST(a_linked_file_has_the_neighbours_of_each_link)
 {
     write_text("a/v.h", "#include \"w.h\"");
     write_text("b/w.h", "");
-    assert_int_equal(symlink("../a/v.h", "b/v.h"), 0);
+    make_symbolic_link("../a/v.h", "b/v.h");
     assert_true(sees("#include \"a/v.h\"\n#include \"b/v.h\"", "", "b/w.h"));
     assert_true(sees("#include \"a/v.h\"\n#include \"b/v.h\"", "", "a/w.h"));
 }
@@ -226,7 +226,8 @@ TEST(a_link_and_a_copy_differ_where_files_are_included_once)
         write_text("a.h", cases[i][0]);
         write_text("b.h", cases[i][0]);
         const char *copies = key_of(cases[i][1], "");
-        assert_true(unlink("b.h") == 0 && link("a.h", "b.h") == 0);
+        assert_true(file_remove("b.h"));
+        make_hard_link("a.h", "b.h");
         assert_string_not_equal(key_of(cases[i][1], ""), copies);
     }
 }
@@ -245,7 +246,7 @@ TEST(cycles_end_and_are_hashed_whole)
     write_text("d/b.h", "#include \"./a.h\"\n#include \"c.h\"");
     assert_true(sees("#include <b.h>", "-I d", "d/c.h"));
     const char *key = key_of("#include <b.h>", "-I d");
-    assert_int_equal(symlink("d", "e"), 0);
+    make_symbolic_link("d", "e");
     assert_string_equal(key_of("#include <b.h>", "-I e"), key);
 }
 

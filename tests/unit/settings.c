@@ -1,6 +1,6 @@
-#include <stdlib.h>
-
-#include "base/settings.h"
+#include "store/settings.h"
+#include "os/folder.h"
+#include "os/self.h"
 #include "support.h"
 
 static struct settings load(struct span file)
@@ -8,8 +8,8 @@ static struct settings load(struct span file)
     struct settings settings;
     write_bytes("clcc.conf", file);
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
-        unsetenv(setting_variable(setting));
-    setenv("CLCC_CONFIG", "clcc.conf", 1);
+        variable_unset(setting_variable(setting));
+    variable_set("CLCC_CONFIG", "clcc.conf");
     settings_reset(&settings);
     settings_load(&settings, &scratch);
     return settings;
@@ -63,7 +63,8 @@ TEST(files_as_people_save_them)
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         const struct settings settings = load(files[i]);
         assert_int_equal(settings.problems.count, 0);
-        assert_string_equal(settings.value[SETTING_DIR].text, "/a b");
+        assert_string_equal(settings.value[SETTING_DIR].text,
+                            PATHS_HAVE_DRIVES ? path_absolute(&scratch, "/a b") : "/a b");
         assert_true(settings_on(&settings, SETTING_COMPRESS));
     }
 }

@@ -1,5 +1,5 @@
-#include <fcntl.h>
 #include <unistd.h>
+#include <utime.h>
 
 #include "base/record.h"
 #include "store/journal.h"
@@ -129,6 +129,49 @@ TEST(records_skip_the_unknown_and_refuse_the_cut)
     buf_free(&record);
 }
 
+static struct journal_totals totals_of(const event_list *events, const char *name, uint64_t run)
+{
+    struct journal_totals totals = {0};
+    VEC_EACH(event, events)
+        if (strcmp(event->application, name) == 0 && (run == 0 || event->run == run))
+            journal_count(&totals, event);
+    return totals;
+}
+
+/* Beside one busy application, a thousand others build once each. */
+TEST(the_journal_keeps_the_counts_of_active_applications)
+{
+    enum {
+        EVENTS = 10000,
+        SECOND_RUN = 6001
+    };
+    struct buf line = {0};
+    struct error error;
+    write_text("v1/journal", "1 miss absent 00000000000000000000000000000000 7 0 0\n");
+    for (uint64_t i = 1; i <= EVENTS; i++) {
+        const char *name = i % 10 ? "a busy\none" : arena_printf(&scratch, "once-%d", (int)i);
+        buf_resize(&line, 0);
+        journal_format(&line, &(struct event){i, OUTCOME_HIT, "", .count = 1,
+                                              .run = i < SECOND_RUN ? 1 : SECOND_RUN,
+                                              .application = name});
+        journal_append(".", buf_span(&line), trim_journal_size(0));
+    }
+    buf_free(&line);
+
+    event_list events = {0};
+    assert_true(journal_read(".", &scratch, &events, &error));
+    assert_int_equal(journal_totals(&events).outcomes[OUTCOME_HIT], EVENTS);
+    assert_int_equal(totals_of(&events, "", 0).outcomes[OUTCOME_MISS], 7);
+    assert_int_equal(totals_of(&events, "once-10", 0).outcomes[OUTCOME_HIT], 0);
+    assert_int_equal(totals_of(&events, "a busy?one", 0).outcomes[OUTCOME_HIT], 9000);
+    assert_int_equal(totals_of(&events, "a busy?one", SECOND_RUN).outcomes[OUTCOME_HIT], 3600);
+
+    events.count = 0;
+    assert_true(journal_forget(".", "a busy?one", &error));
+    assert_true(journal_read(".", &scratch, &events, &error));
+    assert_int_equal(journal_totals(&events).outcomes[OUTCOME_HIT], 1000);
+}
+
 TEST(the_journal_stays_small_and_loses_no_count)
 {
     enum {
@@ -165,13 +208,12 @@ TEST(only_old_temporary_files_are_swept)
     const char *old = arena_printf(&scratch, "%s.%032d.tmp", entry, 1);
     const char *young = arena_printf(&scratch, "%s.%032d.tmp", entry, 2);
     const char *foreign = arena_printf(&scratch, "%s.backup.tmp", entry);
-    const struct timespec long_ago[2] = {{1, 0}, {1, 0}};
+    struct utimbuf long_ago = {1000000, 1000000};
     struct trim_result result;
     write_text(old, "x");
     write_text(young, "x");
     write_text(foreign, "x");
-    assert_true(utimensat(AT_FDCWD, old, long_ago, 0) == 0 &&
-                utimensat(AT_FDCWD, foreign, long_ago, 0) == 0);
+    assert_true(utime(old, &long_ago) == 0 && utime(foreign, &long_ago) == 0);
     assert_true(trim_store(".", (struct trim_rule){1000, 1000, 0}, &result, NULL));
     assert_true(access(old, F_OK) != 0 && access(young, F_OK) == 0 && access(foreign, F_OK) == 0);
 }
@@ -183,6 +225,7 @@ int main(void)
         IN_FOLDER(every_flipped_or_missing_byte_is_noticed),
         IN_FOLDER(later_and_lying_headers),
         IN_FOLDER(records_skip_the_unknown_and_refuse_the_cut),
+        IN_FOLDER(the_journal_keeps_the_counts_of_active_applications),
         IN_FOLDER(the_journal_stays_small_and_loses_no_count),
         IN_FOLDER(only_old_temporary_files_are_swept),
     };

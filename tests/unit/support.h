@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
-#include "base/file.h"
+#include "os/file.h"
 
 /* After base/error.h, whose fail() it would turn into its own. */
 #include <cmocka.h>
@@ -24,6 +24,11 @@ int leave_folder(void **state);
 /* Creates the folders on the way. */
 void write_bytes(const char *path, struct span bytes);
 void write_text(const char *path, const char *text);
+
+void make_hard_link(const char *target, const char *name);
+
+/* Where there can be none, it skips the rest of the test. */
+void make_symbolic_link(const char *target, const char *name);
 
 #define assert_holds(text, part)                                                                   \
     do {                                                                                           \

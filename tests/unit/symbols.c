@@ -1,8 +1,9 @@
 /* NVIDIA's objects are LLVM bitcode, and so is what clang makes here. */
 #include <stdlib.h>
 
-#include "driver/vendor.h"
+#include "os/file.h"
 #include "support.h"
+#include "vendor/registry.h"
 
 TEST(what_an_object_needs_and_defines)
 {
@@ -13,13 +14,13 @@ TEST(what_an_object_needs_and_defines)
                       "static int own(void) { return barrier(); }\n"
                       "int k(void) { return nowhere() + get_global_id() + own(); }\n");
     if (system("clang -c -emit-llvm a.c") != 0) { // NOLINT(cert-env33-c): the test's own command
-        print_message("clang is not installed\n");
+        print_message("clang cannot be started\n");
         skip();
     }
     assert_true(file_read("a.bc", SIZE_MAX / 8, &object, NULL));
-    vendor_nvidia.list_symbols(buf_span(&object), &needed, &defined);
+    vendor_named("nvidia")->list_symbols(buf_span(&object), &needed, &defined);
     for (size_t size = 0; size < object.size; size++)
-        vendor_nvidia.list_symbols((struct span){object.data, size}, &needed, &defined);
+        vendor_named("nvidia")->list_symbols((struct span){object.data, size}, &needed, &defined);
     assert_string_equal(buf_text(&needed), "nowhere");
     assert_string_equal(buf_text(&defined), "k");
     buf_free(&object);

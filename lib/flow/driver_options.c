@@ -1,0 +1,151 @@
+#include "flow/driver_options.h"
+
+#include <errno.h>
+
+#include "flow/work_groups.h"
+#include "os/folder.h"
+#include "os/self.h"
+
+#define SALT "-D__CLCC_"
+/* PoCL gives argument info only when there are no options at all. The salt is an option, so it must
+ * ask for that info. */
+#define SALT_FOR_NO_OPTIONS "_ -cl-kernel-arg-info"
+
+enum {
+    /* Low numbers differ between processes. With a high one, the same options give the same string
+     * in every process, and the driver's own cache still recognizes them. */
+    FIRST_ALIAS_FD = 100
+};
+
+void driver_options_choose_aliases(struct options *options)
+{
+    VEC_EACH(item, &options->items)
+        if (item->kind == OPTION_FOLDER &&
+            (folder_is_doubtful(item->folder) || folder_needs_alias(item->value)) &&
+            folder_aliases_work())
+            item->folder = FOLDER_ALIASED;
+}
+
+static bool write_alias(struct driver_options *options, struct buf *text, const char *folder)
+{
+    struct folder_alias alias = {.folder = folder};
+    alias.fd = folder_open_alias(folder, FIRST_ALIAS_FD, &options->arena, &alias.alias);
+    /* A folder that is not there needs no option. */
+    if (alias.fd < 0)
+        return errno != EMFILE && errno != ENFILE && errno != ENOMEM;
+    if (!VEC_PUSH(&options->arena, &options->aliases, alias)) {
+        folder_close_alias(alias.fd);
+        return false;
+    }
+    buf_printf(text, "-I%s", alias.alias);
+    return true;
+}
+
+static bool write_header_folder(struct driver_options *options, struct buf *text,
+                                struct span embedded)
+{
+    bool done = header_folder_create(&options->headers, &options->arena, embedded);
+    if (done && folder_aliases_work())
+        done = write_alias(options, text, options->headers.path);
+    else if (done)
+        buf_printf(text, "-I%s", options->headers.path);
+    buf_add_char(text, ' ');
+    return done;
+}
+
+static bool needs_salt(const struct build *build)
+{
+    const struct target *target = build->results.at[0]->target;
+    /* A linker takes no -D, and a compiler that is no driver has no such cache. */
+    if (build->uncached.reason == REASON_DISABLED || build->recipe.stage == STAGE_LINK ||
+        build->policy->compiler)
+        return false;
+    /* Any include counts, even one that finds nothing: the driver may remember a header that is
+     * gone. */
+    return build->unique_salt || target->has_variables ||
+           (!target->vendor->notices_headers && build->scan.source.lexed.directives.count > 0);
+}
+
+static void write_salt(struct buf *text, const struct build *build)
+{
+    const struct result *result = build->results.at[0];
+    buf_printf(text, "%s" SALT "%s%s", text->size ? " " : "",
+               digest_hex(build->unique_salt ? digest_unique() : result->key).text,
+               !build->option_text && result->target->vendor->binary_has_arguments
+                   ? SALT_FOR_NO_OPTIONS
+                   : "");
+}
+
+/* Gives NULL unless clcc has added a folder, and the driver would warn about that. */
+static const char *quiet_option(const struct build *build)
+{
+    const struct recipe *recipe = &build->recipe;
+    const struct target *target = build->results.at[0]->target;
+    /* A compile gets its embedded headers from the driver, and not through a folder. */
+    const bool adds_folder = (recipe->file && !build->is_module) ||
+                             (recipe->embedded.size && recipe->stage == STAGE_BUILD);
+    if (!adds_folder || !target->vendor->quiet_folder_option)
+        return NULL;
+    return target->vendor->quiet_folder_option(target->driver_version);
+}
+
+void driver_options_unsalt(struct buf *text)
+{
+    const size_t size = strlen(SALT) + DIGEST_DIGITS;
+    for (char *salt; (salt = strstr(buf_text(text), SALT)) && strlen(salt) >= size;) {
+        const char *after = salt + size;
+        if (span_starts(span_of(after), SALT_FOR_NO_OPTIONS))
+            after += strlen(SALT_FOR_NO_OPTIONS);
+        salt -= salt > text->data && salt[-1] == ' ';
+        memmove(salt, after, (size_t)(text->data + text->size - after));
+        buf_resize(text, text->size - (size_t)(after - salt));
+    }
+}
+
+bool driver_options_open(struct driver_options *options, const struct build *build, bool for_source)
+{
+    *options = (struct driver_options){.text = build->option_text};
+    struct buf text = {0};
+    struct span rest = span_of(build->option_text);
+    bool changed = for_source && build->recipe.embedded.size &&
+                   (build->recipe.stage == STAGE_BUILD || build->policy->compiler);
+    bool done = !changed || write_header_folder(options, &text, build->recipe.embedded);
+    VEC_EACH(item, &build->options.items) {
+        if (item->kind != OPTION_FOLDER || item->folder != FOLDER_ALIASED)
+            continue;
+        buf_add(&text, span_between(rest.data, item->whole.data));
+        rest = span_between(span_end(item->whole), span_end(rest));
+        done &= write_alias(options, &text, item->value);
+        changed = true;
+    }
+    const bool salted = for_source && needs_salt(build);
+    const char *more = for_source ? quiet_option(build) : work_groups_load_option(build);
+    if (changed || salted || more) {
+        buf_add(&text, rest);
+        if (more)
+            buf_printf(&text, " %s", more);
+        if (salted)
+            write_salt(&text, build);
+        options->text = arena_copy(&options->arena, buf_span(&text));
+    }
+    done &= !text.failed && !options->arena.failed;
+    buf_free(&text);
+    return done;
+}
+
+void driver_options_restore(const struct driver_options *options, struct buf *log)
+{
+    driver_options_unsalt(log);
+    /* Replace the highest number first, because the alias with 1000 starts like the one with
+     * 100. */
+    for (size_t i = options->aliases.count; i-- > 0;)
+        buf_replace(log, options->aliases.at[i].alias, options->aliases.at[i].folder);
+}
+
+void driver_options_close(struct driver_options *options)
+{
+    VEC_EACH(alias, &options->aliases)
+        folder_close_alias(alias->fd);
+    header_folder_remove(&options->headers);
+    arena_free(&options->arena);
+}

@@ -1,0 +1,34 @@
+/* Writing the file of a job, which is work that an application leaves to the worker. jobs/queue.h
+ * tells where such files go.
+ *
+ * A job whose reason is "upgrade" finishes an entry that exists. Any other job stands for a miss.
+ * Its JOBS section is a record with these fields:
+ *
+ *     driver        the path of the driver's library
+ *     has-options   1, unless the options were NULL
+ *     replace       1 if the entry that exists is damaged, or was refused
+ *     variable      NAME=VALUE, for each variable that the worker gets
+ *     device-memory for a look-ahead, the bytes of the device's memory, unless it is a CPU
+ *
+ * The job of a link has the inputs in its RCPE section: see link.h. */
+#ifndef CLCC_FLOW_JOB_FILE_H
+#define CLCC_FLOW_JOB_FILE_H
+
+#include "flow/build.h"
+
+/* Stores the job for a miss, in the place of any other job of that key. */
+bool job_file_store_miss(const struct build *build, const struct result *result);
+
+/* Returns the descriptor of the same job in memory, or -1. This one holds the source, whatever the
+ * settings say. */
+int job_file_in_memory(const struct build *build, const struct result *result);
+
+/* Returns the descriptor of a job in memory that has no program, only the application and the
+ * result's target, or -1. This is the only function here that calls the driver. */
+int job_file_for_look_ahead(const struct build *build, const struct result *result,
+                            struct digest key);
+
+/* Stores a job that finishes the entry, unless the key has a job already. */
+bool job_file_store_upgrade(const struct build *build, const struct result *result);
+
+#endif

@@ -1,0 +1,138 @@
+#include "jobs/tool.h"
+
+#include <inttypes.h>
+
+#include "base/path.h"
+#include "base/record.h"
+#include "os/folder.h"
+#include "os/loaded.h"
+#include "os/self.h"
+
+static const char *const common_variables[] = {"HOME",
+                                               "PATH",
+                                               "TMPDIR",
+                                               "XDG_CACHE_HOME",
+                                               "LD_LIBRARY_PATH",
+                                               "LIBRARY_PATH",
+                                               "COMPILER_PATH",
+                                               "ASAN_OPTIONS",
+                                               "LSAN_OPTIONS",
+                                               "TSAN_OPTIONS",
+                                               "UBSAN_OPTIONS",
+                                               NULL};
+
+static bool is_program(const char *path)
+{
+    return file_kind(path) == FILE_REGULAR && file_allows(path, MAY_RUN);
+}
+
+const char *spawn_find_tool(struct arena *arena, const struct cache *cache)
+{
+    const char *named = cache->settings.value[SETTING_TOOL].text;
+    if (process_is_privileged())
+        return NULL;
+    if (cache->own_tool)
+        return cache->own_tool;
+    if (*named)
+        return is_program(named) ? named : NULL;
+
+    /* Look beside this library first, which finds the tool in the build tree, and in an installed
+     * tree that has been moved. Then look where it was installed. */
+    const char *library = loaded_path_at(common_variables);
+    if (library && span_starts(span_of(path_leaf(library)), "libclcc")) {
+        const char *here = path_absolute(arena, path_folder(arena, library));
+        const char *beside = arena_printf(
+            arena, "%s/%sclcc", here,
+            strcmp(path_leaf(here), ".libs") == 0 ? "../" : path_between(arena, LIBDIR, BINDIR));
+        if (beside[0] == '/' && !arena->failed && is_program(beside))
+            return beside;
+    }
+    return is_program(BINDIR "/clcc") ? BINDIR "/clcc" : NULL;
+}
+
+static void write_inherited(struct buf *record, const char *const *patterns)
+{
+    const char *variable = NULL;
+    for (size_t i = 0; (variable = variable_at(i)); i++)
+        if (span_matches(span_until(variable, '='), patterns))
+            record_add_text(record, "variable", variable);
+}
+
+static void write_drivers_variables(struct buf *record, const struct vendor *vendor)
+{
+    const char *variable = NULL;
+    for (size_t i = 0; (variable = variable_at(i)); i++) {
+        const struct span name = span_until(variable, '=');
+        if (span_matches(name, vendor->code_variables) ||
+            span_matches(name, vendor->option_variables) ||
+            span_matches(name, vendor->folder_variables) ||
+            span_matches(name, vendor->worker_variables))
+            record_add_text(record, "variable", variable);
+    }
+}
+
+static void write_setting(struct buf *record, const struct cache *cache, enum setting setting)
+{
+    const struct setting_value *value = &cache->settings.value[setting];
+    const enum setting_type type = setting_type(setting);
+    struct buf text = {0};
+    buf_printf(&text, "%s=", setting_variable(setting));
+    if (type == SETTING_TEXT || type == SETTING_SECRET)
+        buf_add_text(&text, value->text);
+    else if (type == SETTING_TIME)
+        buf_printf(&text, "%" PRIu64 "ms", value->number / NS_PER_MS);
+    else
+        buf_printf(&text, "%" PRIu64, value->number);
+    record_add_buf(record, "variable", &text);
+    buf_free(&text);
+}
+
+void spawn_write_variables(struct buf *record, const struct cache *cache,
+                           const struct vendor *vendor)
+{
+    static const enum setting passed_on[] = {SETTING_MAX_SIZE,        SETTING_COMPRESS,
+                                             SETTING_KEEP_SOURCE,     SETTING_SHARED,
+                                             SETTING_TRUSTED_OPTIONS, SETTING_MACHINE_CODE};
+    write_inherited(record, common_variables);
+    if (vendor)
+        write_drivers_variables(record, vendor);
+    record_add_text(record, "variable", "CLCC_CONFIG=" FILE_NULL);
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+        write_setting(record, cache, passed_on[i]);
+
+    struct buf text = {0};
+    buf_printf(&text, "%s=", setting_variable(SETTING_PATH));
+    VEC_EACH(location, &cache->locations)
+        if (location->path != cache->dir && !location->memory.data)
+            buf_printf(&text, "%s:", location->path);
+    record_add_buf(record, "variable", &text);
+    buf_free(&text);
+}
+
+void spawn_write_remote_variables(struct buf *record, const struct cache *cache)
+{
+    for (enum setting setting = SETTING_REMOTE; setting <= SETTING_SIGNING_KEY; setting++)
+        write_setting(record, cache, setting);
+    write_inherited(record, (const char *const[]){"SSL_CERT_*", "CURL_CA_BUNDLE", "https_proxy",
+                                                  "HTTPS_PROXY", "no_proxy", "NO_PROXY", NULL});
+    if (remote_is_s3(cache->settings.value[SETTING_REMOTE].text))
+        write_inherited(record, (const char *const[]){"AWS_*", NULL});
+}
+
+bool spawn_tool(struct process *process, const char *const *arguments, const struct buf *variables,
+                int channel)
+{
+    struct arena arena = {0};
+    VEC(char *) list = {0};
+    struct cursor cursor = {.rest = buf_span(variables)};
+    for (struct span variable; record_next_named(&cursor, "variable", &variable);)
+        VEC_PUSH(&arena, &list, (char *)variable.data);
+    VEC_PUSH(&arena, &list, NULL);
+    const struct passed_file files[] = {
+        {channel, FILE_STDIN}, {FILE_STDIN, FILE_STDOUT}, {-1, FILE_STDERR}};
+    const struct process_setup setup = {arguments[0], arguments,       list.at,
+                                        files,        COUNT_OF(files), PROCESS_UNNOTICED};
+    const bool started = arena.failed || variables->failed ? false : process_start(process, &setup);
+    arena_free(&arena);
+    return started;
+}

@@ -1,0 +1,111 @@
+#include "key/recipe.h"
+
+#include "base/record.h"
+
+static const char *const doors[] = {"tool", "library", "layer", NULL};
+static const char *const stages[] = {"build", "compile", "link", NULL};
+
+/* 0 for a name that is not there. */
+static unsigned position(const char *const *names, const char *name)
+{
+    for (unsigned i = 0; names[i]; i++)
+        if (strcmp(names[i], name) == 0)
+            return i;
+    return 0;
+}
+
+const char *door_name(enum door door)
+{
+    return doors[door];
+}
+
+enum door door_named(const char *name)
+{
+    return (enum door)position(doors, name);
+}
+
+const char *stage_name(enum stage stage)
+{
+    return stages[stage];
+}
+
+enum stage stage_named(const char *name)
+{
+    return (enum stage)position(stages, name);
+}
+
+void recipe_write_extras(struct buf *record, const struct recipe *recipe)
+{
+    if (recipe->embedded.size)
+        record_add(record, "embedded", recipe->embedded);
+    if (recipe->constants.size)
+        record_add(record, "constants", recipe->constants);
+}
+
+void recipe_read_extras(struct span record, struct recipe *recipe)
+{
+    recipe->embedded = record_get(record, "embedded");
+    recipe->constants = record_get(record, "constants");
+}
+
+static void write_own(struct buf *record, const struct recipe *recipe)
+{
+    record_add_text(record, "file", recipe->file);
+    if (recipe->options)
+        record_add_text(record, "options", recipe->options);
+    record_add_text(record, "door", door_name(recipe->door));
+    record_add_text(record, "application", recipe->application);
+    record_add_text(record, "label", recipe->label);
+    record_add_text(record, "stage", stage_name(recipe->stage));
+    record_add(record, "source", recipe->source);
+    recipe_write_extras(record, recipe);
+}
+
+void recipe_write(struct buf *record, const struct recipe *recipe)
+{
+    struct buf unit = {0};
+    write_own(record, recipe);
+    for (size_t i = 0; i < recipe->unit_count; i++) {
+        recipe_write(&unit, &recipe->units[i]);
+        record_add_buf(record, "unit", &unit);
+    }
+    buf_free(&unit);
+}
+
+static const char *text_or_null(struct span record, const char *name)
+{
+    const char *text = record_text(record, name);
+    return *text ? text : NULL;
+}
+
+static struct recipe read_own(struct span record)
+{
+    struct span options = {NULL, 0};
+    record_next_named(&(struct cursor){.rest = record}, "options", &options);
+    struct recipe recipe = {record_get(record, "source"),
+                            text_or_null(record, "file"),
+                            options.data,
+                            door_named(record_text(record, "door")),
+                            .application = text_or_null(record, "application"),
+                            .label = text_or_null(record, "label"),
+                            .stage = stage_named(record_text(record, "stage"))};
+    recipe_read_extras(record, &recipe);
+    return recipe;
+}
+
+static struct recipe read_with_units(struct span record, struct arena *arena, unsigned depth)
+{
+    struct recipe recipe = read_own(record);
+    VEC(struct recipe) units = {0};
+    struct cursor cursor = {.rest = record};
+    for (struct span unit; depth < MAX_UNIT_DEPTH && record_next_named(&cursor, "unit", &unit);)
+        VEC_PUSH(arena, &units, read_with_units(unit, arena, depth + 1));
+    recipe.units = units.at;
+    recipe.unit_count = units.count;
+    return recipe;
+}
+
+struct recipe recipe_read(struct span record, struct arena *arena)
+{
+    return read_with_units(record, arena, 0);
+}

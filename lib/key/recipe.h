@@ -1,0 +1,70 @@
+/* A recipe is what a caller asks to have built. As a record, it goes to a child or into a pack. */
+#ifndef CLCC_KEY_RECIPE_H
+#define CLCC_KEY_RECIPE_H
+
+#include "base/arena.h"
+#include "base/buf.h"
+#include "base/hash.h"
+#include "opencl/calls.h"
+
+/* The way by which a recipe came in. Its entry records that. */
+enum door {
+    DOOR_TOOL,
+    DOOR_LIBRARY,
+    DOOR_LAYER,
+};
+
+enum stage {
+    STAGE_BUILD,   /* clBuildProgram */
+    STAGE_COMPILE, /* clCompileProgram */
+    STAGE_LINK,    /* clLinkProgram */
+};
+
+enum {
+    MAX_UNIT_DEPTH = 8 /* a unit may be a library, which is linked from units in its turn */
+};
+
+/* The names are "tool", "library" and "layer", and "build", "compile" and "link". */
+const char *door_name(enum door door);
+enum door door_named(const char *name);
+const char *stage_name(enum stage stage);
+enum stage stage_named(const char *name);
+
+/* The texts are borrowed for as long as the build lives. */
+struct recipe {
+    struct span source;  /* a text, a SPIR-V module, or nothing for a link; a NUL follows it */
+    const char *file;    /* where the source came from, or NULL; its folder is the first -I */
+    const char *options; /* may be NULL */
+    enum door door;
+    /* The application's own program, if that is the one to compile. If NULL, clcc makes one. */
+    cl_program program;
+    const char *application; /* NULL for this one */
+    struct span embedded;    /* the headers that exist only in memory: see key/scan.h */
+    enum stage stage;
+    struct span constants; /* the specialization constants of a module: see key/spirv.h */
+
+    /* A link has either inputs, which have been compiled, or units, which are sources. */
+    struct link_input *inputs; /* see flow/link.h */
+    size_t input_count;
+    const char *label;          /* what to call the inputs; may be NULL */
+    const struct recipe *units; /* each is compiled first, as a build of its own */
+    size_t unit_count;
+};
+
+/* Whether the options were written for the driver, and so must reach it as they are. Otherwise they
+ * were written for clcc, which makes quoted folders work on every driver. */
+static inline bool recipe_has_verbatim_options(const struct recipe *recipe)
+{
+    return recipe->door == DOOR_LAYER;
+}
+
+/* These write and read an entry's RCPE section: "embedded" and "constants", if there are any. */
+void recipe_write_extras(struct buf *record, const struct recipe *recipe);
+void recipe_read_extras(struct span record, struct recipe *recipe);
+
+/* These carry everything but the program and the inputs. A recipe that has been read borrows from
+ * the record and the arena. */
+void recipe_write(struct buf *record, const struct recipe *recipe);
+struct recipe recipe_read(struct span record, struct arena *arena);
+
+#endif

@@ -1,0 +1,38 @@
+/* Finds a library as glibc's dynamic linker would, without loading it: among those that are loaded,
+ * then by RPATH, LD_LIBRARY_PATH, RUNPATH, ld.so.cache and the default folders. In each folder, the
+ * subfolders of glibc-hwcaps that suit the processor come first.
+ *
+ * Start from a zeroed search with `arena` set. Results live in that arena. */
+#ifndef CLCC_OS_LIBRARY_SEARCH_H
+#define CLCC_OS_LIBRARY_SEARCH_H
+
+#include "base/error.h"
+#include "os/loaded.h"
+
+struct library_search {
+    struct arena *arena;
+    struct error trouble; /* set when a file could not be examined; then no answer is certain */
+
+    bool is_ready;
+    loaded_libraries loaded;
+    struct loaded_library program;
+    const char *library_path;
+    struct span cache;
+};
+
+/* A library, and the one that links it. */
+struct library_chain {
+    const struct loaded_library *library;
+    const struct library_chain *loader; /* NULL for one that was opened with dlopen */
+};
+
+/* Finds the library that `asker` would get if it asked for this name. */
+bool library_search_find(struct library_search *search, const char *name,
+                         const struct library_chain *asker, struct loaded_library *found);
+
+/* Describes the library at this path. If it is loaded, it is read from memory and not from its
+ * file. */
+bool library_search_open(struct library_search *search, const char *path,
+                         struct loaded_library *found);
+
+#endif

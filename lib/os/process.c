@@ -1,0 +1,201 @@
+#include "os/process.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "os/retry.h"
+
+struct launch {
+    const struct process_setup *setup;
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+};
+
+/* The keeper shares all memory with this process, even the calling thread's own variables. So that
+ * thread stands still while the keeper is `starting`, and afterwards the keeper makes only system
+ * calls that cannot fail. */
+struct keeper {
+    _Alignas(64) char stack[256 * 1024];
+    const struct launch *launch;
+    pid_t parent;
+    pid_t child;
+    _Atomic(pid_t) starting; /* the kernel clears it too, when the keeper ends */
+};
+
+/* Gives the child's id, or 0 with errno set. */
+static pid_t spawn(const struct launch *launch)
+{
+    const struct process_setup *setup = launch->setup;
+    pid_t child = 0;
+    const int error = posix_spawn(&child, setup->program, &launch->actions, &launch->attributes,
+                                  (char *const *)setup->arguments, setup->variables);
+    errno = error;
+    return error ? 0 : child;
+}
+
+static enum process_end end_of(int status)
+{
+    return status == 0 ? PROCESS_SUCCEEDED : WIFSIGNALED(status) ? PROCESS_KILLED : PROCESS_FAILED;
+}
+
+/* The kernel's numbers for the futex call. A system with musl may lack the kernel's headers. */
+enum {
+    FUTEX_WAIT,
+    FUTEX_WAKE
+};
+
+static int keep(void *data)
+{
+    struct keeper *keeper = data;
+    /* Zeros are the default action. If SIGCHLD stayed ignored, the child's status would be lost. */
+    const long default_action[8] = {0};
+    syscall(SYS_rt_sigaction, SIGCHLD, default_action, NULL, _NSIG / 8);
+    /* It must not keep the memory and the descriptors of an application that has ended. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    const pid_t child = getppid() == keeper->parent ? spawn(keeper->launch) : 0;
+    keeper->child = child;
+    atomic_store(&keeper->starting, 0);
+    syscall(SYS_futex, &keeper->starting, FUTEX_WAKE, 1, NULL, NULL, 0);
+    int status = 0;
+    if (child)
+        syscall(SYS_wait4, child, &status, 0, NULL);
+    return (int)end_of(status);
+}
+
+/* Sanitizers mistake the keeper for a fork, and Valgrind ends the application when it sees one. */
+static bool may_clone(void)
+{
+    const char *preloaded = getenv("LD_PRELOAD");
+    if (dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path"))
+        return false;
+    dlerror();
+    return !preloaded || !strstr(preloaded, "vgpreload");
+}
+
+/* Returns false when there can be no keeper. */
+static bool start_keeper(struct process *process, const struct launch *launch)
+{
+    struct keeper *keeper = mmap(NULL, sizeof *keeper, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (keeper == MAP_FAILED)
+        return false;
+    keeper->launch = launch;
+    /* This goes through syscall() so that the dynamic linker resolves that function now, and not
+     * while both processes need it at once. */
+    keeper->parent = (pid_t)syscall(SYS_getpid);
+    atomic_init(&keeper->starting, 1);
+
+    /* The keeper must run none of the application's handlers. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const pid_t pid =
+        clone(keep, keeper->stack + sizeof keeper->stack,
+              CLONE_VM | CLONE_FILES | CLONE_CHILD_CLEARTID, keeper, NULL, NULL, &keeper->starting);
+    while (pid > 0 && atomic_load(&keeper->starting))
+        syscall(SYS_futex, &keeper->starting, FUTEX_WAIT, 1, NULL, NULL, 0);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (pid > 0)
+        *process = (struct process){keeper->child, PROCESS_UNNOTICED, 0, pid, keeper};
+    else
+        munmap(keeper, sizeof *keeper);
+    return pid > 0;
+}
+
+static bool set_up(struct launch *launch)
+{
+    static const short flags[] = {[PROCESS_OWN_GROUP] = POSIX_SPAWN_SETPGROUP,
+                                  [PROCESS_UNNOTICED] = POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF |
+                                                        POSIX_SPAWN_SETSIGMASK};
+    sigset_t all;
+    sigset_t none;
+    sigfillset(&all);
+    sigemptyset(&none);
+    posix_spawnattr_setsigdefault(&launch->attributes, &all);
+    posix_spawnattr_setsigmask(&launch->attributes, &none);
+    int error = posix_spawnattr_setflags(&launch->attributes, flags[launch->setup->manner]);
+    for (size_t i = 0; !error && i < launch->setup->file_count; i++) {
+        const struct passed_file file = launch->setup->files[i];
+        error = file.fd >= 0 ? posix_spawn_file_actions_adddup2(&launch->actions, file.fd, file.as)
+                             : posix_spawn_file_actions_addopen(&launch->actions, file.as,
+                                                                "/dev/null", O_RDWR, 0);
+    }
+    errno = error;
+    return !error;
+}
+
+static void launch_child(struct process *process, const struct launch *launch)
+{
+    const bool wants_keeper = process->manner == PROCESS_UNNOTICED && may_clone();
+    if (!wants_keeper || !start_keeper(process, launch))
+        process->id = spawn(launch);
+    else if (!process->id)
+        process_wait(process);
+}
+
+bool process_start(struct process *process, const struct process_setup *setup)
+{
+    struct launch launch = {.setup = setup};
+    *process = (struct process){.manner = setup->manner};
+    if (posix_spawn_file_actions_init(&launch.actions) != 0)
+        return false;
+    if (posix_spawnattr_init(&launch.attributes) == 0) {
+        if (set_up(&launch))
+            launch_child(process, &launch);
+        posix_spawnattr_destroy(&launch.attributes);
+    }
+    posix_spawn_file_actions_destroy(&launch.actions);
+    return process->id != 0;
+}
+
+void process_kill(const struct process *process)
+{
+    if (process->id)
+        kill(process->manner == PROCESS_PLAIN ? process->id : -process->id, SIGKILL);
+}
+
+enum process_end process_wait(struct process *process)
+{
+    /* It stays 0 if the application ignores SIGCHLD, or reaps all children itself. */
+    int status = 0;
+    if (process->keeper) {
+        /* This fails only if another thread has reaped the keeper. Its stack is free either way. */
+        UNINTERRUPTED(waitpid(process->keeper, &status, (int)__WCLONE));
+        munmap(process->keepers_memory, sizeof(struct keeper));
+        process->id = 0;
+        return WIFEXITED(status) ? (enum process_end)WEXITSTATUS(status) : PROCESS_KILLED;
+    }
+    if (process->manner == PROCESS_OWN_GROUP) {
+        /* The group is killed before the child is reaped, while no other can have its id. */
+        siginfo_t ended;
+        UNINTERRUPTED(waitid(P_PID, (id_t)process->id, &ended, WEXITED | WNOWAIT));
+        process_kill(process);
+    }
+    UNINTERRUPTED(waitpid(process->id, &status, 0));
+    process->id = 0;
+    process->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+    return end_of(status);
+}
+
+bool process_exists(uint64_t id)
+{
+    return id > 0 && id <= INT32_MAX && (kill((pid_t)id, 0) == 0 || errno == EPERM);
+}
+
+bool process_adopts_orphans(void)
+{
+    int is_subreaper = 0;
+    return getpid() == 1 || (prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper) == 0 && is_subreaper);
+}

@@ -1,0 +1,78 @@
+/* Starting another program as a child process, and waiting for it.
+ *
+ * Describe the child in a `struct process_setup` and call process_start. If that succeeds, call
+ * process_wait exactly once. Until then the child can be killed with process_kill. */
+#ifndef CLCC_OS_PROCESS_H
+#define CLCC_OS_PROCESS_H
+
+#include <stdint.h>
+
+#include "base/span.h"
+
+/* On Windows process_start always fails. */
+#ifdef _WIN32
+#define PROCESSES_CAN_START false
+#else
+#define PROCESSES_CAN_START true
+#endif
+
+enum process_manner {
+    /* An ordinary child, which gets the terminal's signals along with this process. */
+    PROCESS_PLAIN,
+    /* It leads a process group. What it has started is killed when it ends. */
+    PROCESS_OWN_GROUP,
+    /* A child that the application does not notice. It has a session of its own, and default
+     * signals. Its parent is a keeper: a clone of this process that only waits for it. A clone
+     * that never runs a program raises no SIGCHLD, and wait(-1) does not see it. Where there can
+     * be no keeper, as under a sanitizer, Valgrind or QEMU, it is a direct child. */
+    PROCESS_UNNOTICED,
+};
+
+/* The child's descriptor `as` becomes a copy of `fd`, or the null device where that is -1. These
+ * are applied in order, so a later one sees what an earlier one has set. */
+struct passed_file {
+    int fd;
+    int as;
+};
+
+struct process_setup {
+    const char *program;          /* a path; PATH is not searched */
+    const char *const *arguments; /* from the program's name on, up to a NULL */
+    char *const *variables;       /* its whole environment, up to a NULL */
+    const struct passed_file *files;
+    size_t file_count;
+    enum process_manner manner;
+};
+
+struct process {
+    int id; /* 0 when none is running */
+    enum process_manner manner;
+    /* After process_wait: the signal that killed it, or else its exit status. It is not known for
+     * an unnoticed child. */
+    int code;
+    int keeper;
+    void *keepers_memory;
+};
+
+enum process_end {
+    PROCESS_SUCCEEDED, /* as far as can be told */
+    PROCESS_FAILED,
+    PROCESS_KILLED,
+};
+
+/* On failure errno says why, except for an unnoticed child. */
+bool process_start(struct process *process, const struct process_setup *setup);
+
+/* Unless the child is a plain one, this also kills all that it has started. */
+void process_kill(const struct process *process);
+
+enum process_end process_wait(struct process *process);
+
+/* Whether any user has a process with this id. */
+bool process_exists(uint64_t id);
+
+/* Whether a process that detaches itself from this one would become its child again. That is so
+ * for the first process of a container, and for a subreaper. */
+bool process_adopts_orphans(void);
+
+#endif

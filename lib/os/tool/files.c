@@ -1,0 +1,130 @@
+#include "os/tool/files.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "os/clock.h"
+#include "os/file.h"
+#include "os/folder.h"
+
+enum {
+    SECONDS_TO_HOLD = 60 /* a younger folder may be one that its maker is just about to hold */
+};
+
+const char *path_real(struct arena *arena, const char *path)
+{
+    char *real = realpath(path, NULL);
+    const char *kept = real ? arena_copy(arena, span_of(real)) : NULL;
+    free(real);
+    return kept;
+}
+
+bool pattern_matches(const char *pattern, const char *text)
+{
+    return fnmatch(pattern, text, 0) == 0;
+}
+
+bool file_overwrite(const char *path, struct span bytes)
+{
+    const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd >= 0 && file_write_fd(fd, bytes))
+        return close(fd) == 0;
+    file_close(fd);
+    return false;
+}
+
+bool file_create_durable(const char *path, unsigned mode, struct span bytes, struct error *error)
+{
+    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd < 0)
+        return fail_errno(error, "create", path);
+    const bool written = file_write_fd(fd, bytes) && fsync(fd) == 0;
+    file_close(fd);
+    if (!written) {
+        fail_errno(error, "write", path);
+        unlink(path);
+    }
+    return written;
+}
+
+int file_for_output(void)
+{
+    const int fd = memfd_create("clcc-output", MFD_CLOEXEC);
+    if (fd < 0 || fcntl(fd, F_SETFL, O_APPEND) == 0)
+        return fd;
+    file_close(fd);
+    return -1;
+}
+
+bool file_clear(int fd)
+{
+    return ftruncate(fd, 0) == 0;
+}
+
+bool folder_allows_code(const char *path)
+{
+    struct statvfs disk;
+    return statvfs(path, &disk) != 0 || !(disk.f_flag & ST_NOEXEC);
+}
+
+static int open_folder(const char *path)
+{
+    return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* os/lock.h cannot lock a folder. And earlier releases, which share the temporary folder with this
+ * one, delete whatever is not held by flock. */
+int folder_hold(const char *path)
+{
+    const int fd = open_folder(path);
+    if (fd >= 0)
+        flock(fd, LOCK_SH);
+    return fd;
+}
+
+void tree_remove_if_abandoned(const char *path)
+{
+    struct file_status status;
+    const int fd = open_folder(path);
+    const bool is_old =
+        fd >= 0 && file_status_fd(fd, &status) && status.owner == geteuid() &&
+        status.stamp.modified_ns + SECONDS_TO_HOLD * NS_PER_SECOND < clock_wall_ns();
+    if (is_old && flock(fd, LOCK_EX | LOCK_NB) == 0)
+        tree_remove(path);
+    file_close(fd);
+}
+
+static int remove_one(const char *path, const struct stat *status, int type, struct FTW *position)
+{
+    (void)status, (void)type, (void)position;
+    remove(path);
+    return 0;
+}
+
+void tree_remove(const char *path)
+{
+    nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+bool tree_find(const char *path, bool (*accept)(const char *file, void *data), void *data)
+{
+    struct arena arena = {0};
+    struct file_status status;
+    name_list names = {0};
+    bool found =
+        file_link_status(path, &status) && status.kind == FILE_REGULAR && accept(path, data);
+    if (status.kind == FILE_FOLDER)
+        folder_list(path, &arena, &names);
+    for (size_t i = 0; !found && i < names.count; i++)
+        found = tree_find(path_join(&arena, path, span_of(names.at[i])), accept, data);
+    arena_free(&arena);
+    return found;
+}

@@ -1,0 +1,17 @@
+/* What the tool needs to know about the terminal that it prints to. */
+#ifndef CLCC_OS_TOOL_TERMINAL_H
+#define CLCC_OS_TOOL_TERMINAL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+bool file_is_terminal(int fd);
+
+/* The terminal's width, or 80 when it does not tell. */
+size_t terminal_columns(int fd);
+
+/* How many columns a Unicode character takes, whatever the locale. One, if that is not known. */
+size_t terminal_character_width(uint32_t character);
+
+#endif

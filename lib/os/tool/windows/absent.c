@@ -1,0 +1,57 @@
+/* What only the commands that start processes use, and those are refused on Windows. Each of these
+ * fails in the way that its callers expect. */
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "os/tool/background.h"
+#include "os/tool/copy.h"
+#include "os/tool/files.h"
+#include "os/tool/library.h"
+#include "os/tool/threads.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static bool refuse(void)
+{
+    errno = ENOSYS;
+    return false;
+}
+
+// clang-format off
+// NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter)
+void background_leave_application(void) {}
+bool background_become_child(int channel) { return refuse(); }
+bool background_detach(void) { return refuse(); }
+void background_lower_priority(void) {}
+uint64_t background_time_used_ns(void) { return 0; }
+void background_end_after(unsigned seconds) {}
+void background_adopt_orphans(void) {}
+void background_await_orphans(unsigned patience_ms) {}
+bool copy_run(bool (*work)(void *data), void *data, struct command_end *end) { return refuse(); }
+bool threads_await_rest(uint64_t patience_ns) { return false; }
+
+const char *path_real(struct arena *arena, const char *path) { return NULL; }
+bool file_create_durable(const char *path, unsigned mode, struct span bytes, struct error *error) { return refuse() || fail_errno(error, "create", path); }
+int file_for_output(void) { return refuse() - 1; }
+bool file_clear(int fd) { return refuse(); }
+int folder_hold(const char *path) { return -1; }
+void tree_remove_if_abandoned(const char *path) {}
+bool tree_find(const char *path, bool (*accept)(const char *file, void *data), void *data) { return false; }
+
+void *library_open(const char *name, enum library_binding binding, struct error *error) { fail(error, FAULT_ABSENT, "%s needs Linux", name); return NULL; }
+void *library_symbol(void *library, const char *name, struct error *error) { return library_open(name, BIND_NOW, error); }
+bool library_loads(const char *path) { return false; }
+void library_write_empty(struct buf *out, const char *symbol) {}
+name_list library_search_folders(struct arena *arena) { return (name_list){0}; }
+
+void signals_defer_stop(void) {}
+void signals_allow_stop(void) {}
+int signals_deferred(void) { return 0; }
+bool signal_is_stop(int number) { return false; }
+const char *signal_description(int number) { return "a signal"; }
+void signal_end_process(int number) { _Exit(128 + number); }
+void command_exec(char **command) { refuse(); }
+bool command_supervise(void (*become)(char **command), char **command, struct command_end *end) { return refuse(); }
+// NOLINTEND(misc-unused-parameters,readability-non-const-parameter)
+// clang-format on

@@ -1,0 +1,53 @@
+/* What the library does not do on Windows. It starts no process, so it has no worker and no remote,
+ * and it stores each miss itself. Nor does it ask Linux's kernel about a card, or edit a driver's
+ * own cache. Each of these fails in the way that its callers expect. */
+
+#include <errno.h>
+
+#include "os/file.h"
+#include "os/folder.h"
+#include "os/graphics_card.h"
+#include "os/process.h"
+#include "os/process_room.h"
+#include "os/shared_file.h"
+#include "os/socket.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static bool refuse(void)
+{
+    errno = ENOSYS;
+    return false;
+}
+
+// clang-format off
+// NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter)
+bool process_start(struct process *process, const struct process_setup *setup) { return refuse(); }
+void process_kill(const struct process *process) {}
+enum process_end process_wait(struct process *process) { return PROCESS_FAILED; }
+bool process_exists(uint64_t id) { return true; }
+bool process_adopts_orphans(void) { return false; }
+const char *process_limit_near(void) { return NULL; }
+int file_in_memory(struct span bytes) { return refuse() - 1; }
+void folder_never_create(const char *path) {}
+
+bool socket_pair(int ends[2]) { return refuse(); }
+bool socket_send(int fd, struct span bytes) { return refuse(); }
+bool socket_send_at_once(int fd, struct span bytes) { return refuse(); }
+size_t socket_receive(int fd, char *into, size_t size) { return 0; }
+bool socket_await(int fd, uint64_t patience_ms) { return refuse(); }
+bool socket_await_any(struct socket_watch *watches, size_t count, int patience_ms) { return refuse(); }
+void socket_stop_sending(int fd) {}
+void socket_hang_up(int fd) {}
+
+int graphics_card_open(int index, const char *kernel_driver) { return -1; }
+bool graphics_card_ask(int fd, unsigned request, void *argument, size_t size) { return refuse(); }
+
+bool shared_file_find_mapped(const char *const *endings, struct buf *path) { return false; }
+int shared_file_open(const char *path) { return -1; }
+bool shared_file_lock(int fd, uint64_t patience_ns) { return refuse(); }
+void shared_file_unlock(int fd) {}
+bool shared_file_write_at(int fd, struct span bytes, uint64_t offset) { return refuse(); }
+bool shared_file_cut(int fd, uint64_t size) { return refuse(); }
+// NOLINTEND(misc-unused-parameters,readability-non-const-parameter)
+// clang-format on

@@ -1,0 +1,268 @@
+#include "target/identity.h"
+
+#include <CL/cl_icd.h>
+#include <stdlib.h>
+
+#include "base/path.h"
+#include "base/record.h"
+#include "os/file.h"
+#include "os/folder.h"
+#include "os/library_file.h"
+#include "os/library_search.h"
+#include "os/self.h"
+#include "vendor/compiler_libraries.h"
+
+struct writer {
+    struct buf *record;
+    const struct digest_memory *memory;
+    struct error *error;
+    struct arena arena;
+    struct library_search search;
+    loaded_libraries covered; /* the libraries that the record already covers */
+};
+
+enum {
+    MAX_LIBRARIES = 1024
+};
+
+static bool write_library(struct writer *writer, const struct loaded_library *library)
+{
+    struct buf text = {0};
+    struct digest content;
+    if (library->build_id.size) {
+        buf_printf(&text, "%s build-id ", library->name);
+        for (size_t i = 0; i < library->build_id.size; i++)
+            buf_printf(&text, "%02x", (unsigned char)library->build_id.data[i]);
+    } else if (file_digest(library->path, writer->memory, &content, writer->error)) {
+        /* The file may be newer than the library that is loaded. The sizes of the segments come
+         * from memory, so this process is still told apart from one that runs the new file. */
+        buf_printf(&text, "%s content %s layout %.16s", library->name, digest_hex(content).text,
+                   digest_hex(digest_of(library->layout)).text);
+    } else {
+        return false;
+    }
+    record_add_buf(writer->record, "library", &text);
+    buf_free(&text);
+    return true;
+}
+
+/* Adds every distinct file of that name in the places where the driver could find it. The driver
+ * may not have loaded it yet. */
+static bool write_companion(struct writer *writer, const char *name, const char *driver_folder)
+{
+    const char *variable = variable_get("LD_LIBRARY_PATH");
+    struct span folders = span_of(driver_folder);
+    if (span_starts(span_of(name), "lib") && drivers_are_for_linux())
+        folders = span_of(arena_printf(&writer->arena,
+                                       "%s:%s/..:%s:/usr/local/lib:/usr/local/lib64:/usr/lib64:/"
+                                       "usr/lib:/usr/lib/x86_64-linux-gnu",
+                                       driver_folder, driver_folder, variable ? variable : ""));
+
+    for (struct span folder; span_split(&folders, driver_list_separator(), &folder);) {
+        const char *path =
+            path_join(&writer->arena, arena_copy(&writer->arena, folder), span_of(name));
+        struct digest content;
+        if (folder.size == 0)
+            continue;
+        if (!file_digest(path, writer->memory, &content, writer->error)) {
+            if (writer->error->fault != FAULT_ABSENT)
+                return false;
+        } else if (!span_find(buf_span(writer->record), digest_hex(content).text)) {
+            record_add_text(
+                writer->record, "library",
+                arena_printf(&writer->arena, "%s content %s", name, digest_hex(content).text));
+        }
+    }
+    return true;
+}
+
+/* Whether the record lists exactly one file of this name, and that file is this library. */
+static bool is_only_companion(struct writer *writer, const char *name,
+                              const struct loaded_library *library)
+{
+    const char *start = arena_printf(&writer->arena, "%s content ", name);
+    struct span listed = span_of("");
+    size_t count = 0;
+    struct cursor cursor = {.rest = buf_span(writer->record)};
+    for (struct span value; record_next_named(&cursor, "library", &value);) {
+        if (span_starts(value, start)) {
+            listed = span_after(value, strlen(start));
+            count++;
+        }
+    }
+    /* An upgrade may have replaced the file since it was loaded. */
+    struct loaded_library file;
+    struct digest content;
+    return count == 1 && library_file_read(library->path, &writer->arena, &file, NULL) &&
+           span_equal(file.build_id, library->build_id) &&
+           span_equal(file.layout, library->layout) &&
+           file_digest(library->path, writer->memory, &content, NULL) &&
+           span_is(listed, digest_hex(content).text);
+}
+
+/* Adds a library that the driver loads late, and the compiler libraries that it links. */
+static bool write_late(struct writer *writer, const char *name, const struct library_chain *chain)
+{
+    const struct loaded_library *library = chain->library;
+    if (loaded_find(&writer->covered, library->name))
+        return true;
+    if (writer->covered.count >= MAX_LIBRARIES)
+        return fail(writer->error, FAULT_TOO_LARGE, "it loads over %d libraries", MAX_LIBRARIES);
+    if (!VEC_PUSH(&writer->arena, &writer->covered, *library))
+        return fail_memory(writer->error);
+    if (!is_only_companion(writer, name, library) && !write_library(writer, library))
+        return false;
+
+    VEC_EACH(need, &library->needs) {
+        struct loaded_library needed;
+        if (!library_is_compiler(path_leaf(*need)))
+            continue;
+        if (!library_search_find(&writer->search, *need, chain, &needed))
+            return fail(writer->error, FAULT_ABSENT, "%s, which %s needs, was not found", *need,
+                        library->name);
+        if (!write_late(writer, *need, &(struct library_chain){&needed, chain}))
+            return false;
+    }
+    return true;
+}
+
+/* `names` lists the names that one library has had over time. The driver may ask for any of them
+ * that exists. */
+static bool write_compiler(struct writer *writer, const char *names,
+                           const struct library_chain *driver)
+{
+    bool found = false;
+    struct span rest = span_of(names);
+    /* If the driver links the library, it is known which one it uses, and the record has it. */
+    for (struct span word; span_split(&rest, ' ', &word);)
+        if (loaded_find(&writer->covered, arena_copy(&writer->arena, word)))
+            return true;
+
+    rest = span_of(names);
+    for (struct span word; span_split(&rest, ' ', &word);) {
+        const char *name = arena_copy(&writer->arena, word);
+        struct loaded_library library;
+        if (!library_search_find(&writer->search, name, driver, &library))
+            continue;
+        found = true;
+        if (!write_late(writer, name, &(struct library_chain){&library, NULL}))
+            return false;
+    }
+    return found || fail(writer->error, FAULT_ABSENT,
+                         "its compiler was not found under any of these names: %s", names);
+}
+
+static bool write_neighbours(struct writer *writer, const char *const *patterns,
+                             const struct library_chain *driver)
+{
+    const char *folder = path_folder(&writer->arena, driver->library->path);
+    name_list names = {0};
+    if (!folder_list(folder, &writer->arena, &names))
+        return fail_errno(writer->error, "read", folder);
+    name_list_sort(&names);
+    VEC_EACH(name, &names) {
+        struct loaded_library library;
+        if (!span_matches(span_of(*name), patterns))
+            continue;
+        const char *path = path_join(&writer->arena, folder, span_of(*name));
+        if (!library_search_open(&writer->search, path, &library))
+            continue;
+        if (!write_late(writer, library.name, &(struct library_chain){&library, NULL}))
+            return false;
+    }
+    return true;
+}
+
+static bool write_settings_file(struct writer *writer, const char *path)
+{
+    struct digest content;
+    if (!file_digest(path, writer->memory, &content, writer->error))
+        return writer->error->fault == FAULT_ABSENT || !file_allows(path, MAY_READ);
+    record_add_text(writer->record, "settings",
+                    arena_printf(&writer->arena, "%s content %s", path, digest_hex(content).text));
+    return true;
+}
+
+static loaded_libraries driver_libraries(struct arena *arena, cl_platform_id platform)
+{
+    /* Every ICD object starts with its driver's own table of functions. The layer may have put
+     * its own calls there, but it leaves this one alone. */
+    const cl_icd_dispatch *table = *(const cl_icd_dispatch *const *)platform;
+    loaded_libraries libraries = {0};
+    loaded_closure((uintptr_t)table->clCreateContext, arena, &libraries);
+    return libraries;
+}
+
+const char *identity_driver_path(struct arena *arena, cl_platform_id platform)
+{
+    const loaded_libraries libraries = driver_libraries(arena, platform);
+    return libraries.count ? libraries.at[0].path : "";
+}
+
+static bool write_all(struct writer *writer, cl_platform_id platform, const struct vendor *vendor)
+{
+    const loaded_libraries libraries = driver_libraries(&writer->arena, platform);
+    if (libraries.count == 0 || span_starts(span_of(libraries.at[0].name), "libOpenCL.") ||
+        span_is_any_case(span_of(libraries.at[0].name), "OpenCL.dll"))
+        return fail(writer->error, FAULT_ABSENT,
+                    "the driver's library was not found in this process");
+
+    VEC_EACH(library, &libraries)
+        if ((library == libraries.at || library_is_compiler(library->name)) &&
+            !write_library(writer, library))
+            return false;
+    for (const char *const *name = vendor->companions; name && *name; name++)
+        if (!write_companion(writer, *name, path_folder(&writer->arena, libraries.at[0].path)))
+            return false;
+
+    /* From here on, a field is added only for a library that the fields above do not cover. */
+    const struct library_chain driver = {libraries.at, NULL};
+    VEC_EACH(library, &libraries)
+        VEC_PUSH(&writer->arena, &writer->covered, *library);
+    for (const char *const *names = vendor->compilers; names && *names; names++)
+        if (!write_compiler(writer, *names, &driver))
+            return false;
+    if (vendor->neighbours && !write_neighbours(writer, vendor->neighbours, &driver))
+        return false;
+    for (const char *const *path = vendor->settings_files; path && *path; path++)
+        if (!write_settings_file(writer, *path))
+            return false;
+    if (writer->search.trouble.fault != FAULT_NONE)
+        return fail(writer->error, writer->search.trouble.fault, "%s", writer->search.trouble.text);
+    return true;
+}
+
+static bool write_tool(struct writer *writer, const char *name)
+{
+    static const struct loaded_library nobody = {.path = "", .name = ""};
+    struct loaded_library program = {.path = name, .name = path_leaf(name)};
+    if (!strchr(name, '/'))
+        return write_compiler(writer, name, &(struct library_chain){&nobody, NULL});
+    /* A script is known by its content alone. */
+    library_search_open(&writer->search, name, &program);
+    return write_late(writer, program.name, &(struct library_chain){&program, NULL});
+}
+
+bool identity_write_tools(struct buf *record, const char *const *names,
+                          const struct digest_memory *memory, struct error *error)
+{
+    struct writer writer = {.record = record, .memory = memory, .error = error};
+    writer.search.arena = &writer.arena;
+    bool done = true;
+    for (; done && *names; names++)
+        done = write_tool(&writer, *names);
+    const bool starved = writer.arena.failed;
+    arena_free(&writer.arena);
+    return starved ? fail_memory(error) : done;
+}
+
+bool identity_write(struct buf *record, cl_platform_id platform, const struct vendor *vendor,
+                    const struct digest_memory *memory, struct error *error)
+{
+    struct writer writer = {.record = record, .memory = memory, .error = error};
+    writer.search.arena = &writer.arena;
+    const bool done = write_all(&writer, platform, vendor);
+    const bool starved = writer.arena.failed;
+    arena_free(&writer.arena);
+    return starved ? fail_memory(error) : done;
+}

@@ -1,0 +1,54 @@
+/* A target is everything about a device and its driver that can change the compiled code. It holds
+ * nothing that merely tells two equal devices or machines apart.
+ *
+ * A target is made from a record, so it needs no device. device.h writes that record for a live
+ * device, and every entry keeps a copy in its TARG section. */
+#ifndef CLCC_TARGET_TARGET_H
+#define CLCC_TARGET_TARGET_H
+
+#include "base/cause.h"
+#include "base/hash.h"
+#include "vendor/vendor.h"
+
+struct target {
+    struct buf fields; /* the record */
+    struct digest digest;
+    const struct vendor *vendor;
+    const char *platform_name;
+    const char *device_name;
+    const char *driver_version;
+    bool has_variables;     /* a variable that changes the code is set */
+    struct buf environment; /* the driver's variables, as they were when the target was made */
+
+    const char *aim; /* for the target of `clcc build --target`, its architecture; else "" */
+
+    /* Only a live device tells these. */
+    const char *architecture; /* "" if it has none */
+    const char *unidentified; /* why the digest must not be used, or NULL */
+    const char *driver_path;  /* the driver's library, if the worker may have to load it; else "" */
+    bool compiles_for_cpu;    /* it is a CPU device that has a compiler */
+};
+
+/* Whether its entries carry a part of the driver's own cache: see struct vendor_own_cache. */
+static inline bool target_carries_own_cache(const struct target *target)
+{
+    const struct vendor_own_cache *own_cache = target->vendor->own_cache;
+    return own_cache && own_cache->applies_to(target->platform_name, target->device_name);
+}
+
+/* Copies the record. It returns false without memory. Free the target in either case. */
+bool target_from_record(struct target *target, struct span record, const struct vendor *vendor);
+void target_free(struct target *target);
+
+/* Returns a digest of the driver's own files, which is the same on every processor. */
+struct digest target_driver_build(struct span record);
+
+/* Adds a "variable" field for each variable that changes the code, in sorted order. Variables that
+ * hold build options are added only on request, since a key gets them from the option parser. */
+void target_write_variables(struct buf *record, const struct vendor *vendor, bool with_options);
+
+/* Whether the digest describes what the driver would do now. Drivers read some variables once and
+ * others at each build, so nothing is certain after any of them has changed. */
+bool target_is_certain(const struct target *target, struct cause *cause);
+
+#endif

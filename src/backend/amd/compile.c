@@ -1,0 +1,231 @@
+#include "backend/amd/compile.h"
+
+#include "backend/amd/code_object.h"
+#include "backend/amd/comgr.h"
+#include "base/record.h"
+#include "cli/tool.h"
+#include "flow/link.h"
+#include "target/device_macros.h"
+
+enum {
+    /* Versions of comgr. */
+    FIRST_WITH_OBJECTS_5 = 205,
+    FIRST_TO_ADD_LIBRARIES_ITSELF = 207,
+};
+
+/* What follows from a build's options and its chip. */
+struct recipe_for_chip {
+    const char *chip;
+    unsigned version;
+    const char *optimization;
+    const char *standard;
+    comgr_options given; /* the user's, as clang takes them */
+};
+
+static void add(comgr_options *list, const char *const *more)
+{
+    for (; *more; more++)
+        TOOL_PUSH(list, *more);
+}
+
+static bool has(const struct recipe_for_chip *recipe, const char *const *patterns)
+{
+    VEC_EACH(option, &recipe->given)
+        if (span_matches(span_of(*option), patterns))
+            return true;
+    return false;
+}
+
+static void take_flag(struct recipe_for_chip *recipe, const char *flag)
+{
+    const struct span text = span_of(flag);
+    if (span_matches(text, NAME_LIST("-O0", "-O1", "-O2", "-O3", "-Os")))
+        recipe->optimization = flag;
+    else if (span_is(text, "-cl-opt-disable"))
+        recipe->optimization = "-O0";
+    else if (span_starts(text, "-Wf,"))
+        TOOL_PUSH(&recipe->given, flag + strlen("-Wf,"));
+    else if (span_is(text, "-cl-fast-relaxed-math"))
+        add(&recipe->given,
+            NAME_LIST(flag, "-D__FAST_RELAXED_MATH__=1", "-cl-unsafe-math-optimizations"));
+    else if (!span_matches(text, NAME_LIST("-legacy", "-frontend=*", "-m64", "-fsc-*", "-x *",
+                                           "-create-library", "-enable-link-options")))
+        TOOL_PUSH(&recipe->given, flag);
+    if (span_starts(text, "-cl-std="))
+        recipe->standard = flag + strlen("-cl-std=");
+}
+
+static void take_options(struct recipe_for_chip *recipe, const struct build *build,
+                         const char *text)
+{
+    static const char *const flags[] = {[OPTION_DEFINE] = "-D",
+                                        [OPTION_UNDEFINE] = "-U",
+                                        [OPTION_FOLDER] = "-I",
+                                        [OPTION_INCLUDE] = "-include"};
+    struct options options = {.dialect = build->options.dialect, .trusted = build->options.trusted};
+    options_parse(&options, &tool.arena, text, false);
+    VEC_EACH(item, &options.items) {
+        const bool is_quoted = span_starts(item->typed, "\"") && span_ends(item->typed, "\"");
+        const char *value = is_quoted ? item->value : arena_copy(&tool.arena, item->typed);
+        if (item->kind == OPTION_FLAG)
+            take_flag(recipe, value);
+        else if (item->kind != OPTION_SEPARATOR)
+            add(&recipe->given, NAME_LIST(flags[item->kind], value));
+    }
+}
+
+/* From gfx10 on, waves have 32 lanes, and a work-group may span two compute units. */
+static bool has_wide_waves(const struct recipe_for_chip *recipe)
+{
+    return strlen(recipe->chip) < strlen("gfx1010");
+}
+
+static unsigned object_version(const struct recipe_for_chip *recipe)
+{
+    return recipe->version >= FIRST_WITH_OBJECTS_5 ? 5 : 4;
+}
+
+static comgr_options clang_options(const struct recipe_for_chip *recipe, const char *const *own)
+{
+    comgr_options list = {0};
+    add(&list, NAME_LIST(recipe->optimization, "-cl-kernel-arg-info"));
+    VEC_EACH(option, &recipe->given)
+        TOOL_PUSH(&list, *option);
+    add(&list, own);
+    if (has_wide_waves(recipe))
+        add(&list, NAME_LIST("-mcumode", "-mwavefrontsize64"));
+    TOOL_PUSH(&list, tool_printf("-mcode-object-version=%u", object_version(recipe)));
+    return list;
+}
+
+static comgr_options front_end_options(const struct recipe_for_chip *recipe,
+                                       const struct target *target)
+{
+    struct buf extensions = {0};
+    buf_printf(&extensions, "-cl-ext=+%s", record_text(buf_span(&target->fields), "extensions"));
+    /* The compiler decides this one by the language's version. */
+    buf_replace(&extensions, " cl_khr_depth_images", "");
+    buf_replace(&extensions, " ", ",+");
+    const char *version = device_macro(&tool.arena, NULL, target, span_of("__OPENCL_VERSION__"));
+    return clang_options(
+        recipe, NAME_LIST(tool_printf("-D__OPENCL_VERSION__=%s", version), "-D__IMAGE_SUPPORT__=1",
+                          "-Xclang", tool_keep(&extensions).data, "-mllvm", "-amdgpu-prelink"));
+}
+
+static comgr_options library_options(const struct recipe_for_chip *recipe)
+{
+    comgr_options list = {0};
+    if (has(recipe, NAME_LIST("-cl-fp32-correctly-rounded-divide-sqrt")))
+        TOOL_PUSH(&list, "correctly_rounded_sqrt");
+    if (has(recipe, NAME_LIST("-cl-denorms-are-zero")) ||
+        span_starts(span_of(recipe->chip), "gfx8"))
+        TOOL_PUSH(&list, "daz_opt");
+    if (has(recipe, NAME_LIST("-cl-finite-math-only", "-cl-fast-relaxed-math")))
+        TOOL_PUSH(&list, "finite_only");
+    if (has(recipe, NAME_LIST("-cl-unsafe-math-optimizations")))
+        TOOL_PUSH(&list, "unsafe_math");
+    if (has_wide_waves(recipe) || has(recipe, NAME_LIST("-mwavefrontsize64")))
+        TOOL_PUSH(&list, "wavefrontsize64");
+    if (recipe->version >= FIRST_WITH_OBJECTS_5)
+        TOOL_PUSH(&list, "code_object_v5");
+    return list;
+}
+
+static void make_bitcode(struct comgr_chain *chain, const struct recipe_for_chip *recipe,
+                         struct span source, const struct target *target)
+{
+    const comgr_options options = front_end_options(recipe, target);
+    comgr_add(chain, COMGR_SOURCE, "CompileSource", source);
+    comgr_run(chain, COMGR_ADD_HEADERS, options);
+    comgr_run(chain,
+              recipe->version < FIRST_TO_ADD_LIBRARIES_ITSELF ? COMGR_COMPILE
+                                                              : COMGR_COMPILE_WITH_LIBRARIES,
+              options);
+}
+
+static void make_executable(struct comgr_chain *chain, const struct recipe_for_chip *recipe)
+{
+    if (recipe->version < FIRST_TO_ADD_LIBRARIES_ITSELF)
+        comgr_run(chain, COMGR_ADD_LIBRARIES, library_options(recipe));
+    comgr_run(chain, COMGR_LINK_BITCODE, (comgr_options){0});
+    comgr_run(chain, COMGR_GENERATE_CODE,
+              clang_options(recipe, NAME_LIST("-Qunused-arguments", "-mllvm",
+                                              "-amdgpu-internalize-symbols")));
+    comgr_run(chain, COMGR_LINK_EXECUTABLE, (comgr_options){0});
+}
+
+static bool mentions_printf(const struct build *build)
+{
+    bool found = span_find(span_of(build->option_text), "printf");
+    VEC_EACH(node, &build->scan.nodes)
+        found = found || span_find((*node)->header->text, "printf");
+    return found;
+}
+
+/* Debian 12's comgr deletes such calls without a word, where a user's driver would print. */
+static bool drops_printf(const char *chip, const struct target *target)
+{
+    static bool is_known;
+    static bool drops;
+    if (is_known)
+        return drops;
+    const struct recipe_for_chip recipe = {chip, comgr_load(NULL), .optimization = "-O3"};
+    struct buf log = {0};
+    struct buf binary = {0};
+    struct comgr_chain chain = {chip, COMGR_OPENCL_1_2, .log = &log};
+    make_bitcode(&chain, &recipe, span_of("kernel void k(int n) { printf(\"%d\", n); }"), target);
+    make_executable(&chain, &recipe);
+    drops = !comgr_finish(&chain, COMGR_EXECUTABLE, &binary) ||
+            !span_find(buf_span(&binary), "amdhsa.printf");
+    is_known = true;
+    buf_free(&log);
+    buf_free(&binary);
+    return drops;
+}
+
+static enum comgr_language language_of(const char *standard)
+{
+    if (span_starts(span_of(standard), "CL1."))
+        return COMGR_OPENCL_1_2;
+    return strcmp(standard, "CL2.0") == 0 ? COMGR_OPENCL_2_0 : COMGR_NO_LANGUAGE;
+}
+
+cl_int amd_compile(struct build *build, const struct driver_options *options)
+{
+    const struct recipe *what = &build->recipe;
+    struct result *result = build->results.at[0];
+    struct product *product = &result->product;
+    struct recipe_for_chip recipe = {family_own_name(build), comgr_load(NULL), "-O3",
+                                     .standard = "CL1.2"};
+    if (build->is_module)
+        return CL_INVALID_OPERATION;
+    /* The driver links with the options of the first input. */
+    if (what->input_count)
+        take_options(&recipe, build, what->inputs->unit->option_text);
+    take_options(&recipe, build, options->text);
+    struct comgr_chain chain = {recipe.chip, language_of(recipe.standard), .log = &product->log};
+    if (chain.language == COMGR_NO_LANGUAGE) {
+        buf_printf(&product->log, "error: AMD's compiler does not take -cl-std=%s\n",
+                   recipe.standard);
+        return CL_INVALID_BUILD_OPTIONS;
+    }
+
+    for (size_t i = 0; i < what->input_count; i++)
+        comgr_add(&chain, COMGR_BITCODE, tool_printf("LLVM Binary %zu", i),
+                  buf_span(&what->inputs[i].unit->results.at[0]->product.binary));
+    if (what->stage == STAGE_LINK) {
+        comgr_run(&chain, COMGR_LINK_BITCODE, (comgr_options){0});
+    } else {
+        if (mentions_printf(build) && drops_printf(recipe.chip, result->target))
+            TOOL_PUSH(&recipe.given, "-Dprintf=printf_is_dropped_by_this_build_of_comgr");
+        make_bitcode(&chain, &recipe, what->source, result->target);
+    }
+    const bool is_executable = build_makes_executable(build);
+    if (is_executable)
+        make_executable(&chain, &recipe);
+    if (!comgr_finish(&chain, is_executable ? COMGR_EXECUTABLE : COMGR_BITCODE, &product->binary))
+        return stage_failure(what->stage);
+    if (is_executable)
+        code_object_describe(buf_span(&product->binary), &product->kernels);
+    return CL_SUCCESS;
+}

@@ -1,0 +1,44 @@
+#include "backend/registry.h"
+
+extern const struct backend backend_driver, backend_mesa, backend_nvidia, backend_pocl;
+
+const struct backend *const all_backends[] = {&backend_pocl, &backend_nvidia, &backend_mesa, NULL};
+
+const struct backend *backend_for(const char *vendor)
+{
+    for (const struct backend *const *backend = all_backends; *backend; backend++)
+        if (strcmp((*backend)->vendor, vendor) == 0)
+            return *backend;
+    return &backend_driver;
+}
+
+extern const struct family family_amd, family_intel_cpu, family_intel_gpu, family_nvidia,
+    family_pocl, family_spirv;
+
+const struct family *const all_families[] = {&family_amd,  &family_intel_gpu, &family_nvidia,
+                                             &family_pocl, &family_intel_cpu, &family_spirv,
+                                             NULL};
+
+struct family_member family_find(const char *architecture)
+{
+    for (const struct family *const *family = all_families; *family; family++)
+        for (const struct architecture *each = (*family)->architectures; each->name; each++)
+            if (strcmp(each->name, architecture) == 0)
+                return (struct family_member){*family, each};
+    return (struct family_member){0};
+}
+
+extern const struct inspector inspector_amd, inspector_intel_cpu, inspector_intel_gpu,
+    inspector_mesa, inspector_nvidia, inspector_pocl;
+
+const struct inspector *inspector_for(const char *vendor)
+{
+    static const struct inspector *const all[] = {&inspector_amd,       &inspector_intel_cpu,
+                                                  &inspector_intel_gpu, &inspector_mesa,
+                                                  &inspector_nvidia,    &inspector_pocl};
+    static const struct inspector none = {.vendor = ""};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        if (strcmp(all[i]->vendor, vendor) == 0)
+            return all[i];
+    return &none;
+}

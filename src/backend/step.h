@@ -1,0 +1,30 @@
+/* A step, as the child that runs it sees it. message.h says what the messages hold. */
+#ifndef CLCC_BACKEND_STEP_H
+#define CLCC_BACKEND_STEP_H
+
+#include "backend/family.h"
+#include "backend/message.h"
+#include "flow/build.h"
+#include "machine/devices.h"
+
+struct step {
+    struct step_request request;
+    struct entry_state entry; /* as it was sent; the step brings it up to date */
+    struct step_reply reply;
+    const struct device *device;
+    const struct family *family; /* NULL unless the device is a stand-in */
+
+    /* For a step that builds from source: see driver/driver.h. */
+    struct policy policy;
+    struct policy unit_policy;
+    struct build build;
+};
+
+/* Returns a context for the step's device. It is made at the first call and then kept, since making
+ * one can take longer than a build. It is NULL where no driver compiles. */
+cl_context step_context(struct step *step);
+
+/* Returns false, with a fault, once the job has been deleted. Its cache may be gone too. */
+bool step_is_wanted(struct step *step);
+
+#endif

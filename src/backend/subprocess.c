@@ -1,0 +1,60 @@
+#include "backend/subprocess.h"
+
+#include <errno.h>
+
+#include "cli/environment.h"
+#include "cli/tool.h"
+#include "os/file.h"
+#include "os/process.h"
+#include "os/tool/files.h"
+#include "os/tool/signals.h"
+#include "pool/channel.h"
+
+const char *subprocess_find(const char *name)
+{
+    struct span folders = span_of(environment_get(environment_saved(), "PATH"));
+    for (struct span folder; span_split(&folders, ':', &folder);) {
+        const char *path = tool_printf("%.*s/%s", SPAN_ARG(folder), name);
+        if (path[0] == '/' && file_kind(path) == FILE_REGULAR && file_allows(path, MAY_RUN))
+            return path;
+    }
+    return NULL;
+}
+
+void subprocess_add(name_list *command, const char *const *words)
+{
+    for (; *words; words++)
+        TOOL_PUSH(command, *words);
+}
+
+static void take_output(int fd, struct buf *into)
+{
+    struct buf text = {0};
+    channel_take_output(fd, &text);
+    buf_add(into, buf_span(&text));
+    need_memory(!text.failed && !into->failed);
+    buf_free(&text);
+    file_close(fd);
+}
+
+bool subprocess_run(name_list command, struct span input, struct buf *output, struct buf *errors)
+{
+    const struct passed_file files[] = {{file_in_memory(input), FILE_STDIN},
+                                        {file_for_output(), FILE_STDOUT},
+                                        {file_for_output(), FILE_STDERR}};
+    struct process process = {0};
+    TOOL_PUSH(&command, NULL);
+    if (files[0].fd < 0 || files[1].fd < 0 || files[2].fd < 0 ||
+        !process_start(&process, &(struct process_setup){command.at[0], command.at,
+                                                         environment_array(environment_saved()),
+                                                         files, COUNT_OF(files), PROCESS_PLAIN}))
+        die(EXIT_ENVIRONMENT, "cannot start %s: %s", command.at[0], strerror(errno));
+    const enum process_end end = process_wait(&process);
+    file_close(files[0].fd);
+    take_output(files[1].fd, output);
+    take_output(files[2].fd, errors);
+    if (end == PROCESS_KILLED)
+        buf_printf(errors, "error: %s was ended by a signal: %s\n", command.at[0],
+                   signal_description(process.code));
+    return end == PROCESS_SUCCEEDED;
+}

@@ -1,0 +1,28 @@
+/* Building many files for many devices. This process plans them and looks them up, and the children
+ * of its pool run the flow for what is missing. */
+#ifndef CLCC_BUILD_BATCH_H
+#define CLCC_BUILD_BATCH_H
+
+#include "build/request.h"
+
+struct batch_options {
+    request_list requests; /* each file is built for each of them */
+    const device_choice *devices;
+    const char *local_sizes; /* words such as "64,1,1" */
+    bool force;
+    size_t jobs;
+    uint64_t timeout_ns;
+
+    /* Called once per file and request, as soon as all its results are in, or with `error` if it
+     * cannot be read. The file is freed afterwards. */
+    void (*finished)(const struct planned_file *file, const struct error *error, void *data);
+    void *data;
+};
+
+/* Whether the compiler should not be started, since nothing could be stored and it might never end.
+ */
+bool build_is_hopeless(const struct build *build);
+
+void batch_run(const struct batch_options *options, char *const *paths, size_t count);
+
+#endif

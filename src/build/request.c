@@ -1,0 +1,307 @@
+#include "build/request.h"
+
+#include "build/constants.h"
+#include "cli/tool_cache.h"
+#include "flow/plan.h"
+#include "flow/source.h"
+#include "key/spirv.h"
+#include "opencl/module.h"
+
+static size_t count_spaces(const char *text)
+{
+    return strspn(text, " \t\n\v\f\r");
+}
+
+/* No way of quoting works on every driver. So white space is written as a comment or, inside a
+ * literal, as an octal escape. Both mean the same to the compiler. */
+static void write_value(struct buf *text, const char *value)
+{
+    for (const char *at = value, *end = strchr(value, '\0'); at < end;) {
+        const char *literal_end = *at == '"' || *at == '\'' ? lex_literal_end(at, end) : NULL;
+        const size_t spaces = count_spaces(at);
+        if (literal_end) {
+            for (; at < literal_end; at++)
+                buf_printf(text, is_space(*at) ? "\\%03o" : "%c", *at);
+        } else if (spaces == 0) {
+            buf_add_char(text, *at++);
+        } else if (at[-1] != '/') {
+            buf_add_text(text, "/**/");
+        } else if (at[spaces] == '*' || at[spaces] == '/') {
+            /* A comment cannot follow a slash, but the slash must be kept apart from what
+             * follows. */
+            die_usage("no driver can be given the macro value '%s': use parentheses after the '/'",
+                      value + 1);
+        }
+        at += spaces;
+    }
+}
+
+static void write_macro(struct buf *text, char letter, const char *definition)
+{
+    const char *value = span_end(span_until(definition, '='));
+    if (!is_letter(definition[0]) && definition[0] != '_')
+        die_usage("-%c needs a macro's name, not '%s'", letter, definition);
+    buf_printf(text, "-%c", letter);
+    for (const char *at = definition; at < value; at++) {
+        if (!is_space(*at))
+            buf_add_char(text, *at);
+        else if (!memchr(definition, '(', (size_t)(at - definition)) &&
+                 at + count_spaces(at) < value)
+            die_usage("-%c needs a macro's name, not '%s'", letter, definition);
+    }
+    write_value(text, value);
+}
+
+static void add_options(struct request *request, struct buf *text)
+{
+    const char *added = tool_keep(text).data;
+    request->options = request->options ? tool_printf("%s %s", request->options, added) : added;
+}
+
+void request_define(struct request *request, const char *definition)
+{
+    struct buf text = {0};
+    write_macro(&text, 'D', definition);
+    add_options(request, &text);
+}
+
+static void take_forced_header(struct request *request, char **argv)
+{
+    const char *name = argv[optind - 1] + strlen("-include");
+    if (!*name && !argv[optind])
+        die_usage("-include needs a value");
+    name = *name ? name : argv[optind++];
+    if (!*name || span_has_any(span_of(name), "\"\n\r"))
+        die_usage("-include cannot name the header '%s'", name);
+    TOOL_PUSH(&request->forced_headers, name);
+}
+
+/* Most drivers refuse -O and -include, so those two are given to them in other ways. */
+static void take_long_flag(struct request *request, int letter, char **argv)
+{
+    const char *word = tool_printf("-%c%s", letter, optarg ? optarg : "");
+    const struct span flag = span_of(word);
+    struct buf text = {0};
+    if (span_starts(flag, "-include")) {
+        take_forced_header(request, argv);
+        return;
+    }
+    if (span_matches(flag, NAME_LIST("-O", "-O1", "-O2", "-O3", "-Os")))
+        return;
+    if (!optarg || span_has_any(flag, " \t\n") ||
+        !span_matches(flag, NAME_LIST("-cl-*", "-W*", "-O0", "-f*", "-m*", "-nv-*", "-pedantic*",
+                                      "-profiling", "-ze-*")))
+        die_usage("unknown option '%s'", argv[optind - 1]);
+    buf_add_text(&text, span_is(flag, "-O0") ? "-cl-opt-disable" : word);
+    add_options(request, &text);
+}
+
+bool request_take(struct request *request, int option, char **argv)
+{
+    struct buf text = {0};
+    switch (option) {
+    case 'd':
+        TOOL_PUSH(&request->devices, optarg);
+        return true;
+    case OPTION_TARGET:
+        targets_take(&request->targets, optarg);
+        return true;
+    case OPTION_SPEC:
+        check_constant_option(optarg);
+        TOOL_PUSH(&request->constants, optarg);
+        return true;
+    case 'I':
+        if (!*optarg)
+            die_usage("-I needs a folder");
+        options_write_folder(&text, optarg);
+        break;
+    case 'D':
+    case 'U':
+        write_macro(&text, (char)option, optarg);
+        break;
+    case 'c':
+    case 'W':
+    case 'O':
+    case 'f':
+    case 'i':
+    case 'm':
+    case 'n':
+    case 'p':
+    case 'z':
+        take_long_flag(request, option, argv);
+        return true;
+    case 'w':
+    case 'g':
+        buf_printf(&text, "-%c", option);
+        break;
+    case OPTION_OPTIONS:
+        buf_add_text(&text, optarg);
+        break;
+    default:
+        return false;
+    }
+    add_options(request, &text);
+    return true;
+}
+
+device_choice request_devices(const struct request *request)
+{
+    possible_targets targets = request->targets;
+    device_choice devices = {0};
+    if (request->devices.count || targets.count == 0)
+        devices = choose_devices(&request->devices);
+    targets_choose(&targets, &devices);
+    return devices;
+}
+
+const text_list *request_device_names(const struct request *request)
+{
+    text_list *names = tool_alloc(sizeof *names);
+    VEC_EACH(name, &request->devices)
+        TOOL_PUSH(names, *name);
+    VEC_EACH(target, &request->targets)
+        TOOL_PUSH(names, target->member.architecture->name);
+    return names;
+}
+
+/* Standard input can be read only once, and a matrix or a link needs it again. */
+static bool read_source(const char *path, struct buf *source, struct error *error)
+{
+    static struct span input;
+    if (strcmp(path, STANDARD_INPUT_NAME) != 0)
+        return source_read(path, false, source, error);
+    if (!input.data && !source_read(FILE_STANDARD_INPUT, false, source, error))
+        return false;
+    input = input.data ? input : tool_keep(source);
+    buf_set(source, input);
+    return true;
+}
+
+static void force_headers(const struct request *request, struct buf *source)
+{
+    const struct span text = tool_keep(source);
+    VEC_EACH(name, &request->forced_headers)
+        buf_printf(source, "#include \"%s\"\n", *name);
+    buf_add_text(source, "#line 1\n");
+    buf_add(source, text);
+    need_memory(!source->failed);
+}
+
+static const char *name_of(const char *operand)
+{
+    return strcmp(operand, "-") == 0 ? STANDARD_INPUT_NAME : operand;
+}
+
+bool read_recipe(struct recipe *recipe, struct buf *source, const char *path,
+                 const struct request *request, struct error *error)
+{
+    const char *options = request->options;
+    path = name_of(path);
+    if (!read_source(path, source, error))
+        return false;
+    if (request->forced_headers.count && !spirv_is_module(buf_span(source))) {
+        force_headers(request, source);
+        options = tool_printf("%s%s-I.", options ? options : "", options ? " " : "");
+    }
+    if (span_ends(span_of(path), ".clcpp") && !span_find(span_of(options), "-cl-std="))
+        options = tool_printf("-cl-std=CLC++%s%s", options ? " " : "", options ? options : "");
+    *recipe = (struct recipe){buf_span(source), path, options, DOOR_TOOL,
+                              .stage = request->link ? STAGE_COMPILE : STAGE_BUILD};
+    if (spirv_is_module(recipe->source))
+        return parse_constants(&request->constants, recipe->source, path, &recipe->constants,
+                               error);
+    return request->constants.count == 0 || request->link ||
+           fail(error, FAULT_INVALID, "%s is not SPIR-V, which --spec is for", path);
+}
+
+/* Without -d, a SPIR-V module is built for the devices that accept SPIR-V, if there are any. */
+static device_choice devices_for(const struct recipe *recipe, const struct request *request,
+                                 const device_choice *devices)
+{
+    device_choice able = {0};
+    bool has_module = spirv_is_module(recipe->source);
+    for (size_t i = 0; i < recipe->unit_count; i++)
+        has_module |= spirv_is_module(recipe->units[i].source);
+    VEC_EACH(device, devices)
+        if (has_module && request->devices.count + request->targets.count == 0 &&
+            device_takes_spirv((*device)->id))
+            TOOL_PUSH(&able, *device);
+    return able.count ? able : *devices;
+}
+
+static void plan_recipe(struct planned_file *file, const struct recipe *recipe,
+                        const struct request *request, const device_choice *chosen,
+                        struct header_table *headers)
+{
+    const device_choice able = devices_for(recipe, request, chosen);
+    const device_choice *devices = &able;
+    for (size_t first = 0; first < devices->count;) {
+        const struct device_list list = devices_of_platform(devices, first);
+        struct build *build = tool_alloc(sizeof *build);
+        const struct build_target stand_in = {devices->at[first]->stands_for, NULL};
+        const cl_int status =
+            stand_in.target
+                ? build_plan_target(build, tool_cache(), &policy_of_tool, recipe, stand_in, headers)
+                : build_plan(build, tool_cache(), &policy_of_tool, recipe, list, headers);
+        if (status != CL_SUCCESS)
+            die(EXIT_ENVIRONMENT, "device %s cannot be examined: %s", devices->at[first]->label,
+                opencl_error_name(status));
+        if (file->builds.count)
+            build->time_ns = file->builds.at[0]->time_ns;
+        TOOL_PUSH(&file->builds, build);
+        first += stand_in.target ? 1 : list.count;
+    }
+}
+
+bool plan_file(struct planned_file *file, const char *path, const struct request *request,
+               const device_choice *devices, struct header_table *headers, struct error *error)
+{
+    struct recipe recipe;
+    *file = (struct planned_file){.path = name_of(path), .request = request};
+    if (!read_recipe(&recipe, &file->source, path, request, error))
+        return false;
+    plan_recipe(file, &recipe, request, devices, headers);
+    return true;
+}
+
+bool plan_link(struct planned_file *file, char *const *paths, size_t count,
+               const struct request *request, const device_choice *devices,
+               struct header_table *headers, struct error *error)
+{
+    struct recipe *units = tool_alloc(count * sizeof *units);
+    *file = (struct planned_file){.path = paths[0], .request = request};
+    for (size_t i = 0; i < count; i++) {
+        if (!read_recipe(&units[i], &file->source, paths[i], request, error))
+            return false;
+        units[i].source = tool_keep(&file->source);
+    }
+    plan_recipe(file,
+                &(struct recipe){span_of(""), NULL, request->link_options, DOOR_TOOL,
+                                 .stage = STAGE_LINK, .units = units, .unit_count = count},
+                request, devices, headers);
+    file->path = build_label(file->builds.at[0], &tool.arena);
+    return true;
+}
+
+struct planned_file *plan_one_file(const char *path, const struct request *request,
+                                   const device_choice *devices)
+{
+    struct planned_file *file = tool_alloc(sizeof *file);
+    struct error error;
+    if (!plan_file(file, path, request, devices, NULL, &error))
+        die(EXIT_FAILED, "%s", error.text);
+    return file;
+}
+
+const char *planned_file_label(const struct planned_file *file)
+{
+    const char *variant = file->request->variant;
+    return variant ? tool_printf("%s [%s]", file->path, variant) : file->path;
+}
+
+void planned_file_free(struct planned_file *file)
+{
+    VEC_EACH(build, &file->builds)
+        build_free(*build);
+    buf_free(&file->source);
+}

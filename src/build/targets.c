@@ -1,0 +1,149 @@
+#include "build/targets.h"
+
+#include "base/record.h"
+#include "cli/environment.h"
+#include "cli/tool.h"
+#include "os/cpu.h"
+#include "pool/pool.h"
+#include "vendor/registry.h"
+
+enum {
+    MOST_SUGGESTIONS = 4
+};
+
+/* The number of letters to add, drop or change. */
+static size_t edit_distance(struct span a, struct span b)
+{
+    size_t *row = tool_alloc((b.size + 1) * sizeof *row);
+    for (size_t j = 0; j <= b.size; j++)
+        row[j] = j;
+    for (size_t i = 0; i < a.size; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < b.size; j++) {
+            const size_t changed = diagonal + (to_lower(a.data[i]) != b.data[j]);
+            const size_t shifted = (row[j] < row[j + 1] ? row[j] : row[j + 1]) + 1;
+            diagonal = row[j + 1];
+            row[j + 1] = changed < shifted ? changed : shifted;
+        }
+    }
+    return row[b.size];
+}
+
+/* People also leave the family out, or name a card. */
+static size_t distance_to(const char *typed, const struct architecture *architecture)
+{
+    const char *colon = strchr(typed, ':');
+    const char *part = colon ? colon + 1 : typed;
+    const bool is_held =
+        strlen(part) > 2 && (span_holds_any_case(span_of(architecture->name), part) ||
+                             span_holds_any_case(span_of(architecture->cards), part));
+    return is_held ? 0 : edit_distance(span_of(typed), span_of(architecture->name));
+}
+
+static _Noreturn void die_unknown(const char *typed)
+{
+    const char *nearest = "";
+    size_t least = SIZE_MAX;
+    size_t count = 0;
+    for (const struct family *const *family = all_families; *family; family++) {
+        for (const struct architecture *each = (*family)->architectures; each->name; each++) {
+            const size_t distance = distance_to(typed, each);
+            count = distance < least ? 0 : count;
+            least = distance < least ? distance : least;
+            if (distance == least && ++count <= MOST_SUGGESTIONS)
+                nearest = count == 1 ? each->name : tool_printf("%s, %s", nearest, each->name);
+        }
+    }
+    die(EXIT_USAGE, "unknown target '%s'; nearest to it: %s (see 'clcc targets')", typed, nearest);
+}
+
+void targets_take(possible_targets *targets, const char *names)
+{
+    struct span rest = span_of(names);
+    if (span_trim(rest).size == 0)
+        die_usage("--target needs a name (see 'clcc targets')");
+    for (struct span piece; span_split(&rest, ',', &piece);) {
+        const char *name = arena_copy(&tool.arena, span_trim(piece));
+        const struct family_member member = family_find(name);
+        bool is_new = true;
+        if (!member.family)
+            die_unknown(name);
+        VEC_EACH(known, targets)
+            is_new &= known->member.architecture != member.architecture;
+        if (is_new)
+            TOOL_PUSH(targets, (struct possible_target){.member = member});
+    }
+}
+
+static struct span variables_of(struct family_member member)
+{
+    struct buf variables = {0};
+    if (member.family->variable)
+        environment_add(&variables, member.family->variable, member.architecture->setting);
+    return tool_keep(&variables);
+}
+
+static void take_answer(struct possible_target *target, const struct pool_step *step)
+{
+    struct step_reply reply = {0};
+    struct entry_state state = {0};
+    if (step->accident.reason != REASON_NONE) {
+        fail(&target->why_not, FAULT_SYSTEM, "%s", step->accident.text);
+        return;
+    }
+    message_read_reply(buf_span(&step->message), &reply, &state);
+    target->why_not = reply.fault;
+    if (reply.fault.fault == FAULT_NONE) {
+        struct device *device =
+            device_stand_in(buf_span(&state.target), target->member.family->vendor, NULL);
+        device->variables = variables_of(target->member);
+        target->device = device;
+    }
+    entry_state_free(&state);
+}
+
+/* Code that a variable has changed is not what the architecture's devices would make. */
+static bool is_undisturbed(struct possible_target *target)
+{
+    struct buf record = {0};
+    target_write_variables(&record, vendor_named(target->member.family->vendor), true);
+    const char *variable = record_text(tool_keep(&record), "variable");
+    return !*variable ||
+           fail(&target->why_not, FAULT_INVALID, "%.*s is set, which changes the code",
+                SPAN_ARG(span_until(variable, '=')));
+}
+
+void targets_examine(possible_targets *targets)
+{
+    struct pool pool = {.size = cpu_usable_count()};
+    VEC_EACH(target, targets) {
+        if (!is_undisturbed(target))
+            continue;
+        struct pool_step *step = tool_alloc(sizeof *step);
+        step->owner = target;
+        step->environment =
+            device_environment(&(struct device){.variables = variables_of(target->member)});
+        message_write_request(
+            &step->message,
+            &(struct step_request){STEP_DESCRIBE, .device = target->member.architecture->name},
+            &(struct entry_state){0});
+        pool_submit(&pool, step);
+    }
+    for (struct pool_step *step; (step = pool_wait(&pool));) {
+        take_answer(step->owner, step);
+        buf_free(&step->message);
+    }
+}
+
+void targets_choose(possible_targets *targets, device_choice *devices)
+{
+    targets_examine(targets);
+    VEC_EACH(target, targets) {
+        const bool is_absent = target->why_not.fault == FAULT_ABSENT;
+        if (!target->device)
+            die(EXIT_ENVIRONMENT, "cannot build for %s: %s%s%s", target->member.architecture->name,
+                target->why_not.text, is_absent ? "; " : "",
+                is_absent ? target->member.family->needs : "");
+        TOOL_PUSH(devices, target->device);
+    }
+}

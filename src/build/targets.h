@@ -1,0 +1,25 @@
+/* From the names of `--target` to devices that stand in for them. Children find out what each name
+ * means here, so this process loads no compiler. */
+#ifndef CLCC_BUILD_TARGETS_H
+#define CLCC_BUILD_TARGETS_H
+
+#include "backend/registry.h"
+
+struct possible_target {
+    struct family_member member;
+    const struct device *device; /* NULL if this machine cannot build for it */
+    struct error why_not;        /* FAULT_ABSENT if the family's `needs` would help */
+};
+
+typedef VEC(struct possible_target) possible_targets;
+
+/* Adds the names of one `--target`. It exits at one that is unknown. */
+void targets_take(possible_targets *targets, const char *names);
+
+/* Fills in `device` or `why_not`. */
+void targets_examine(possible_targets *targets);
+
+/* Examines them, and appends their devices. It exits if one cannot be built for. */
+void targets_choose(possible_targets *targets, device_choice *devices);
+
+#endif

@@ -1,0 +1,46 @@
+/* Reading a command's options and operands. A mistake in them ends the tool with a usage error. */
+#ifndef CLCC_CLI_ARGUMENTS_H
+#define CLCC_CLI_ARGUMENTS_H
+
+#include <getopt.h>
+
+#include "cli/tool.h"
+
+/* The values of long options that have no letter. A command numbers its own from OPTION_OWN on. */
+enum {
+    OPTION_JSON = 256,
+    OPTION_CACHE_DIR,
+    OPTION_OPTIONS,
+    OPTION_SPEC,
+    OPTION_TARGET,
+    OPTION_COLOUR,
+    OPTION_OWN
+};
+
+/* Ends every command's table of long options. */
+#define COMMON_OPTIONS                                                                             \
+    {"help", no_argument, NULL, 'h'}, {"json", no_argument, NULL, OPTION_JSON},                    \
+        {"cache-dir", required_argument, NULL, OPTION_CACHE_DIR},                                  \
+    {                                                                                              \
+        NULL, 0, NULL, 0                                                                           \
+    }
+
+/* For a command that prints diagnostics. next_option takes it. */
+#define COLOUR_OPTION                                                                              \
+    {                                                                                              \
+        "color", optional_argument, NULL, OPTION_COLOUR                                            \
+    }
+#define COLOUR_HELP "  --color[=WHEN]         always, never or auto\n"
+
+/* Works like getopt_long, but deals with the common options and with errors itself. With a '+'
+ * before the letters, the options end at the first operand. */
+int next_option(int argc, char **argv, const char *letters, const struct option *names);
+
+/* For a command that has the common options only. */
+void parse_common_options(int argc, char **argv);
+
+/* Call this after reading the options. It exits unless the number of operands is within the bounds.
+ * `what` names a missing operand in the message. */
+void expect_operands(int argc, char **argv, int least, int most, const char *what);
+
+#endif

@@ -1,0 +1,54 @@
+#include "cli/environment.h"
+
+#include "cli/tool.h"
+#include "os/self.h"
+
+static struct span saved;
+
+void environment_save(void)
+{
+    struct buf copy = {0};
+    for (size_t i = 0; variable_at(i); i++)
+        buf_add(&copy, (struct span){variable_at(i), strlen(variable_at(i)) + 1});
+    saved = tool_keep(&copy);
+}
+
+struct span environment_saved(void)
+{
+    return saved;
+}
+
+void environment_add(struct buf *environment, const char *name, const char *value)
+{
+    buf_printf(environment, "%s=%s%c", name, value, '\0');
+}
+
+/* `name` ends at a NUL or at '='. */
+const char *environment_get(struct span environment, const char *name)
+{
+    const size_t size = strcspn(name, "=");
+    for (struct span item; span_split(&environment, '\0', &item);)
+        if (strncmp(item.data, name, size) == 0 && item.data[size] == '=')
+            return item.data + size + 1;
+    return NULL;
+}
+
+struct span environment_merge(struct span base, struct buf *overrides)
+{
+    struct buf merged = {.failed = overrides->failed};
+    for (struct span item; span_split(&base, '\0', &item);)
+        if (!environment_get(buf_span(overrides), item.data))
+            buf_add(&merged, (struct span){item.data, item.size + 1});
+    buf_add(&merged, buf_span(overrides));
+    buf_free(overrides);
+    return tool_keep(&merged);
+}
+
+char **environment_array(struct span environment)
+{
+    VEC(char *) variables = {0};
+    for (struct span item; span_split(&environment, '\0', &item);)
+        TOOL_PUSH(&variables, (char *)item.data);
+    TOOL_PUSH(&variables, NULL);
+    return variables.at;
+}

@@ -1,0 +1,28 @@
+/* Environments for child processes. Each is a span of NAME=VALUE strings that end in NUL.
+ *
+ * Children get the environment that the tool started with, and not its present one. ICD loaders
+ * cut OCL_ICD_FILENAMES and OPENCL_LAYERS at their first colon, in place, so with the present one
+ * a child would have other drivers than its parent. Results are in the tool's arena. */
+#ifndef CLCC_CLI_ENVIRONMENT_H
+#define CLCC_CLI_ENVIRONMENT_H
+
+#include "base/buf.h"
+
+/* Saves the tool's own environment. Call this before the first OpenCL call. */
+void environment_save(void);
+
+struct span environment_saved(void);
+
+void environment_add(struct buf *environment, const char *name, const char *value);
+
+/* Gives a copy of `base` in which `overrides` replace the variables of the same names. It frees
+ * `overrides`. */
+struct span environment_merge(struct span base, struct buf *overrides);
+
+/* Gives a variable's value, or NULL when it is not set. */
+const char *environment_get(struct span environment, const char *name);
+
+/* Gives the environment in the form that process_start takes. */
+char **environment_array(struct span environment);
+
+#endif

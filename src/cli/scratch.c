@@ -1,0 +1,88 @@
+#include "cli/scratch.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "cli/environment.h"
+#include "cli/tool.h"
+#include "cli/tool_cache.h"
+#include "os/folder.h"
+#include "os/self.h"
+#include "os/tool/files.h"
+
+#define PREFIX "clcc-scratch-"
+
+static const char *folder;
+static int hold = -1;
+
+void scratch_remove(void)
+{
+    if (folder)
+        tree_remove(folder);
+}
+
+/* A process holds its scratch folder for as long as it lives. */
+static void remove_abandoned(const char *parent)
+{
+    struct arena arena = {0};
+    name_list names = {0};
+    folder_list(parent, &arena, &names);
+    VEC_EACH(name, &names)
+        if (span_starts(span_of(*name), PREFIX) && strlen(*name) == strlen(PREFIX "XXXXXX"))
+            tree_remove_if_abandoned(tool_printf("%s/%s", parent, *name));
+    arena_free(&arena);
+}
+
+static bool make_in(const char *parent)
+{
+    /* Not the tool's arena, because the name is still needed at exit. */
+    static struct arena arena;
+    folder = folder_create_unique(&arena, tool_printf("%s/" PREFIX, parent));
+    need_memory(!arena.failed);
+    if (!folder)
+        return false;
+    if (hold < 0)
+        atexit(scratch_remove);
+    file_close(hold);
+    hold = folder_hold(folder);
+    remove_abandoned(parent);
+    return true;
+}
+
+const char *scratch_folder(void)
+{
+    if (folder && file_exists(folder))
+        return folder;
+    folder = NULL;
+    const char *variable = getenv("TMPDIR");
+    const char *first = path_absolute(&tool.arena, variable && *variable ? variable : "/tmp");
+    const char *const parents[] = {first, "/tmp", "/var/tmp", FOLDER_IN_MEMORY,
+                                   tool_cache_quietly()->dir};
+    for (size_t i = 0; i < COUNT_OF(parents); i++)
+        if (parents[i] && folder_allows_code(parents[i]) && make_in(parents[i]))
+            return folder;
+    if (!make_in(first))
+        die(EXIT_ENVIRONMENT, "cannot create a folder in %s: %s", first, strerror(errno));
+    return folder;
+}
+
+const char *scratch_new_folder(void)
+{
+    static unsigned count;
+    const char *path = tool_printf("%s/%u", scratch_folder(), ++count);
+    struct error error;
+    if (!folder_create(path, 0700, &error))
+        die(EXIT_ENVIRONMENT, "%s", error.text);
+    return path;
+}
+
+void tool_use_scratch_cache(void)
+{
+    const char *home = getenv("HOME");
+    need_memory(variable_set(setting_variable(SETTING_DISABLE), "0"));
+    need_memory(variable_set(setting_variable(SETTING_READONLY), "0"));
+    if (!home || !file_allows(home, MAY_WRITE))
+        need_memory(variable_set_default("XDG_CACHE_HOME", scratch_new_folder()));
+    environment_save();
+    tool_cache_switch(scratch_new_folder());
+}

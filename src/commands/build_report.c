@@ -1,0 +1,218 @@
+#include "commands/build_report.h"
+
+#include "base/words.h"
+#include "cli/print.h"
+#include "diagnostics/export.h"
+#include "diagnostics/render.h"
+#include "os/clock.h"
+
+static const char *const words[OUTCOME_COUNT] = {"cached", "compiled", "uncached", "failed"};
+
+struct build_report build_report_begin(struct build_command *command, uint64_t start_ns)
+{
+    return (struct build_report){command, start_ns, .results = tool.json ? json_array() : NULL,
+                                 .diagnostics = tool.json ? json_array() : NULL};
+}
+
+void build_report_worsen(struct build_report *report, enum exit_status status)
+{
+    if (status > report->status)
+        report->status = status;
+}
+
+static void add_json(struct build_report *report, const struct planned_file *file, enum stage stage,
+                     const struct result *result)
+{
+    json_t *object = append_object(report->results);
+    put_text(object, "file", file->path);
+    put_text(object, "variant", file->request->variant ? file->request->variant : "");
+    put_text(object, "step", stage_name(stage));
+    put_text(object, "outcome", outcome_name(result->outcome));
+    put_text(object, "reason", reason_name(result->cause.reason));
+    put_text(object, "detail", result->cause.text);
+    put_text(object, "key", digest_hex(result->key).text);
+    put_text(object, "device", result->target->device_name);
+    put(object, "device_ids",
+        json_list(target_labels(report->command->batch.devices, result->target), ','));
+    put_seconds(object, "compile_seconds", result->product.compile_ns);
+    put(object, "local_sizes", json_list(buf_text(&result->product.local_sizes), ' '));
+    put(object, "log", json_span(buf_span(&result->product.log)));
+}
+
+/* Says what went wrong, if anything did. */
+static void judge(struct build_report *report, const char *path, const struct result *result)
+{
+    const enum reason reason = result->cause.reason;
+    const char *where = tool_printf("%s on %s", path, result->target->device_name);
+    if (reason_blames_remote(reason) &&
+        (!report->blamed_remote || reason == REASON_REMOTE_REFUSED)) {
+        complain("warning: %s: %s", where, result->cause.text);
+        report->blamed_remote |= reason != REASON_REMOTE_REFUSED;
+    }
+    resources_check_launch(buf_span(&result->product.kernels), result->target, where);
+    if (result->outcome == OUTCOME_FAILED) {
+        complain("%s: %s%s", where, reason == REASON_BUILD_ERROR ? "the build failed: " : "",
+                 result->cause.text);
+        build_report_worsen(report, EXIT_FAILED);
+    } else if (result->outcome == OUTCOME_UNCACHED) {
+        complain("%s: not cached: %s", where, result->cause.text);
+        if (*result->target->aim)
+            build_report_worsen(report, EXIT_FAILED);
+        if (reason == REASON_CANNOT_STORE || reason == REASON_NO_BINARY || reason == REASON_MEMORY)
+            build_report_worsen(report, EXIT_ENVIRONMENT);
+    } else if (result->outcome == OUTCOME_MISS && result->target->vendor->variants &&
+               result->product.kernels.size &&
+               !words_cover(buf_span(&result->product.local_sizes),
+                            span_of(report->command->batch.local_sizes))) {
+        complain("warning: %s: the driver did not make code for every local size", where);
+    }
+}
+
+static void report_result(struct build_report *report, const struct planned_file *file,
+                          enum stage stage, const struct result *result)
+{
+    const char *path = planned_file_label(file);
+    report->counts[result->outcome]++;
+    judge(report, path, result);
+    if (tool.json)
+        add_json(report, file, stage, result);
+    else if (!report->command->quiet)
+        printf("%-8s  %s  %-*s  %8s  %s\n",
+               result->cause.reason == REASON_REMOTE ? "fetched" : words[result->outcome],
+               format_key(result->key), label_width(report->command->batch.devices),
+               target_labels(report->command->batch.devices, result->target),
+               result->outcome == OUTCOME_HIT
+                   ? ""
+                   : format_duration(result->product.compile_ns + result->product.finish_ns),
+               escaped(path));
+}
+
+void build_report_unreadable(struct build_report *report, const char *path,
+                             const struct error *error)
+{
+    complain("%s", error->text);
+    build_report_worsen(report, EXIT_FAILED);
+    report->counts[OUTCOME_FAILED]++;
+    if (!tool.json)
+        return;
+    json_t *object = append_object(report->results);
+    put_text(object, "file", path);
+    put_text(object, "outcome", outcome_name(OUTCOME_FAILED));
+    put_text(object, "reason", "unreadable");
+    put_text(object, "detail", error->text);
+}
+
+void build_report_diagnostics(struct build_report *report, struct collection *collection)
+{
+    if (tool.json)
+        export_json(report->diagnostics, collection);
+    repeats_drop(&report->repeats, collection);
+    render_diagnostics(stderr, collection, report->command->verbose);
+}
+
+static void look_inside(struct build_report *report, const struct planned_file *file,
+                        const struct build *build, const struct result *result)
+{
+    struct build_command *command = report->command;
+    const struct request *request = file->request;
+    const bool measures = command->shows_resources || command->limits_spills;
+    struct sections sections = {0};
+    struct buf content = {0};
+    if ((!measures && !command->plain.form) || result->outcome == OUTCOME_FAILED ||
+        build->recipe.stage == STAGE_COMPILE)
+        return;
+    if (result->outcome == OUTCOME_UNCACHED || !catalog_read_entry(result->key, &sections)) {
+        complain("%s on %s has no entry to look into", planned_file_label(file),
+                 result->target->device_name);
+        build_report_worsen(report, EXIT_FAILED);
+        return;
+    }
+    const struct entry_content entry = sections_content(&sections, result->key);
+    if (measures)
+        resources_add(&report->resources, &entry,
+                      (struct program_label){file->path, request->variant, request->variant_index});
+    if (command->plain.form &&
+        emit(command->plain.form, &entry, planned_file_label(file), &content))
+        plain_files_add(
+            &command->plain,
+            (struct output_name){build->recipe.unit_count ? build->recipe.units->file : file->path,
+                                 request->variant, result->target->device_name},
+            &content);
+    else if (command->plain.form)
+        report->lacks_output = true;
+    buf_free(&content);
+    sections_free(&sections);
+}
+
+void build_report_file(const struct planned_file *file, const struct error *error, void *data)
+{
+    struct build_report *report = data;
+    struct build_output *output = &report->command->output;
+    struct collection collection = {0};
+    if (error)
+        build_report_unreadable(report, file->path, error);
+    VEC_EACH(build, &file->builds)
+        VEC_EACH(result, &(*build)->results)
+            collect_build(&collection, *build, *result);
+    build_report_diagnostics(report, &collection);
+    VEC_EACH(build, &file->builds) {
+        VEC_EACH(result, &(*build)->results) {
+            report_result(report, file, (*build)->recipe.stage, *result);
+            look_inside(report, file, *build, *result);
+        }
+        if (build_is_hopeless(*build)) {
+            complain("%s was not compiled", file->path);
+            build_report_worsen(report, EXIT_FAILED);
+        }
+    }
+    if (!error && output->output.path && !build_output_add(output, file))
+        build_report_worsen(report, EXIT_FAILED);
+}
+
+static void write_plain_files(struct build_report *report, json_t *document)
+{
+    struct build_command *command = report->command;
+    /* Devices that nobody has named need not all have the form. */
+    if (report->lacks_output && (command->plain.all.count == 0 || command->request.devices.count ||
+                                 command->request.targets.count))
+        build_report_worsen(report, EXIT_FAILED);
+    const text_list paths = plain_files_write(&command->plain);
+    json_t *array = document ? put_array(document, "outputs") : NULL;
+    VEC_EACH(path, &paths) {
+        if (array)
+            append(array, json_span(span_of(*path)));
+        else if (!command->quiet)
+            printf("wrote %s\n", escaped(*path));
+    }
+}
+
+enum exit_status build_report_end(struct build_report *report)
+{
+    struct build_command *command = report->command;
+    json_t *document = tool.json ? json_object() : NULL;
+    repeats_report(&report->repeats);
+    if (command->shows_resources && document)
+        put(document, "resources", resources_json(&report->resources));
+    else if (command->shows_resources && report->resources.count)
+        resources_print(&report->resources);
+    if (command->limits_spills && !resources_check_spills(&report->resources, command->most_spills))
+        build_report_worsen(report, EXIT_FAILED);
+    if (command->plain.form)
+        write_plain_files(report, document);
+    if (command->output.output.path && report->status == EXIT_DONE)
+        build_output_write(&command->output, document, command->quiet);
+    const uint64_t elapsed_ns = clock_ns() - report->start_ns;
+    if (document) {
+        put(document, "results", report->results);
+        put(document, "diagnostics", report->diagnostics);
+        json_t *totals = put_object(document, "totals");
+        for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+            put_number(totals, outcome_name(outcome), report->counts[outcome]);
+        put_seconds(document, "seconds", elapsed_ns);
+        print_json(document);
+    } else if (!command->quiet && !command->output.source_only) {
+        printf("%s in %s\n", format_counts(report->counts, words, OUTCOME_COUNT),
+               format_duration(elapsed_ns));
+    }
+    return report->status;
+}

@@ -1,0 +1,85 @@
+#include "build/targets.h"
+#include "cli/json.h"
+#include "cli/print.h"
+#include "commands/commands.h"
+
+static const char help[] =
+    "usage: clcc targets\n"
+    "\n"
+    "Lists the architectures that 'clcc build --target' can compile for on this machine, with the\n"
+    "cards that each covers. For the others, it says what is missing.\n"
+    "\n"
+    "Example: clcc targets --json\n";
+
+static const char *obstacle_of(const struct possible_target *target)
+{
+    return target->why_not.fault == FAULT_ABSENT ? target->member.family->needs
+                                                 : target->why_not.text;
+}
+
+/* Those that cannot be built for one reason share a line. */
+static void print_obstacles(const possible_targets *targets)
+{
+    const struct possible_target *previous = NULL;
+    VEC_EACH(target, targets) {
+        if (target->device)
+            continue;
+        if (!previous || strcmp(obstacle_of(previous), obstacle_of(target)) != 0)
+            printf("%s\nNot here: %s\n ", previous ? "\n" : "", escaped(obstacle_of(target)));
+        printf(" %s", target->member.architecture->name);
+        previous = target;
+    }
+    if (previous)
+        putchar('\n');
+}
+
+static void print_targets(const possible_targets *targets)
+{
+    const struct family *family = NULL;
+    VEC_EACH(target, targets) {
+        if (!target->device)
+            continue;
+        const struct target *own = device_target(target->device);
+        if (target->member.family != family)
+            printf("%s%s (%s)\n", family ? "\n" : "", escaped(own->platform_name),
+                   escaped(own->driver_version));
+        family = target->member.family;
+        printf("  %-23s %s\n", own->aim, target->member.architecture->cards);
+    }
+    print_obstacles(targets);
+}
+
+static void add_target(json_t *array, const struct possible_target *target)
+{
+    json_t *object = append_object(array);
+    put_text(object, "name", target->member.architecture->name);
+    put_text(object, "cards", target->member.architecture->cards);
+    put(object, "available", json_boolean(target->device));
+    put_text(object, "compiler",
+             target->device ? device_target(target->device)->driver_version : "");
+    put_text(object, "obstacle", target->device ? "" : obstacle_of(target));
+}
+
+static enum exit_status run(int argc, char **argv)
+{
+    possible_targets targets = {0};
+    parse_common_options(argc, argv);
+    expect_operands(argc, argv, 0, 0, "");
+    for (const struct family *const *family = all_families; *family; family++)
+        for (const struct architecture *each = (*family)->architectures; each->name; each++)
+            targets_take(&targets, each->name);
+    targets_examine(&targets);
+    if (!tool.json) {
+        print_targets(&targets);
+        return EXIT_DONE;
+    }
+    json_t *document = json_object();
+    json_t *array = put_array(document, "targets");
+    VEC_EACH(target, &targets)
+        add_target(array, target);
+    print_json(document);
+    return EXIT_DONE;
+}
+
+const struct command command_targets = {"targets", "list the architectures that can be built for",
+                                        help, run};

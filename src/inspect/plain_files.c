@@ -1,0 +1,155 @@
+#include "inspect/plain_files.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/map.h"
+#include "base/path.h"
+#include "cli/escape.h"
+#include "cli/tool.h"
+#include "os/folder.h"
+#include "os/tool/files.h"
+#include "os/tool/terminal.h"
+
+static bool goes_to_stdout(const struct plain_files *files)
+{
+    return files->path && strcmp(files->path, "-") == 0;
+}
+
+static bool goes_to_folder(const struct plain_files *files)
+{
+    return !goes_to_stdout(files) &&
+           (!files->path || files->are_several || span_ends(span_of(files->path), "/") ||
+            file_kind(files->path) == FILE_FOLDER);
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct file_status first;
+    struct file_status second;
+    return file_status(a, &first) && file_status(b, &second) &&
+           stamp_same_file(&first.stamp, &second.stamp);
+}
+
+void plain_files_check(const struct plain_files *files, char *const *inputs, size_t count)
+{
+    const char *path = files->path;
+    if (goes_to_stdout(files) && tool.json)
+        die_usage("--json needs the standard output, so name a file with -o");
+    if (goes_to_stdout(files) && !emit_is_text(files->form) &&
+        (files->are_several || file_is_terminal(FILE_STDOUT)))
+        die_usage("%s: name a %s with -o",
+                  files->are_several ? "there are several binaries"
+                                     : "a binary would ruin the terminal",
+                  files->are_several ? "folder" : "file");
+    if (!path || goes_to_stdout(files))
+        return;
+    /* A slip such as `-o *.cl` must not cost a source file. */
+    bool is_source = file_exists(path) &&
+                     span_matches(span_of(strrchr(path, '.')), NAME_LIST(".cl", ".clcpp", ".h"));
+    for (size_t i = 0; i < count; i++)
+        is_source |= is_same_file(path, inputs[i]);
+    if (is_source)
+        die_usage("%s is a source file: choose another -o", path);
+    if (files->are_several && file_exists(path) && file_kind(path) != FILE_FOLDER)
+        die_usage("there are several outputs, so -o must name a folder, which %s is not", path);
+}
+
+void plain_files_add(struct plain_files *files, struct output_name name, struct buf *content)
+{
+    name = (struct output_name){tool_printf("%s", name.file), name.variant ? name.variant : "",
+                                tool_printf("%s", name.device)};
+    TOOL_PUSH(&files->all, (struct plain_file){name, tool_keep(content)});
+}
+
+static int by_name(const void *a, const void *b)
+{
+    const struct output_name *first = &((const struct plain_file *)a)->name;
+    const struct output_name *second = &((const struct plain_file *)b)->name;
+    const int by_file = strcmp(first->file, second->file);
+    const int by_variant = strcmp(first->variant, second->variant);
+    return by_file ? by_file : by_variant ? by_variant : strcmp(first->device, second->device);
+}
+
+/* Appends only what is safe in a file's name. */
+static void add_part(struct buf *name, struct span part)
+{
+    for (size_t i = 0; i < part.size; i++) {
+        const char c = part.data[i];
+        const bool is_plain =
+            is_letter(c) || is_digit(c) || strchr("_-=.+", c) || (unsigned char)c > 127;
+        if (is_plain || (name->size && name->data[name->size - 1] != '-'))
+            buf_add_char(name, (char)(is_plain ? c : '-'));
+    }
+    if (span_ends(buf_span(name), "-"))
+        buf_resize(name, name->size - 1);
+}
+
+static const char *leaf_of(const struct plain_files *files, const struct output_name *name,
+                           struct map *taken)
+{
+    bool devices_differ = false;
+    VEC_EACH(other, &files->all)
+        devices_differ |= strcmp(other->name.device, name->device) != 0;
+    struct buf text = {0};
+    const char *file = path_leaf(name->file);
+    const char *dot = strrchr(file, '.');
+    add_part(&text, dot && dot != file ? span_between(file, dot) : span_of(file));
+    if (*name->variant)
+        add_part(&text, span_of(tool_printf(".%s", name->variant)));
+    if (devices_differ)
+        add_part(&text, span_of(tool_printf(".%s", name->device)));
+    const char *stem = tool_keep(&text).data;
+    const char *leaf = tool_printf("%s%s", stem, emit_suffix(files->form));
+    for (unsigned number = 2; map_get(taken, span_of(leaf)); number++)
+        leaf = tool_printf("%s.%u%s", stem, number, emit_suffix(files->form));
+    need_memory(map_put(taken, &tool.arena, span_of(leaf), taken));
+    return leaf;
+}
+
+static void print(struct span content)
+{
+    struct buf safe = {0};
+    if (file_is_terminal(FILE_STDOUT)) {
+        add_escaped(&safe, content, ESCAPE_BLOCK);
+        content = tool_keep(&safe);
+    }
+    fwrite(content.data, 1, content.size, stdout);
+}
+
+static void write_file(const char *path, const struct plain_file *file)
+{
+    struct error error;
+    if (is_same_file(path, file->name.file))
+        die_usage("%s is a source file: choose another -o", path);
+    const bool done = file_kind(path) == FILE_OTHER
+                          ? file_overwrite(path, file->content) || fail_errno(&error, "write", path)
+                          : file_publish(path, file->content, PUBLISH_REPLACE, &error);
+    if (!done)
+        die(EXIT_ENVIRONMENT, "%s", error.text);
+}
+
+text_list plain_files_write(struct plain_files *files)
+{
+    text_list paths = {0};
+    struct map taken = {0};
+    struct error error;
+    if (files->all.count == 0)
+        return paths;
+    qsort(files->all.at, files->all.count, sizeof *files->all.at, by_name);
+    if (files->path && goes_to_folder(files) && !folder_create(files->path, 0777, &error))
+        die(EXIT_ENVIRONMENT, "%s", error.text);
+    VEC_EACH(file, &files->all) {
+        if (goes_to_stdout(files)) {
+            print(file->content);
+            continue;
+        }
+        const char *leaf = goes_to_folder(files) ? leaf_of(files, &file->name, &taken) : NULL;
+        const char *path = !leaf         ? files->path
+                           : files->path ? path_join(&tool.arena, files->path, span_of(leaf))
+                                         : leaf;
+        write_file(path, file);
+        TOOL_PUSH(&paths, path);
+    }
+    return paths;
+}

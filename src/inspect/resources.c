@@ -1,0 +1,199 @@
+#include "inspect/resources.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "backend/registry.h"
+#include "base/record.h"
+#include "cli/print.h"
+#include "cli/tool.h"
+#include "store/kernels.h"
+
+static const struct {
+    const char *field;
+    const char *json;
+    const char *title;
+} figures[FIGURE_COUNT] = {
+    {"registers", "registers", "registers"},
+    {"scalar-registers", "scalar_registers", "scalar"},
+    {"spills", "spills", "spills"},
+    {"local-memory", "local_memory", "local"},
+    {"private-memory", "private_memory", "private"},
+    {"simd-width", "simd_width", "width"},
+    {"work-group-size", "work_group_size", "group"},
+    {"code-size", "code_size", "code"},
+};
+
+void resources_add(resource_table *table, const struct entry_content *entry,
+                   struct program_label program)
+{
+    const struct span meta = entry->section[SECTION_META];
+    const struct inspector *inspector = inspector_for(record_text(meta, "vendor"));
+    struct cursor cursor = {.rest = entry->section[SECTION_KERNELS]};
+    struct buf measured = {0};
+    if (cursor.rest.size == 0)
+        complain("warning: %s on %s lists no kernels, so it cannot tell their resources",
+                 program.file, record_text(meta, "device"));
+    /* An entry of `--target` has all its figures among the descriptions. */
+    if (inspector->measure && record_get(record_get(cursor.rest, "kernel"), "registers").size == 0)
+        inspector->measure(entry, &measured);
+    program = (struct program_label){tool_printf("%s", program.file),
+                                     tool_printf("%s", program.variant ? program.variant : ""),
+                                     program.order};
+    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
+        struct resource_row row = {program, tool_printf("%s", record_text(kernel, "name")),
+                                   .device = tool_printf("%s", record_text(meta, "device"))};
+        const struct span more = kernels_find(buf_span(&measured), row.kernel);
+        for (enum figure i = 0; i < FIGURE_COUNT; i++)
+            if (!parse_number(record_get(more, figures[i].field), &row.figures[i]) &&
+                !parse_number(record_get(kernel, figures[i].field), &row.figures[i]))
+                row.figures[i] = FIGURE_UNKNOWN;
+        TOOL_PUSH(table, row);
+    }
+    buf_free(&measured);
+}
+
+static int by_kernel(const void *a, const void *b)
+{
+    const struct resource_row *first = a;
+    const struct resource_row *second = b;
+    const int orders[] = {strcmp(first->program.file, second->program.file),
+                          strcmp(first->kernel, second->kernel),
+                          strcmp(first->device, second->device),
+                          (first->program.order > second->program.order) -
+                              (first->program.order < second->program.order),
+                          strcmp(first->program.variant, second->program.variant)};
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return 0;
+}
+
+static void sort(resource_table *table)
+{
+    if (table->count)
+        qsort(table->at, table->count, sizeof *table->at, by_kernel);
+}
+
+enum {
+    NAME_COLUMNS = 4,
+    COLUMN_COUNT = NAME_COLUMNS + FIGURE_COUNT
+};
+
+/* The titles stand for a row that is NULL. */
+static const char *cell(const struct resource_row *row, size_t column)
+{
+    static const char *const titles[NAME_COLUMNS] = {"file", "kernel", "target", "variant"};
+    if (!row)
+        return column < NAME_COLUMNS ? titles[column] : figures[column - NAME_COLUMNS].title;
+    const char *const names[NAME_COLUMNS] = {row->program.file, row->kernel, row->device,
+                                             row->program.variant};
+    if (column < NAME_COLUMNS)
+        return escaped(names[column]);
+    const uint64_t figure = row->figures[column - NAME_COLUMNS];
+    return figure == FIGURE_UNKNOWN ? "-" : tool_printf("%" PRIu64, figure);
+}
+
+static void print_row(const struct resource_row *row, const int *widths)
+{
+    for (size_t column = 0; column < COLUMN_COUNT; column++)
+        if (widths[column])
+            printf("%s%*s", column ? "  " : "",
+                   column < NAME_COLUMNS ? -widths[column] : widths[column], cell(row, column));
+    putchar('\n');
+}
+
+void resources_print(resource_table *table)
+{
+    int widths[COLUMN_COUNT] = {0};
+    sort(table);
+    for (size_t column = 0; column < COLUMN_COUNT; column++) {
+        /* Few tables have variants or scalar registers. */
+        bool is_wanted =
+            column != NAME_COLUMNS - 1 && column != NAME_COLUMNS + FIGURE_SCALAR_REGISTERS;
+        size_t width = strlen(cell(NULL, column));
+        VEC_EACH(row, table) {
+            const char *text = cell(row, column);
+            is_wanted |= *text && strcmp(text, "-") != 0;
+            width = strlen(text) > width ? strlen(text) : width;
+        }
+        widths[column] = is_wanted ? (int)width : 0;
+    }
+    print_row(NULL, widths);
+    VEC_EACH(row, table)
+        print_row(row, widths);
+}
+
+json_t *resources_json(resource_table *table)
+{
+    json_t *array = json_array();
+    sort(table);
+    VEC_EACH(row, table) {
+        json_t *object = append_object(array);
+        put_text(object, "file", row->program.file);
+        put_text(object, "variant", row->program.variant);
+        put_text(object, "kernel", row->kernel);
+        put_text(object, "device", row->device);
+        for (enum figure i = 0; i < FIGURE_COUNT; i++)
+            put(object, figures[i].json,
+                row->figures[i] == FIGURE_UNKNOWN ? json_null()
+                                                  : json_integer((json_int_t)row->figures[i]));
+    }
+    return array;
+}
+
+bool resources_check_spills(resource_table *table, uint64_t most)
+{
+    struct map silent = {0};
+    bool within = true;
+    sort(table);
+    VEC_EACH(row, table) {
+        const uint64_t spills = row->figures[FIGURE_SPILLS];
+        const char *variant = row->program.variant;
+        if (spills == FIGURE_UNKNOWN && !map_get(&silent, span_of(row->device))) {
+            complain("warning: %s does not tell its spills, so --max-spills cannot check it",
+                     row->device);
+            need_memory(map_put(&silent, &tool.arena, span_of(row->device), row));
+        }
+        if (spills == FIGURE_UNKNOWN || spills <= most)
+            continue;
+        complain("%s%s on %s: the kernel %s spills %" PRIu64
+                 " bytes, and --max-spills allows %" PRIu64,
+                 row->program.file, *variant ? tool_printf(" [%s]", variant) : "", row->device,
+                 row->kernel, spills, most);
+        within = false;
+    }
+    return within;
+}
+
+static uint64_t items_in(struct span size)
+{
+    uint64_t items = size.size > 0;
+    uint64_t side = 0;
+    for (struct span part; span_split(&size, ',', &part) && parse_number(part, &side);)
+        items *= side;
+    return items;
+}
+
+void resources_check_launch(struct span kernels, const struct target *target, const char *where)
+{
+    const uint64_t memory = record_number(buf_span(&target->fields), "local-memory");
+    const uint64_t group = target->vendor->largest_group
+                               ? target->vendor->largest_group
+                               : record_number(buf_span(&target->fields), "max-work-group-size");
+    struct cursor cursor = {.rest = kernels};
+    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
+        const char *name = record_text(kernel, "name");
+        const uint64_t needed = record_number(kernel, "local-memory");
+        const uint64_t items = items_in(record_get(kernel, "required-size"));
+        if (memory && needed > memory)
+            complain("warning: %s: the kernel %s cannot be launched: it needs %s of local memory, "
+                     "and the device has %s",
+                     where, name, format_size(needed), format_size(memory));
+        if (group && items > group)
+            complain(
+                "warning: %s: the kernel %s cannot be launched: it requires work-groups of %" PRIu64
+                " items, and the device allows %" PRIu64,
+                where, name, items, group);
+    }
+}

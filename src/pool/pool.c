@@ -1,0 +1,267 @@
+#include "pool/pool.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "cli/environment.h"
+#include "cli/print.h"
+#include "cli/scratch.h"
+#include "cli/tool.h"
+#include "cli/tool_cache.h"
+#include "jobs/queue.h"
+#include "os/clock.h"
+#include "os/folder.h"
+#include "os/tool/signals.h"
+#include "pool/channel.h"
+
+enum {
+    STEPS_PER_CHILD = 200, /* compilers leak */
+    MOST_STEPS = 210,      /* it may go on with a step that is submitted again */
+    SCRATCH_FD = CHILD_FD + 1,
+    LOOK_MS = 50 /* between looks at whether a job is still there */
+};
+
+/* Its number is above those that the child gets, so that setting those up does not close it. */
+static int open_scratch(const char *path)
+{
+    const char *alias = NULL;
+    const int fd = folder_open_alias(path, SCRATCH_FD + 1, &tool.arena, &alias);
+    if (fd < 0)
+        die(EXIT_ENVIRONMENT, "cannot open %s: %s", path, strerror(errno));
+    return fd;
+}
+
+static void start(struct child *child, const struct pool_step *step)
+{
+    int ends[2];
+    /* A signal to stop must wait until the children's scratch folders are deleted. */
+    signals_defer_stop();
+    *child = (struct child){.environment = step->environment, .output = file_for_output()};
+    if (child->output < 0 || !socket_pair(ends))
+        die(EXIT_ENVIRONMENT, "cannot start a compiler process: %s", strerror(errno));
+    child->channel = ends[0];
+    child->scratch = step->needs_scratch ? scratch_new_folder() : NULL;
+    const int scratch = child->scratch ? open_scratch(child->scratch) : -1;
+
+    const char *dir = tool_cache_quietly()->settings.value[SETTING_DIR].text;
+    const struct passed_file files[] = {{child->output, FILE_STDOUT},
+                                        {child->output, FILE_STDERR},
+                                        {ends[1], CHILD_FD},
+                                        {-1, FILE_STDIN},
+                                        {scratch, SCRATCH_FD}};
+    const struct process_setup setup = {
+        .program = PATH_OF_OWN_PROGRAM,
+        .arguments = (const char *const[]){"clcc", CHILD_COMMAND, *dir ? dir : NULL, NULL},
+        .variables = environment_array(step->environment),
+        .files = files,
+        .file_count = COUNT_OF(files) - (scratch < 0),
+        /* With a group of its own, the linkers that its driver starts are killed with it. */
+        .manner = step->job ? PROCESS_OWN_GROUP : PROCESS_PLAIN};
+    if (!process_start(&child->process, &setup))
+        die(EXIT_ENVIRONMENT, "cannot start a compiler process from " PATH_OF_OWN_PROGRAM ": %s",
+            strerror(errno));
+    file_close(ends[1]);
+    file_close(scratch);
+}
+
+/* A child ends when its channel closes. `output`, which may be NULL, gets what it has printed. */
+static enum process_end stop(struct child *child, struct buf *output)
+{
+    file_close(child->channel);
+    const enum process_end end = process_wait(&child->process);
+    if (output)
+        channel_take_output(child->output, output);
+    file_close(child->output);
+    if (child->scratch)
+        tree_remove(child->scratch);
+    return end;
+}
+
+static void obey_signal(struct pool *pool)
+{
+    if (!signals_deferred())
+        return;
+    VEC_EACH(child, &pool->children) {
+        if (!child->process.id)
+            continue;
+        process_kill(&child->process);
+        stop(child, NULL);
+    }
+    scratch_remove();
+    signal_end_process(signals_deferred());
+}
+
+void pool_submit(struct pool *pool, struct pool_step *step)
+{
+    step->next = NULL;
+    step->accident.reason = REASON_NONE;
+    *(pool->first ? &pool->last->next : &pool->first) = step;
+    pool->last = step;
+}
+
+void pool_resubmit(struct pool *pool, struct pool_step *step)
+{
+    step->next = pool->first;
+    step->accident.reason = REASON_NONE;
+    pool->last = pool->first ? pool->last : step;
+    pool->first = step;
+}
+
+/* Gives an idle child that can run the step as it is, or NULL. */
+static struct child *fit_child(struct pool *pool, const struct pool_step *step)
+{
+    struct child *fit = NULL;
+    VEC_EACH(child, &pool->children) {
+        const bool has_life_left = child->steps_done < STEPS_PER_CHILD ||
+                                   (child->latest == step && child->steps_done < MOST_STEPS);
+        if (!child->step && child->process.id && has_life_left && !step->alone &&
+            (!fit || child->latest == step) && span_equal(child->environment, step->environment))
+            fit = child;
+    }
+    return fit;
+}
+
+static bool has_idle_child(const struct pool *pool)
+{
+    VEC_EACH(child, &pool->children)
+        if (!child->step && child->process.id)
+            return true;
+    return false;
+}
+
+/* Starts a child in a new place, or in that of an idle one. NULL when all are busy. */
+static struct child *new_child(struct pool *pool, const struct pool_step *step)
+{
+    struct child *idle = NULL;
+    VEC_EACH(child, &pool->children)
+        if (!child->step && (!idle || !child->process.id))
+            idle = child;
+    if (!idle && pool->children.count < pool->size) {
+        TOOL_PUSH(&pool->children, (struct child){0});
+        TOOL_PUSH(&pool->watches, (struct socket_watch){0});
+        idle = &pool->children.at[pool->children.count - 1];
+    }
+    if (idle && idle->process.id)
+        stop(idle, NULL);
+    if (idle)
+        start(idle, step);
+    return idle;
+}
+
+/* Takes the step after `before`, or else the first, off the list, and sends it to the child. */
+static void assign(struct pool *pool, struct pool_step *before, struct child *child)
+{
+    struct pool_step **link = before ? &before->next : &pool->first;
+    child->latest = child->step = *link;
+    *link = child->step->next;
+    pool->last = *link ? pool->last : before;
+    child->started_ns = clock_ns();
+    /* If the child has died, pool_wait finds that out. */
+    channel_send(child->channel, buf_span(&child->step->message));
+}
+
+const struct pool_step *pool_dispatch(struct pool *pool)
+{
+    /* A child is replaced only when no step that waits has a use for it. */
+    struct pool_step *before = NULL;
+    for (struct pool_step *step = pool->first, *next; step && has_idle_child(pool); step = next) {
+        struct child *child = fit_child(pool, step);
+        next = step->next;
+        if (child)
+            assign(pool, before, child);
+        else
+            before = step;
+    }
+    for (struct child *child; pool->first && (child = new_child(pool, pool->first));)
+        assign(pool, NULL, child);
+    VEC_EACH(child, &pool->children)
+        if (child->step)
+            return child->step;
+    return NULL;
+}
+
+static bool is_withdrawn(const struct pool_step *step)
+{
+    return step->job && !file_exists(step->job) && errno == ENOENT;
+}
+
+static struct pool_step *end_step(struct child *child, bool cut_short)
+{
+    struct pool_step *step = child->step;
+    step->elapsed_ns = clock_ns() - child->started_ns;
+    child->step = NULL;
+    child->steps_done += step->alone ? MOST_STEPS : 1;
+    if (!cut_short && channel_receive(child->channel, &step->message))
+        return step;
+
+    need_memory(!step->message.failed);
+    if (cut_short)
+        process_kill(&child->process);
+    const bool lost_scratch = child->scratch && !file_exists(child->scratch);
+    const enum process_end end = stop(child, &step->message);
+    if (cut_short && is_withdrawn(step))
+        because(&step->accident, REASON_ABSENT, "the job is gone");
+    else if (cut_short)
+        because(&step->accident, REASON_TIMEOUT, COMPILER_TIMED_OUT " after %s",
+                format_duration(step->elapsed_ns));
+    else if (lost_scratch)
+        because(&step->accident, REASON_CANNOT_STORE, "the compiler's scratch folder was deleted");
+    else if (end == PROCESS_KILLED)
+        because(&step->accident, REASON_CRASH, COMPILER_CRASHED " (signal %d, %s)",
+                child->process.code, signal_description(child->process.code));
+    else
+        because(&step->accident, REASON_CRASH, COMPILER_CRASHED " (exit status %d)",
+                child->process.code);
+    return step;
+}
+
+struct pool_step *pool_poll(struct pool *pool)
+{
+    pool_dispatch(pool);
+    struct socket_watch *waiting = pool->watches.at;
+    const uint64_t now = clock_ns();
+    uint64_t wait_ms = LOOK_MS;
+    for (size_t i = 0; i < pool->children.count; i++) {
+        const struct child *child = &pool->children.at[i];
+        const uint64_t deadline = child->started_ns + pool->timeout_ns;
+        const uint64_t left_ms = deadline > now ? (deadline - now) / NS_PER_MS + 1 : 0;
+        waiting[i] = (struct socket_watch){.fd = child->step ? child->channel : -1};
+        if (child->step && pool->timeout_ns && left_ms < wait_ms)
+            wait_ms = left_ms;
+    }
+    if (!socket_await_any(waiting, pool->children.count, (int)wait_ms))
+        die(EXIT_ENVIRONMENT, "cannot wait for the compiler processes: %s", strerror(errno));
+    obey_signal(pool);
+
+    for (size_t i = 0; i < pool->children.count; i++) {
+        struct child *child = &pool->children.at[i];
+        const bool late = pool->timeout_ns && clock_ns() - child->started_ns >= pool->timeout_ns;
+        if (child->step && (waiting[i].is_ready || late || is_withdrawn(child->step)))
+            return end_step(child, !waiting[i].is_ready);
+    }
+    return NULL;
+}
+
+void pool_end_children(struct pool *pool)
+{
+    /* A driver can take a while to shut down, so tell all children before waiting for any. */
+    VEC_EACH(child, &pool->children)
+        if (child->process.id)
+            socket_stop_sending(child->channel);
+    VEC_EACH(child, &pool->children)
+        if (child->process.id)
+            stop(child, NULL);
+    pool->children.count = pool->watches.count = 0;
+    signals_allow_stop();
+    obey_signal(pool);
+}
+
+struct pool_step *pool_wait(struct pool *pool)
+{
+    struct pool_step *step = NULL;
+    while (!step && pool_dispatch(pool))
+        step = pool_poll(pool);
+    if (!step)
+        pool_end_children(pool);
+    return step;
+}

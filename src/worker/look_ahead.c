@@ -1,0 +1,181 @@
+#include "worker/look_ahead.h"
+
+#include "base/record.h"
+#include "cli/tool.h"
+#include "cli/tool_cache.h"
+#include "os/clock.h"
+#include "os/cpu.h"
+#include "os/lock.h"
+#include "os/process_room.h"
+#include "os/tool/background.h"
+#include "remote/push_queue.h"
+#include "vendor/registry.h"
+#include "worker/guesses.h"
+#include "worker/job.h"
+#include "worker/ledger.h"
+
+enum {
+    /* Each child's context takes about this much of a GPU's memory. */
+    CONTEXT_MIB = 512,
+    MEMORY_SHARE = 16,
+    MOST_CONTEXTS = 8,
+    MOST_FAILURES = 3, /* in a row */
+    REST_SECONDS = 1,  /* without work, after which the children give their devices back */
+    QUIET_SECONDS = 60
+};
+
+struct scout {
+    const struct work_options *options;
+    const char *notes_path;
+    struct job job;
+    struct guesses guesses;
+    struct pool pool;
+    size_t notes_read; /* in bytes */
+    VEC(uint64_t) owners;
+    size_t running;
+    size_t failures;
+    uint64_t active_ns; /* when the application last built something, or a child last worked */
+    struct ledger spent;
+};
+
+static const char *notes_path(const struct work_options *options)
+{
+    return store_path(&tool.arena, tool_cache_dir(), *options->only, ITEM_NOTES);
+}
+
+void look_ahead_begin(const struct work_options *options)
+{
+    file_publish(notes_path(options), span_of(""), PUBLISH_REPLACE, NULL);
+}
+
+/* One processor is the application's. */
+static size_t count_children(const struct job *job)
+{
+    const uint64_t memory =
+        record_number(buf_span(&job->sections.at[SECTION_JOB]), "device-memory");
+    const uint64_t fitting = (memory >> 20) / MEMORY_SHARE / CONTEXT_MIB;
+    const size_t contexts = fitting < 1 ? 1 : fitting < MOST_CONTEXTS ? fitting : MOST_CONTEXTS;
+    const size_t processors = cpu_usable_count() - 1;
+    return memory && contexts < processors ? contexts : processors;
+}
+
+static void read_notes(struct scout *scout)
+{
+    struct buf notes = {0};
+    jobs_read_notes(tool_cache_dir(), *scout->options->only, &notes);
+    if (notes.size > scout->notes_read) {
+        struct span rest = span_after(buf_span(&notes), scout->notes_read);
+        struct span owners = rest;
+        struct digest key;
+        for (uint64_t owner = 0; jobs_next_owner(&owners, &owner);)
+            TOOL_PUSH(&scout->owners, owner);
+        for (struct span line; span_split(&rest, '\n', &line);) {
+            const bool is_miss = span_starts(line, NOTE_MISS);
+            struct span word;
+            if (span_split(&line, ' ', &word) && digest_parse(line, &key))
+                guesses_see(&scout->guesses, key, is_miss);
+        }
+        scout->notes_read = notes.size;
+        scout->active_ns = clock_ns();
+    }
+    buf_free(&notes);
+}
+
+static bool is_wanted(const struct scout *scout)
+{
+    bool has_owner = scout->owners.count == 0; /* the first may not have written its note yet */
+    VEC_EACH(owner, &scout->owners)
+        has_owner |= process_exists(*owner);
+    return has_owner && file_exists(scout->notes_path) && guesses_are_useful(&scout->guesses) &&
+           scout->failures < MOST_FAILURES &&
+           clock_ns() - scout->active_ns < QUIET_SECONDS * NS_PER_SECOND;
+}
+
+static void close_guess(struct scout *scout, struct guess *guess)
+{
+    guess->state = GUESS_CLOSED;
+    replay_end(&guess->replay);
+    lock_release(scout->options->lock, jobs_lock_byte(guess->key));
+}
+
+static void start(struct scout *scout, struct guess *guess)
+{
+    const struct pipeline *model = &scout->job.pipeline;
+    guess->replay.pipeline = (struct pipeline){.backend = model->backend,
+                                               .request = {.target = model->request.target,
+                                                           .job = scout->notes_path,
+                                                           .polite = true,
+                                                           .same_key = true},
+                                               .entry.key = guess->key,
+                                               .environment = model->environment};
+    /* What has crashed a worker lately would do so again. */
+    if (!jobs_last_drop(tool_cache_dir(), guess->key).recent &&
+        lock_try(scout->options->lock, jobs_lock_byte(guess->key)) == LOCK_FREE &&
+        replay_start(&scout->pool, &guess->replay))
+        scout->running++;
+    else
+        close_guess(scout, guess);
+}
+
+static void settle(struct scout *scout, const struct pipeline *pipeline)
+{
+    struct replay *replay = pipeline->owner;
+    const bool is_held = pipeline->reply.held;
+    if (!is_held)
+        replay_judge(replay);
+    scout->failures = is_held                            ? MOST_FAILURES
+                      : replay->outcome == REPLAY_FAILED ? scout->failures + 1
+                                                         : 0;
+    scout->spent.done += replay->outcome == REPLAY_COMPILED;
+    scout->running--;
+    close_guess(scout, (struct guess *)replay);
+}
+
+static void await_step(struct scout *scout)
+{
+    struct pool_step *step = pool_poll(&scout->pool);
+    const struct pipeline *pipeline = step ? pipeline_continue(&scout->pool, step) : NULL;
+    if (scout->running)
+        scout->active_ns = clock_ns();
+    if (pipeline)
+        settle(scout, pipeline);
+}
+
+static void follow(struct scout *scout)
+{
+    for (read_notes(scout); is_wanted(scout); read_notes(scout)) {
+        struct guess *guess = NULL;
+        while (scout->running < scout->pool.size && guesses_are_useful(&scout->guesses) &&
+               (guess = guesses_take(&scout->guesses)))
+            start(scout, guess);
+        await_step(scout);
+        if (!scout->running && clock_ns() - scout->active_ns >= REST_SECONDS * NS_PER_SECOND)
+            pool_end_children(&scout->pool);
+    }
+}
+
+void look_ahead_run(const struct work_options *options, const char *path)
+{
+    struct scout scout = {options, notes_path(options), .active_ns = clock_ns()};
+    struct target target = {0};
+    if (job_open(&scout.job, *options->only, (struct job_manner){.path = path}, NULL) &&
+        target_from_record(&target, buf_span(&scout.job.sections.at[SECTION_TARGET]),
+                           vendor_named(scout.job.meta.vendor))) {
+        scout.pool = (struct pool){.size = process_limit_near() ? 0 : count_children(&scout.job),
+                                   .timeout_ns = options->timeout_ns};
+        scout.guesses = guesses_read(&scout.job.meta, &target);
+    }
+    if (scout.pool.size)
+        follow(&scout);
+    /* Without the notes, the pool kills the children that are still at work. */
+    store_remove(scout.notes_path, NULL);
+    while (scout.running)
+        await_step(&scout);
+    pool_end_children(&scout.pool);
+    scout.spent.processor_ns = background_time_used_ns();
+    if (scout.guesses.all.count)
+        ledger_add(options->lock, scout.spent);
+    push_queue_run();
+    target_free(&target);
+    job_close(&scout.job);
+}

@@ -1,0 +1,182 @@
+/* `clcc warm --rebuild`, which takes the cache for a recording, and compiles it for the drivers
+ * that have taken the place of the recorded ones. */
+
+#include "backend/registry.h"
+#include "base/record.h"
+#include "cli/environment.h"
+#include "cli/tool.h"
+#include "cli/tool_cache.h"
+#include "os/clock.h"
+#include "recording/replay.h"
+#include "vendor/registry.h"
+#include "worker/worker.h"
+
+struct rebuilder {
+    const struct work_options *options;
+    device_choice devices;
+    struct map seen;   /* each program with a target and variables */
+    struct map warned; /* each target with variables */
+    replay_list all;
+};
+
+/* Returns the driver's variables as the application had them, and not as this shell has them. */
+static struct span variables_of(const struct stored *stored, const struct vendor *vendor)
+{
+    struct buf variables = {0};
+    struct buf options = {0};
+    struct cursor cursor = {0};
+    recorded_section(stored, SECTION_TARGET, &tool.arena, &cursor.rest);
+    for (struct span variable; record_next_named(&cursor, "variable", &variable);)
+        buf_add(&variables, (struct span){variable.data, variable.size + 1});
+    cursor = (struct cursor){0};
+    recorded_section(stored, SECTION_KEY, &tool.arena, &cursor.rest);
+    for (struct span option; record_next_named(&cursor, "driver-option", &option);)
+        buf_printf(&options, "%s%s", options.size ? " " : "", option.data);
+    if (options.size && vendor->option_variables)
+        environment_add(&variables, vendor->option_variables[0], tool_keep(&options).data);
+    buf_free(&options);
+    return tool_keep(&variables);
+}
+
+static bool changes_code(const char *variable, const struct vendor *vendor)
+{
+    const struct span name = span_until(variable, '=');
+    return span_matches(name, vendor->option_variables) ||
+           (span_matches(name, vendor->code_variables) &&
+            !span_matches(name, vendor->harmless_variables));
+}
+
+/* Returns those of today's variables that change the code, or else all the others. */
+static struct span saved_variables(const struct vendor *vendor, bool that_change_code)
+{
+    struct buf chosen = {0};
+    struct span rest = environment_saved();
+    for (struct span item; span_split(&rest, '\0', &item);)
+        if (changes_code(item.data, vendor) == that_change_code)
+            buf_add(&chosen, (struct span){item.data, item.size + 1});
+    return tool_keep(&chosen);
+}
+
+static bool holds_all(struct span variables, struct span wanted)
+{
+    for (struct span item; span_split(&wanted, '\0', &item);) {
+        const struct span name = span_until(item.data, '=');
+        const char *value = environment_get(variables, arena_copy(&tool.arena, name));
+        if (!value || !span_is(item, tool_printf("%.*s=%s", SPAN_ARG(name), value)))
+            return false;
+    }
+    return true;
+}
+
+static const char *list_of(struct span variables)
+{
+    const char *list = NULL;
+    for (struct span item; span_split(&variables, '\0', &item);)
+        list = list ? tool_printf("%s %s", list, item.data) : item.data;
+    return list ? list : "none";
+}
+
+static void warn_of_variables(struct rebuilder *rebuilder, const struct device *device,
+                              struct span recorded)
+{
+    const struct span today = saved_variables(device_target(device)->vendor, true);
+    const struct span warning = span_of(tool_printf(
+        "warning: entries for %s are rebuilt with the driver's variables that they were made with "
+        "(%s), and will not serve an application that has today's (%s)",
+        device->name, list_of(recorded), list_of(today)));
+    if ((holds_all(today, recorded) && holds_all(recorded, today)) ||
+        map_get(&rebuilder->warned, warning))
+        return;
+    complain("%s", warning.data);
+    need_memory(map_put(&rebuilder->warned, &tool.arena, warning, rebuilder));
+}
+
+static void add(struct rebuilder *rebuilder, const struct recorded *program,
+                const struct stored *origin, const struct device *device)
+{
+    const struct target *target = device_target(device);
+    const struct span variables = variables_of(origin, target->vendor);
+    const struct span identity = span_of(tool_printf(
+        "%zu %s %s", program->index, digest_hex(target->digest).text, list_of(variables)));
+    if (map_get(&rebuilder->seen, identity))
+        return;
+
+    struct buf environment = {0};
+    buf_add(&environment, saved_variables(target->vendor, false));
+    buf_add(&environment, variables);
+    struct replay *replay = tool_alloc(sizeof *replay);
+    *replay = (struct replay){program, HEADERS_PRESENT, .device = device,
+                              .cause = "'clcc warm --rebuild'",
+                              .pipeline = {.backend = backend_for(target->vendor->name),
+                                           .request.device = device->label,
+                                           .environment = tool_keep(&environment)}};
+    need_memory(map_put(&rebuilder->seen, &tool.arena, identity, replay));
+    TOOL_PUSH(&rebuilder->all, replay);
+    if (!program->obstacle)
+        warn_of_variables(rebuilder, device, variables);
+}
+
+static bool is_same_driver(const struct device *device, const struct meta *meta)
+{
+    const char *vendor = device_target(device)->vendor->name;
+    return strcmp(vendor, meta->vendor) == 0 &&
+           (strcmp(device->platform_name, meta->platform) == 0 || vendor_named(vendor)->claims);
+}
+
+/* Adds a replay for each device of the same name. If there is none, an upgrade may have renamed
+ * the device, so every device of that driver gets one. */
+static void add_for_devices(struct rebuilder *rebuilder, const struct recorded *program,
+                            const struct stored *origin)
+{
+    bool found = false;
+    for (int any_name = 0; any_name <= 1 && !found; any_name++) {
+        VEC_EACH(device, &rebuilder->devices) {
+            if (is_same_driver(*device, &origin->meta) &&
+                (any_name || strcmp((*device)->name, origin->meta.device) == 0)) {
+                add(rebuilder, program, origin, *device);
+                found = true;
+            }
+        }
+    }
+    if (!found)
+        rebuilder->options->report(
+            &(struct work_report){WORK_SKIPPED, origin->key, &origin->meta, origin->meta.device,
+                                  "this machine has no device of its driver", 0},
+            rebuilder->options->data);
+}
+
+static void report(const struct replay *replay, void *data)
+{
+    static const enum work_outcome outcomes[] = {[REPLAY_CACHED] = WORK_CACHED,
+                                                 [REPLAY_FINISHED] = WORK_FINISHED,
+                                                 [REPLAY_COMPILED] = WORK_STORED,
+                                                 [REPLAY_SKIPPED] = WORK_SKIPPED,
+                                                 [REPLAY_FAILED] = WORK_FAILED};
+    const struct work_options *options = ((const struct rebuilder *)data)->options;
+    options->report(&(struct work_report){outcomes[replay->outcome], replay->pipeline.entry.key,
+                                          &replay->program->stored->meta, replay->device->name,
+                                          replay->detail, replay->pipeline.elapsed_ns},
+                    options->data);
+}
+
+void worker_rebuild(const struct work_options *options, uint64_t max_age_ns)
+{
+    stored_list all = {0};
+    stored_list recent = {0};
+    catalog_read(tool_cache_dir(), "", &all);
+    const uint64_t now = clock_wall_ns();
+    VEC_EACH(stored, &all)
+        if (stored->kind == ITEM_ENTRY && !*stored->meta.architecture &&
+            (now <= stored->used_ns || now - stored->used_ns <= max_age_ns))
+            TOOL_PUSH(&recent, *stored);
+    if (recent.count == 0)
+        return;
+
+    struct rebuilder rebuilder = {options, .devices = choose_devices(&(text_list){0})};
+    const recording programs = recording_read(&recent, &all, HEADERS_PRESENT);
+    VEC_EACH(program, &programs)
+        VEC_EACH(origin, &(*program)->origins)
+            add_for_devices(&rebuilder, *program, *origin);
+    struct pool pool = {.size = options->processes, .timeout_ns = options->timeout_ns};
+    replay_all(&pool, &rebuilder.all, report, &rebuilder);
+}

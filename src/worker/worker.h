@@ -1,0 +1,60 @@
+/* Doing the jobs that applications have left (jobs/queue.h), and rebuilding for new drivers. */
+#ifndef CLCC_WORKER_WORKER_H
+#define CLCC_WORKER_WORKER_H
+
+#include "base/hash.h"
+#include "store/meta.h"
+
+enum work_outcome {
+    WORK_STORED,   /* a new entry */
+    WORK_FINISHED, /* an existing entry has been finished */
+    WORK_CACHED,   /* a rebuild that was not needed */
+    WORK_SKIPPED,
+    WORK_FAILED,
+    WORK_DROPPED, /* a job that kept failing */
+    WORK_OUTCOME_COUNT
+};
+
+struct work_report {
+    enum work_outcome outcome;
+    struct digest key;
+    const struct meta *meta; /* of the job, or of the entry that was rebuilt */
+    const char *device;
+    const char *detail; /* "" for success */
+    uint64_t elapsed_ns;
+};
+
+struct work_options {
+    size_t processes;
+    uint64_t timeout_ns;
+    /* The background worker gives an application time to start, waits for its launches, and takes
+     * new jobs as they come. Without this, the jobs that exist now are done at once. */
+    bool background;
+    bool early;                /* a job that may still get launches stays queued */
+    bool polite;               /* take no GPU that is in exclusive mode */
+    int lock;                  /* in the background, the descriptor that holds the worker's lock */
+    const struct digest *only; /* NULL: all jobs */
+    void (*report)(const struct work_report *report, void *data); /* may be NULL */
+    void *data;
+};
+
+/* The options that `clcc warm` starts from. */
+struct work_options work_defaults(void);
+
+/* Does the queued jobs. It returns when all are done, whether by this process or by another. */
+void worker_do_jobs(const struct work_options *options);
+
+/* Tries once to do the job in this file, which is not in the cache. It returns false if that makes
+ * no entry. */
+bool worker_do_file(const struct work_options *options, const char *path);
+
+/* Has the background worker keep every job, until this process ends. */
+void worker_keep_all_jobs(void);
+
+/* Waits a moment for a background worker to end, if that has nothing left to do. */
+void worker_await_end(void);
+
+/* Compiles, for today's drivers, the recipes of the entries used within `max_age_ns`. */
+void worker_rebuild(const struct work_options *options, uint64_t max_age_ns);
+
+#endif

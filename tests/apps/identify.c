@@ -1,0 +1,34 @@
+/* Prints the libraries in the target of a pretend driver, whose compiler is libcompiler.so.1. With
+ * "loaded", the driver loads it first, so that the dynamic linker itself has chosen the files.
+ * usage: identify DRIVER.so [loaded] */
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/record.h"
+#include "target/identity.h"
+
+int main(int argc, char **argv)
+{
+    void *driver = argc > 1 ? dlopen(argv[1], RTLD_NOW) : NULL;
+    int (*load)(void) = driver ? (int (*)(void))dlsym(driver, "load") : NULL;
+    /* The linker ignores this, and so must the search. */
+    setenv("LD_LIBRARY_PATH", "late", 1);
+    if (!load || (argc > 2 && !load()))
+        return EXIT_FAILURE;
+
+    const cl_icd_dispatch table = {.clCreateContext = dlsym(driver, "load")};
+    const cl_icd_dispatch *platform = &table;
+    const struct vendor vendor = {.compilers = NAME_LIST("libcompiler.so.0 libcompiler.so.1")};
+    struct buf fields = {0};
+    struct error error;
+    if (!identity_write(&fields, (cl_platform_id)&platform, &vendor, &(struct digest_memory){0},
+                        &error))
+        puts(error.text);
+    struct cursor cursor = {.rest = buf_span(&fields)};
+    for (struct span library; record_next_named(&cursor, "library", &library);)
+        puts(library.data);
+    buf_free(&fields);
+    return EXIT_SUCCESS;
+}

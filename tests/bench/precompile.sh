@@ -1,0 +1,182 @@
+#!/usr/bin/env bash
+# The benchmark, part three: how fast programs are compiled, beside the application that compiles
+# them for itself. docs/performance.md explains each figure.
+# shellcheck source=tests/bench/common.sh
+. "$(dirname "$0")/common.sh"
+
+ROUNDS=${ROUNDS:-3}
+export PROGRAMS_OPTIONS=-I.
+
+# make_programs COUNT [KERNELS]: sets FILES.
+make_programs() {
+    local i
+    unset OPENCL_LAYERS
+    FILES=()
+    for i in $(seq "$1"); do
+        program "k$i.cl" "${2:-1}" "$i"
+        FILES+=("k$i.cl")
+    done
+    # A driver without a build-id is hashed once per installation.
+    clcc key k1.cl >/dev/null
+    mkdir -p "$CLCC_DIR"
+    cp -r "$CLCC_DIR" empty
+}
+
+# afresh COMMAND...: times it with both caches empty, and then waits for any worker.
+afresh() {
+    await_workers
+    rm -r "$CLCC_DIR"
+    cp -r empty "$CLCC_DIR"
+    timed_on_empty "$@"
+    await_workers
+}
+
+in_parallel() { printf '%s\n' "${FILES[@]}" | xargs -P "$(nproc)" -I{} "$@"; }
+
+# The vendor's own offline compiler, if there is one. It is asked for the same code as clcc.
+find_peer() {
+    PEER=()
+    if driver_is pocl7; then
+        PEER=(env 'POCL_BINARY_SPECIALIZE_WG=64-1-1-goffs0-smallgrid,64-1-1-goffs0' "$DRIVERS_DIR/pocl7/bin/poclcc" -b -I. -o '{}.bin' '{}')
+    elif driver_is intel-gpu; then
+        PEER=(ocloc -q -device tgllp -options -I. -file '{}')
+    fi
+}
+
+# The application has run before, on an older driver. To save time, that run is dealt out among the
+# processors, which keeps its order roughly.
+record() {
+    local first i share ways=$((($(nproc) + 1) / 2))
+    local -x CLCC_DIR=$PWD/recording OPENCL_LAYERS=$SPY SPY_DRIVER_VERSION=older CLCC_FINISH=manual
+    for first in $(seq 0 $((ways - 1))); do
+        share=()
+        for i in $(seq "$first" $ways $((${#FILES[@]} - 1))); do
+            share+=("${FILES[i]}")
+        done
+        clcc run programs "${share[@]}" >/dev/null &
+    done
+    wait
+}
+
+# compiling COUNT BUILD-TARGET LOOK-AHEAD-TARGET: a target of 0 is none.
+compiling() {
+    local application tool ahead peer
+    make_programs "$1"
+    find_peer
+    ! executes || record
+    for _ in $(seq "$ROUNDS"); do
+        afresh programs "${FILES[@]}" >>application
+        cp "$CASE/timed" expected
+        afresh clcc build -I. --local-size 64 "${FILES[@]}" >>tool
+        [ ${#PEER[@]} = 0 ] || afresh in_parallel "${PEER[@]}" >>peer
+        if executes; then
+            CLCC_PATH=$PWD/recording afresh clcc run programs "${FILES[@]}" >>ahead
+            cmp expected "$CASE/timed"
+        fi
+    done
+    figures application tool
+    ratio "build, $1 programs" "$application" "$tool" "$2"
+    chart "Precompiling $1 programs" "$application" "$tool"
+    if [ -e peer ]; then
+        figures peer
+        ratio '  the peer in xargs / clcc' "$peer" "$tool" 1
+    fi
+    if [ -e ahead ]; then
+        figures ahead
+        ratio '  first run, looking ahead' "$application" "$ahead" "$3"
+        chart "First run of $1 programs, looking ahead" "$application" "$ahead"
+    fi
+}
+on_two_cores() { compiling 20 1.5 1.4; }
+without_launches() { compiling 20 0 0; }
+sixty_programs() { compiling 60 3 0; }
+many_programs() { compiling 240 6 4; }
+
+warm_after_misses() {
+    local finishing
+    make_programs 60
+    CLCC_FINISH=manual afresh clcc run programs "${FILES[@]}" >/dev/null
+    cp -r "$CLCC_DIR" missed
+    for _ in 1 2 3; do
+        rm -r "$CLCC_DIR"
+        cp -r missed "$CLCC_DIR"
+        timed_on_empty clcc warm >>finishing
+        is_quiet
+    done
+    figures finishing
+    row 'warm after 60 misses' "$finishing ms" '2.5 s' "$finishing <= 2500"
+}
+
+# Prints the seconds of processor time that a command and its children take.
+processor_time() {
+    local TIMEFORMAT='%U %S'
+    { time "$@" >/dev/null 2>&1; } 2>&1 | awk '{ print $1 + $2 }'
+}
+
+# One kernel of the twelve is launched. The worker's time is what it has counted for `clcc stats`.
+the_workers_cost() {
+    local application worker
+    make_programs 6 12
+    for _ in $(seq "$ROUNDS"); do
+        on_empty processor_time programs "${FILES[@]}" >>application
+        afresh clcc run programs "${FILES[@]}" >/dev/null
+        equal "$(count_entries)" 6
+        clcc stats --json | jq .worker_seconds >>worker
+    done
+    application=$(median <application) worker=$(median <worker)
+    row 'worker / application' "$(calc "$worker") s / $application s of processor: x$(calc "$worker / $application")" \
+        'under 1' "$worker < $application"
+}
+
+a_hit_on_mesa() {
+    local source hit
+    make_programs 20
+    clcc run --wait programs "${FILES[@]}" >expected
+    for _ in $(seq "$ROUNDS"); do
+        timed_on_empty programs "${FILES[@]}" >>source
+        timed_on_empty clcc run programs "${FILES[@]}" >>hit
+        cmp expected "$CASE/timed"
+    done
+    figures source hit
+    ratio '20 programs: source / hit' "$source" "$hit" 8
+    chart 'A hit for 20 programs' "$source" "$hit"
+}
+
+# Each vendor's compiler is installed with its driver, so each is measured by itself. Its own time
+# is that of the compile calls alone, one after another.
+many_targets() {
+    local wall own targets=amd:gfx900,amd:gfx906,amd:gfx90a,amd:gfx1030,amd:gfx1100
+    driver_is amd || targets=intel:skl,intel:icllp,intel:tgllp,intel:dg1,intel:acm-g10
+    make_programs 50
+    wall=$(afresh clcc build --json --target $targets -o app.pack "${FILES[@]}")
+    own=$(calc "$(jq '[.results[].compile_seconds] | add' "$CASE/timed") * 1000 / $(nproc)" 1)
+    row '50 files, 5 targets' "$wall ms / $own ms in the compiler: x$(calc "$wall / $own")" x1.1 "$wall <= 1.1 * $own"
+    row '  again' "$(timed clcc build --target $targets -o app.pack "${FILES[@]}") ms"
+}
+
+a_portable_hit() {
+    local exact portable
+    make_programs 1 5
+    mv k1.cl k.cl
+    clcc build -q -I. -o exact.pack k.cl
+    clcc build -q -I. --target "$(clcc devices --json | jq -r '.devices[0].architecture')" -o portable.pack k.cl
+    clcc clear >/dev/null
+    for _ in $(seq 15); do
+        CLCC_PATH=$PWD/exact.pack built library >>exact
+        CLCC_PATH=$PWD/portable.pack built library >>portable
+    done
+    exact=$(calc "$(median <exact)") portable=$(calc "$(median <portable)")
+    row 'portable / exact hit' "$portable ms / $exact ms" 'x1.1, or 0.3 ms more' "$portable <= 1.1 * $exact || $portable <= $exact + 0.3"
+}
+
+{
+    on 'amd intel-gpu' many_targets
+    on 'amd intel pocl' a_portable_hit
+    on 'pocl* intel-cpu' on_two_cores
+    on intel-gpu without_launches
+    on nvidia sixty_programs
+    on nvidia many_programs
+    on nvidia warm_after_misses
+    on 'pocl*' the_workers_cost
+    on 'rusticl*' a_hit_on_mesa
+} | only_trouble

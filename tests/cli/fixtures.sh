@@ -1,0 +1,103 @@
+# shellcheck shell=bash
+# The files, programs and surroundings that a case sets up.
+# harness.sh loads this file.
+
+# write FILE LINE...
+write() {
+    mkdir -p "$(dirname "$1")"
+    printf '%s\n' "${@:2}" >"$1"
+}
+
+# kernel FILE EXPRESSION [LINE...]: the lines, then a kernel that writes the expression.
+kernel() { write "$1" "${@:3}" "kernel void k(global int *o) { o[0] = $2; }"; }
+
+# k.cl writes V, which inc/v.h defines as 1.
+standard_tree() {
+    kernel k.cl V '#include "v.h"'
+    write inc/v.h '#define V 1'
+}
+
+# A C++ application loads the system's libstdc++ first, which is too old for Intel's CPU runtime.
+allow_cxx() {
+    driver_is intel-cpu || return 0
+    mkdir cxx
+    ln -s "$DRIVERS_DIR"/intel-cpu/lib/{libstdc++.so.6,libgcc_s.so.1} cxx
+    export LD_LIBRARY_PATH=$PWD/cxx
+}
+
+# ./blas, a CLBlast client. A machine without CLBlast's headers may be given a built one.
+build_blas() {
+    cp "$BUILD_DIR/tests/blas" . 2>/dev/null ||
+        ${CC:-cc} -O2 -DCL_TARGET_OPENCL_VERSION=120 "$SOURCE_DIR/tests/apps/blas.c" -o blas -lclblast -lOpenCL 2>/dev/null ||
+        skip 'CLBlast is not installed'
+}
+
+# recipe TITLE LANGUAGE: the first such block under that heading of docs/recipes.md.
+recipe() {
+    awk -v title="## $1" -v fence="\`\`\`$2" '/^## / { here = $0 == title }
+        /^```/ { on = here && $0 == fence && !seen++; next } on' "$SOURCE_DIR/docs/recipes.md" | grep .
+}
+
+# Stages the build in ./root, and sets LIBDIR and INCLUDEDIR.
+install_here() {
+    MAKEFLAGS='' "${MAKE:-make}" -s -C "$BUILD_DIR" install DESTDIR="$PWD/root" >install.log 2>&1 || fail "$(cat install.log)"
+    LIBDIR=$(dirname "$(find "$PWD/root" -name libclcc.a)")
+    INCLUDEDIR=$(dirname "$(find "$PWD/root" -name clcc.h)")
+    export INCLUDEDIR PKG_CONFIG_PATH=$LIBDIR/pkgconfig
+}
+
+# crack [COMMAND...]: hashcat, under that command, on the MD5 example of its documentation. Its own
+# cache of kernels is emptied first.
+EXAMPLE_HASH=8743b52063cd84097a65d1633f5c74f5
+crack() {
+    rm -rf "$XDG_CACHE_HOME/hashcat" "$HOME/.hashcat"
+    echo hashcat >words
+    "$@" hashcat --force --quiet --potfile-disable -D 1,2 -m 0 -a 0 $EXAMPLE_HASH words
+}
+
+# use_devices same|different: two devices of PoCL, which renamed them after version 3, or two
+# different ones of AMD.
+use_devices() {
+    local many=cpu single=cpu-minimal
+    if driver_is amd; then
+        [ "$1" = different ] || skip 'AMD has one offline device of each kind'
+        use_hardware TEST_AMD_DEVICES=gfx906,gfx1030
+        return
+    elif [[ $(clcc devices) == *'PoCL '[0-3].* ]]; then
+        many=pthread single=basic
+    fi
+    export POCL_DEVICES="$single $many"
+    [ "$1" = different ] || POCL_DEVICES="$many $many"
+}
+
+# Sets CUDA_LOADER to the folder of CUDA's libOpenCL.so.1, and readies the case for it. That loader
+# has no layers, so the spy poses as a driver. It also wants a slash after its vendors folder.
+find_cuda_loader() {
+    [ -f "$DRIVERS_DIR/cuda-loader.ready" ] || skip "CUDA's loader is missing: $(why_missing cuda-loader)"
+    ! driver_is amd || skip "AMD's offline devices need a loader with layers"
+    CUDA_LOADER=$(echo "$DRIVERS_DIR"/cuda-loader/targets/*/lib)
+    export OCL_ICD_VENDORS=$SCRATCH/icd/$DRIVER/ OCL_ICD_FILENAMES=$SPY
+    SPY_DRIVER=$(cat "$OCL_ICD_VENDORS/driver.icd")
+    export SPY_DRIVER
+}
+
+# From here on, it is the loader of all programs.
+use_cuda_loader() {
+    find_cuda_loader
+    export LD_LIBRARY_PATH=$CUDA_LOADER${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+empty_driver_cache() {
+    local folder
+    folder=$(mktemp -d "$CASE/driver.XXXXXX")
+    env XDG_CACHE_HOME="$folder" CUDA_CACHE_PATH="$folder" "$@"
+}
+
+# Root passes every permission check, unless it drops that power.
+unprivileged() {
+    if [ "$(id -u)" = 0 ]; then
+        setpriv --bounding-set=-dac_override,-dac_read_search,-fowner "$@"
+    else
+        "$@"
+    fi
+}

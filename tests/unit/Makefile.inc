@@ -1,0 +1,40 @@
+if HAVE_CMOCKA
+UNIT_TESTS = \
+	tests/unit/application tests/unit/diff \
+	tests/unit/diagnostics tests/unit/options tests/unit/pocl tests/unit/scan \
+	tests/unit/settings tests/unit/span tests/unit/store tests/unit/symbols
+if WITH_REMOTE
+UNIT_TESTS += tests/unit/remote
+endif
+if WINDOWS
+UNIT_TESTS += tests/unit/windows
+else
+UNIT_TESTS += tests/unit/fetch_helper
+endif
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+
+check_LTLIBRARIES += tests/unit/libsupport.la
+tests_unit_libsupport_la_SOURCES = \
+	tests/unit/keys.c tests/unit/keys.h tests/unit/support.c tests/unit/support.h
+tests_unit_libsupport_la_LIBADD = libcommands.la $(CMOCKA_LIBS)
+
+tests_unit_application_LDADD = tests/unit/libsupport.la
+tests_unit_diff_LDADD = tests/unit/libsupport.la
+tests_unit_fetch_helper_LDADD = tests/unit/libsupport.la
+tests_unit_diagnostics_LDADD = tests/unit/libsupport.la
+tests_unit_options_LDADD = tests/unit/libsupport.la
+tests_unit_pocl_LDADD = tests/unit/libsupport.la
+tests_unit_remote_LDADD = tests/unit/libsupport.la
+tests_unit_scan_LDADD = tests/unit/libsupport.la
+tests_unit_settings_LDADD = tests/unit/libsupport.la
+tests_unit_span_LDADD = tests/unit/libsupport.la
+tests_unit_store_LDADD = tests/unit/libsupport.la
+tests_unit_symbols_LDADD = tests/unit/libsupport.la
+tests_unit_windows_LDADD = tests/unit/libsupport.la
+
+# For a build that cannot run here by itself: see tests/ports.
+unit-tests: $(UNIT_TESTS:=$(EXEEXT))
+else
+TESTS += tests/unit/missing.test
+endif
