@@ -53,6 +53,7 @@ libcommands_la_SOURCES = \
 	src/backend/pocl/placeholder.c src/backend/pocl/placeholder.h \
 	src/backend/pocl/pocl.c \
 	src/backend/pocl/private_cache.c src/backend/pocl/private_cache.h \
+	src/backend/pocl/small_grid.c src/backend/pocl/small_grid.h \
 	src/backend/pocl/specialize.c \
 	src/backend/pocl/steps.h \
 	src/backend/registry.c src/backend/registry.h \

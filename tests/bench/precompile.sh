@@ -92,6 +92,19 @@ without_launches() { compiling 20 0 0; }
 sixty_programs() { compiling 60 3 0; }
 many_programs() { compiling 240 6 4; }
 
+# For a program that asks for the size of its grid, PoCL must compile each grid form by itself.
+both_grid_forms() {
+    local application tool
+    make_programs 20
+    sed -i 's/n = 64/n = get_global_size(0)/' "${FILES[@]}"
+    for _ in $(seq "$ROUNDS"); do
+        afresh programs "${FILES[@]}" >>application
+        afresh clcc build -I. --local-size 64 "${FILES[@]}" >>tool
+    done
+    figures application tool
+    ratio 'build, with get_global_size' "$application" "$tool" 1.5
+}
+
 warm_after_misses() {
     local finishing
     make_programs 60
@@ -173,6 +186,7 @@ a_portable_hit() {
     on 'amd intel-gpu' many_targets
     on 'amd intel pocl' a_portable_hit
     on 'pocl* intel-cpu' on_two_cores
+    on 'pocl*' both_grid_forms
     on intel-gpu without_launches
     on nvidia sixty_programs
     on nvidia many_programs

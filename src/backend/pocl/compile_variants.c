@@ -1,6 +1,7 @@
 #include "backend/pocl/compile_variants.h"
 
 #include "backend/pocl/placeholder.h"
+#include "backend/pocl/small_grid.h"
 #include "backend/wanted_variants.h"
 #include "base/record.h"
 #include "base/words.h"
@@ -74,6 +75,12 @@ static struct command_end compile_grid_form(struct step *step, cl_program progra
 
 struct command_end pocl_compile_variants(struct step *step, cl_program program, struct span wanted)
 {
-    const struct command_end end = compile_grid_form(step, program, wanted, true);
-    return end.signal || end.status ? end : compile_grid_form(step, program, wanted, false);
+    struct command_end end = compile_grid_form(step, program, wanted, false);
+    if (!wanted.size || end.signal || end.status)
+        return end;
+    struct buf left = {0};
+    small_grid_copy_from_large(wanted, &left);
+    end = compile_grid_form(step, program, buf_span(&left), true);
+    buf_free(&left);
+    return end;
 }

@@ -2,8 +2,9 @@
  *
  * Taking a binary compiles the variants that POCL_BINARY_SPECIALIZE_WG names. But a process can do
  * that only once for a program, PoCL 3 reads the variable only once, and no process compiles both
- * grid forms of one local size. So a copy of the process takes the binary, one for each grid form.
- * The variants stay behind in the private cache, and the front end has run only once. */
+ * grid forms of one local size. So a copy of the process takes the binary, one for each grid form
+ * that needs compiling (see small_grid.h). The variants stay behind in the private cache, and the
+ * front end has run only once. */
 #ifndef CLCC_BACKEND_POCL_COMPILE_VARIANTS_H
 #define CLCC_BACKEND_POCL_COMPILE_VARIANTS_H
 

@@ -5,7 +5,6 @@
 #include "base/limits.h"
 #include "os/file.h"
 
-#define FRONT_END_FILE "program.bc"
 #define USE_FILE "last_accessed" /* PoCL touches it at the end of each build or load */
 
 bool private_cache_is_used(void)

@@ -9,6 +9,9 @@
  * ".." in an include do not lead to where other users can write. */
 #define CHILD_POCL_CACHE CHILD_SCRATCH "/a/b/c/d/pocl"
 
+/* In a program's folder, the bitcode that the front end has made. */
+#define FRONT_END_FILE "program.bc"
+
 /* Whether this child's PoCL has that cache. The other functions need it to. */
 bool private_cache_is_used(void);
 
