@@ -24,10 +24,8 @@ libcore_la_SOURCES = \
 	lib/flow/compile.c lib/flow/compile.h \
 	lib/flow/describe.c lib/flow/describe.h \
 	lib/flow/describe_kernels.c lib/flow/describe_kernels.h \
-	lib/flow/distrust.c lib/flow/distrust.h \
 	lib/flow/driver_options.c lib/flow/driver_options.h \
 	lib/flow/fetch.c lib/flow/fetch.h \
-	lib/flow/former_key.c lib/flow/former_key.h \
 	lib/flow/header_folder.c lib/flow/header_folder.h \
 	lib/flow/job_file.c lib/flow/job_file.h \
 	lib/flow/keep.c lib/flow/keep.h \

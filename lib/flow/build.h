@@ -25,10 +25,7 @@
 
 /* What a link inherits from its inputs, which may be gone by the time that it is needed. */
 struct traits {
-    bool reads_files;   /* a source has an include */
-    bool misses_files;  /* one of the includes finds no file */
-    bool has_constants; /* a module has specialization constants */
-    bool sets_constants;
+    bool reads_files;      /* a source has an include */
     bool has_flags;        /* a source has options other than macros and folders */
     bool uneven_groups;    /* a launch's global size need not be a multiple of its local size */
     bool asks_even_groups; /* -cl-uniform-work-group-size was given */

@@ -3,7 +3,6 @@
 #include "base/limits.h"
 #include "base/record.h"
 #include "flow/application.h"
-#include "flow/distrust.h"
 #include "store/kernels.h"
 
 struct meta describe_meta(const struct build *build, const struct result *result,

@@ -9,16 +9,10 @@ enum {
     MOST_AT_ONCE = 1024 /* keys: a question must fit into the socket */
 };
 
-/* A result is asked for under its key, and under its former key if it has one. */
-struct asked_key {
-    struct digest key;
-    struct result *result;
-};
-
 struct question {
     const struct cache *cache;
     struct arena arena;
-    VEC(struct asked_key) open; /* not answered yet */
+    VEC(struct result *) open; /* not answered yet */
 };
 
 bool fetch_is_due(const struct cache *cache, const struct result *result)
@@ -41,21 +35,19 @@ bool fetch_may_ask(const struct cache *cache, struct cause *cause)
 }
 
 /* If a local entry was damaged, that remains the cause. */
-static void answer(const struct asked_key *asked, enum reason reason, struct span text)
+static void answer(struct result *result, enum reason reason, struct span text)
 {
-    struct result *result = asked->result;
     const struct cause local = result->cause;
     result->search.was_asked_for = true;
     result->search.fetched |= reason == REASON_REMOTE;
-    if (local.reason == REASON_ABSENT && !result->search.fetched &&
-        digest_equal(asked->key, result->key))
+    if (local.reason == REASON_ABSENT && !result->search.fetched)
         because(&result->cause, reason, "%.300s, and %.*s", local.text, SPAN_ARG(text));
 }
 
 static void answer_all(struct question *question, const struct cause *cause)
 {
     VEC_EACH(asked, &question->open)
-        answer(asked, cause->reason, span_of(cause->text));
+        answer(*asked, cause->reason, span_of(cause->text));
     question->open.count = 0;
 }
 
@@ -69,9 +61,9 @@ static bool take_line(struct span line, void *data)
         return true;
     const enum reason reason = reason_named(arena_copy(&question->arena, word));
     for (size_t i = question->open.count; i-- > 0;) {
-        if (!digest_equal(question->open.at[i].key, key))
+        if (!digest_equal(question->open.at[i]->key, key))
             continue;
-        answer(&question->open.at[i], reason == REASON_NONE ? REASON_REMOTE_ERROR : reason, line);
+        answer(question->open.at[i], reason == REASON_NONE ? REASON_REMOTE_ERROR : reason, line);
         question->open.at[i] = question->open.at[--question->open.count];
     }
     return question->open.count > 0;
@@ -88,7 +80,7 @@ static void ask(struct question *question, struct cause *cause)
         [FETCH_HELPER_SILENT] = "the clcc program that was to ask the remote fell silent"};
     struct buf keys = {0};
     VEC_EACH(asked, &question->open)
-        buf_printf(&keys, "%s ", digest_hex(asked->key).text);
+        buf_printf(&keys, "%s ", digest_hex((*asked)->key).text);
     buf_add_char(&keys, '\n');
     const enum fetch_helper_end end =
         keys.failed ? FETCH_HELPER_MISSING
@@ -99,13 +91,6 @@ static void ask(struct question *question, struct cause *cause)
     buf_free(&keys);
 }
 
-static void add_keys(struct question *question, struct result *result)
-{
-    VEC_PUSH(&question->arena, &question->open, (struct asked_key){result->key, result});
-    if (result->former_fields.size)
-        VEC_PUSH(&question->arena, &question->open, (struct asked_key){result->former_key, result});
-}
-
 void fetch_results(const struct cache *cache, struct result *const *results, size_t count)
 {
     for (size_t next = 0; next < count;) {
@@ -113,7 +98,7 @@ void fetch_results(const struct cache *cache, struct result *const *results, siz
         struct cause cause = {0};
         for (; next < count && question.open.count < MOST_AT_ONCE; next++)
             if (fetch_is_due(cache, results[next]))
-                add_keys(&question, results[next]);
+                VEC_PUSH(&question.arena, &question.open, results[next]);
         if (question.open.count && fetch_may_ask(cache, &cause))
             ask(&question, &cause);
         answer_all(&question, &cause);

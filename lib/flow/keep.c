@@ -3,7 +3,6 @@
 #include "base/record.h"
 #include "base/words.h"
 #include "flow/describe.h"
-#include "flow/distrust.h"
 
 static bool put(const struct build *build, const struct result *result, enum item_kind kind,
                 enum publish how, struct error *error)
@@ -31,8 +30,7 @@ static bool has_been_finished(const struct entry *entry)
 
 /* An entry is replaced only by a better one. Since the look-up, another process may have stored a
  * sound entry that is more finished. Or the entry that could not be read may be sound after all. */
-static enum publish how_to_publish(const struct build *build, const char *path,
-                                   const struct result *result)
+static enum publish how_to_publish(const char *path, const struct result *result)
 {
     if (!result->search.replace)
         return PUBLISH_IF_ABSENT;
@@ -47,7 +45,7 @@ static enum publish how_to_publish(const struct build *build, const char *path,
         store_open(&entry, path, result->key, &record, &meta, &error)
             ? (!words_cover(buf_span(&result->product.local_sizes), span_of(meta.local_sizes)) ||
                has_been_finished(&entry)) &&
-                  entry_check(&entry, NULL) && !distrust_reason(build, result, &entry, &meta)
+                  entry_check(&entry, NULL) && meta_is_trusted(&meta)
             : error.fault == FAULT_MEMORY;
     entry_close(&entry);
     buf_free(&record);
@@ -60,7 +58,7 @@ static void keep_entry(struct build *build, struct result *result)
     struct error error;
     const char *dir = build->cache->dir;
     const enum publish how =
-        how_to_publish(build, store_path(&arena, dir, result->key, ITEM_ENTRY), result);
+        how_to_publish(store_path(&arena, dir, result->key, ITEM_ENTRY), result);
     const bool stored = put(build, result, ITEM_ENTRY, how, &error);
     if (stored) {
         store_remove(store_path(&arena, dir, result->key, ITEM_FAILED), NULL);

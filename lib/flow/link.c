@@ -51,9 +51,6 @@ struct traits link_inherit_traits(const struct build *build)
         const struct build *maker = build->recipe.inputs[i].made_by;
         const struct traits own = maker ? maker->traits : (struct traits){0};
         traits.reads_files |= own.reads_files;
-        traits.misses_files |= own.misses_files;
-        traits.has_constants |= own.has_constants;
-        traits.sets_constants |= own.sets_constants;
         traits.has_flags |= own.has_flags;
         traits.uneven_groups &= own.uneven_groups;
         traits.asks_even_groups |= i == 0 && own.asks_even_groups;
@@ -88,21 +85,6 @@ bool link_write_recipe_ids(struct buf *fields, const struct build *build)
         record_add_text(fields, "input", digest_hex(maker->recipe_id).text);
     }
     return true;
-}
-
-void link_write_former_key(struct buf *fields, const struct build *build,
-                           const struct result *result)
-{
-    for (size_t i = 0; i < build->recipe.input_count; i++) {
-        const struct link_input *input = &build->recipe.inputs[i];
-        const struct result *own =
-            input->made_by ? result_of(input->made_by, result->target) : NULL;
-        struct link_part part;
-        find_part(input, result->target, &part);
-        record_add_text(
-            fields, "input",
-            digest_hex(own && own->former_fields.size ? own->former_key : part.key).text);
-    }
 }
 
 cl_program link_load_input(struct build *build, const struct link_input *input, cl_context context,

@@ -40,10 +40,6 @@ void link_write_key(struct buf *fields, const struct build *build, const struct 
 /* The same with the ids of the inputs' recipes. It returns false if one is not known. */
 bool link_write_recipe_ids(struct buf *fields, const struct build *build);
 
-/* The same with the inputs' former keys (former_key.h), where they have any. */
-void link_write_former_key(struct buf *fields, const struct build *build,
-                           const struct result *result);
-
 /* Makes a program from the input's binaries. */
 cl_program link_load_input(struct build *build, const struct link_input *input, cl_context context,
                            struct device_list devices, cl_int *status);

@@ -70,7 +70,6 @@ static const struct result *take_keys(struct loader *loader)
             continue;
         /* Its key is that of an empty source, which must not be found, here or at the remote. */
         result->key = (struct digest){0};
-        buf_free(&result->former_fields);
         result->search.was_asked_for = true;
         lacking = lacking ? lacking : result;
     }

@@ -1,8 +1,6 @@
 #include "flow/look_up.h"
 
 #include "base/record.h"
-#include "flow/distrust.h"
-#include "flow/former_key.h"
 #include "store/kernels.h"
 
 static bool read_entry(const struct cache *cache, const struct entry *entry,
@@ -39,12 +37,11 @@ static bool read_entry(const struct cache *cache, const struct entry *entry,
 }
 
 /* The first trouble that a search meets remains the cause of the miss. */
-static void pass_over(struct result *result, enum reason reason, const char *prefix,
-                      const char *why)
+static void pass_over(struct result *result, enum reason reason, const char *why)
 {
     result->search.replace = true;
     if (result->cause.reason == REASON_ABSENT)
-        because(&result->cause, reason, "%s%s", prefix, why);
+        because(&result->cause, reason, "%s", why);
 }
 
 bool build_look_under(const struct build *build, const struct location *location, struct digest key,
@@ -58,15 +55,18 @@ bool build_look_under(const struct build *build, const struct location *location
     struct error error;
     const bool opened = location_open(location, key, ITEM_ENTRY, &arena, &entry, &error) &&
                         entry_describe(&entry, &record, &meta, &error);
-    const char *doubt = opened ? distrust_reason(build, result, &entry, &meta) : NULL;
-    const bool found = opened && !doubt && read_entry(cache, &entry, &meta, result, &error);
+    /* Without a source there is nothing better than the pack's binary. */
+    const bool is_distrusted =
+        opened && !meta_is_trusted(&meta) && !(build->sourceless && location_is_pack(location));
+    const bool found = opened && !is_distrusted && read_entry(cache, &entry, &meta, result, &error);
     if (found) {
         result_hit(result);
         result->search.in_memory = location->memory.data != NULL;
-    } else if (doubt) {
-        pass_over(result, REASON_DISTRUSTED, "clcc 0.2.0 made the entry, and ", doubt);
+    } else if (is_distrusted) {
+        pass_over(result, REASON_DISTRUSTED,
+                  "the first release of clcc made the entry, and its binary may be wrong");
     } else if (error.fault != FAULT_ABSENT) {
-        pass_over(result, REASON_DAMAGED, "", error.text);
+        pass_over(result, REASON_DAMAGED, error.text);
     }
     if (found && location->path == cache->dir && entry.status.stamp.inode &&
         cache->no_writing.reason == REASON_NONE)
@@ -75,17 +75,6 @@ bool build_look_under(const struct build *build, const struct location *location
     buf_free(&record);
     arena_free(&arena);
     return found;
-}
-
-static bool look_in(const struct build *build, const struct location *location,
-                    struct result *result)
-{
-    if (build_look_under(build, location, result->key, result))
-        return true;
-    if (result->former_fields.size == 0 ||
-        !build_look_under(build, location, result->former_key, result))
-        return false;
-    return result_take_key(result, result->former_key);
 }
 
 bool build_look_up(const struct build *build, struct result *result)
@@ -106,14 +95,15 @@ bool build_look_further(const struct build *build, struct result *result)
     result_miss(result, result->cause.reason == REASON_NONE ? absent : result->cause);
 
     while (result->search.next_location < cache->locations.count)
-        if (look_in(build, &cache->locations.at[result->search.next_location++], result))
+        if (build_look_under(build, &cache->locations.at[result->search.next_location++],
+                             result->key, result))
             return true;
     return false;
 }
 
 bool build_look_again(const struct build *build, struct result *result)
 {
-    return look_in(build, build->cache->locations.at, result);
+    return build_look_under(build, build->cache->locations.at, result->key, result);
 }
 
 bool build_is_unfinished(const struct build *build, const struct result *result)

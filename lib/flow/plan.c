@@ -5,7 +5,6 @@
 #include "base/limits.h"
 #include "base/path.h"
 #include "flow/driver_options.h"
-#include "flow/former_key.h"
 #include "flow/link.h"
 #include "flow/work_groups.h"
 #include "key/key.h"
@@ -87,13 +86,8 @@ static struct traits find_traits(const struct build *build)
 {
     if (build->recipe.stage == STAGE_LINK)
         return link_inherit_traits(build);
-    struct traits traits = {
-        .reads_files = build->scan.nodes.count > 1 || build->scan.source.lexed.directives.count > 0,
-        .has_constants = build->is_module && spirv_has_constants(build->recipe.source),
-        .sets_constants = build->recipe.constants.size > 0};
-    VEC_EACH(node, &build->scan.nodes)
-        traits.misses_files |= (*node)->use == USE_SOURCE &&
-                               (*node)->edges.count < (*node)->header->lexed.directives.count;
+    struct traits traits = {.reads_files = build->scan.nodes.count > 1 ||
+                                           build->scan.source.lexed.directives.count > 0};
     VEC_EACH(item, &build->options.items)
         traits.has_flags |= item->kind == OPTION_FLAG;
     /* A module is not compiled from a language, so its compile ignores -cl-std. */
@@ -165,53 +159,14 @@ static void examine(struct build *build, const struct vendor *vendor, struct hea
         target_is_certain((*result)->target, &build->uncached);
 }
 
-/* `fields` holds what key_write_recipe writes. */
-static void write_extras(struct buf *fields, const struct recipe *recipe)
-{
-    if (recipe->stage == STAGE_COMPILE)
-        key_write_headers(fields, recipe->embedded);
-    key_write_constants(fields, recipe->constants);
-}
-
-static bool has_former_inputs(const struct build *build)
-{
-    for (size_t i = 0; i < build->recipe.input_count; i++) {
-        const struct build *maker = build->recipe.inputs[i].made_by;
-        if (maker && maker->results.at[0]->former_fields.size)
-            return true;
-    }
-    return false;
-}
-
-/* `fields` holds what former_key_write_recipe has written. */
-static void make_former_keys(struct build *build, struct buf *fields)
-{
-    if (fields->size == 0 && has_former_inputs(build))
-        key_write_recipe(fields, stage_name(build->recipe.stage), &build->scan, build->directory);
-    if (fields->size == 0)
-        return;
-    write_extras(fields, &build->recipe);
-    const size_t shared = fields->size;
-    VEC_EACH(each, &build->results) {
-        struct result *result = *each;
-        buf_resize(fields, shared);
-        link_write_former_key(fields, build, result);
-        result->former_key =
-            key_finish(&result->former_fields, buf_span(fields), result->target->digest);
-        if (fields->failed || result->former_fields.failed ||
-            digest_equal(result->former_key, result->key))
-            buf_free(&result->former_fields);
-    }
-}
-
 static void make_keys(struct build *build)
 {
-    struct buf former = {0};
     struct buf fields = {0};
-    former_key_write_recipe(&former, build);
     drop_needless_folder(build);
     key_write_recipe(&fields, stage_name(build->recipe.stage), &build->scan, build->directory);
-    write_extras(&fields, &build->recipe);
+    if (build->recipe.stage == STAGE_COMPILE)
+        key_write_headers(&fields, build->recipe.embedded);
+    key_write_constants(&fields, build->recipe.constants);
     const size_t shared = fields.size;
     VEC_EACH(each, &build->results) {
         struct result *result = *each;
@@ -226,8 +181,6 @@ static void make_keys(struct build *build)
         build->recipe_id = digest_of(buf_span(&fields));
     if (build->policy->takes_portable && !fields.failed && build_makes_executable(build))
         VEC_PUSH(&build->arena, &build->offers, build->recipe_id);
-    make_former_keys(build, &former);
-    buf_free(&former);
     buf_free(&fields);
 }
 

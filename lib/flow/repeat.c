@@ -1,14 +1,13 @@
 #include "flow/repeat.h"
 
 #include "flow/compile.h"
-#include "flow/former_key.h"
 #include "flow/plan.h"
 
 static bool has_same_keys(const struct build *build, const struct build *again)
 {
     bool same = build->uncached.reason == REASON_NONE && again->uncached.reason == REASON_NONE;
     VEC_EACH(device, &build->devices)
-        same = same && result_has_key(build_result(again, device->id), device->result->key);
+        same = same && digest_equal(build_result(again, device->id)->key, device->result->key);
     return same;
 }
 

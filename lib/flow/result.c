@@ -63,6 +63,5 @@ void product_free(struct product *product)
 void result_free(struct result *result)
 {
     buf_free(&result->key_fields);
-    buf_free(&result->former_fields);
     product_free(&result->product);
 }

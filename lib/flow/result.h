@@ -42,8 +42,6 @@ struct result {
     const struct target *target;
     struct digest key;
     struct buf key_fields;
-    struct digest former_key; /* see former_key.h */
-    struct buf former_fields; /* empty if there is no former key */
 
     enum outcome outcome;
     struct cause cause; /* why it is not a plain hit */

@@ -198,6 +198,11 @@ static void lex_options(struct scan *scan)
     }
 }
 
+static struct header_table *scan_headers(struct scan *scan)
+{
+    return scan->input.headers ? scan->input.headers : &scan->own_headers;
+}
+
 bool scan_run(struct scan *scan, const struct scan_input *input, struct cause *cause)
 {
     struct scanner scanner = {
@@ -221,11 +226,6 @@ void scan_skip(struct scan *scan, const struct scan_input *input)
 {
     scan->input = *input;
     scan->source = (struct header){.text = input->source, .digest = digest_of(input->source)};
-}
-
-struct header_table *scan_headers(struct scan *scan)
-{
-    return scan->input.headers ? scan->input.headers : &scan->own_headers;
 }
 
 bool scan_try_options(struct scan *scan, const struct options *options)

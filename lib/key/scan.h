@@ -14,9 +14,6 @@ bool scan_run(struct scan *scan, const struct scan_input *input, struct cause *c
 /* For an input that includes nothing: a SPIR-V module, or none at all. */
 void scan_skip(struct scan *scan, const struct scan_input *input);
 
-/* The table that holds the scan's files, for another scan that does not outlive this one. */
-struct header_table *scan_headers(struct scan *scan);
-
 /* Scans with other options. If every include then leads to the same text, that scan replaces this
  * one, and the result is true. */
 bool scan_try_options(struct scan *scan, const struct options *options);

@@ -125,14 +125,6 @@ bool spirv_find_constant(struct span module, uint32_t id, const char *name,
     return found;
 }
 
-bool spirv_has_constants(struct span module)
-{
-    for (struct reader reader = read_module(module); next_instruction(&reader);)
-        if (gives_spec_id(&reader))
-            return true;
-    return false;
-}
-
 /* Sets a word of the present instruction in a copy of its module. */
 static void set_word(const struct reader *reader, char *copy, size_t index, uint32_t value)
 {

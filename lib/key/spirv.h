@@ -32,9 +32,6 @@ struct constant {
 bool spirv_find_constant(struct span module, uint32_t id, const char *name,
                          struct constant *constant, struct error *error);
 
-/* Whether the module has any specialization constant that an application could set. */
-bool spirv_has_constants(struct span module);
-
 /* Writes a copy of the module in which the given values are the constants' defaults. False when a
  * value fits no constant of the module. */
 bool spirv_write_constants(struct span module, struct span constants, struct buf *copy);

@@ -3,7 +3,7 @@
  *     line = time_ns " " outcome " " reason " " key " " count " " spent_ns " " saved_ns
  *            [" " run " " application] "\n"
  *
- * An absent reason is "-". Release 0.2.0 neither writes nor reads the part in brackets. Lines are
+ * An absent reason is "-". The first release did not write the part in brackets. Lines are
  * appended with one write and no lock, so a hit never waits. Readers add up every file called
  * journal*, and pass over lines that they cannot read.
  *

@@ -33,8 +33,19 @@ struct meta {
     uint64_t finish_ns;  /* taking and finishing the binary */
     uint64_t kernels;
     uint64_t error;    /* the OpenCL code of a failure, without its sign */
-    uint64_t revision; /* of the checks that its writer made: see flow/distrust.h */
+    uint64_t revision; /* of the checks that its writer made */
 };
+
+/* The first release wrote no revision. It could store a wrong binary under the right key, and no
+ * reader can tell which of its entries those are. */
+enum {
+    CHECKS_REVISION = 1
+};
+
+static inline bool meta_is_trusted(const struct meta *meta)
+{
+    return meta->revision >= CHECKS_REVISION;
+}
 
 void meta_encode(const struct meta *meta, struct buf *record);
 

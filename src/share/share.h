@@ -4,8 +4,8 @@
 
 #include "store/entry.h"
 
-/* Ranks two entries of one key: the better one gets the higher number. Readers may skip an entry
- * whose writer made fewer checks (flow/distrust.h). So the checks count first, and then how
+/* Ranks two entries of one key: the better one gets the higher number. Readers pass over an entry
+ * whose writer made fewer checks (store/meta.h). So the checks count first, and then how
  * finished the entry is. */
 uint64_t entry_finish(const struct entry_content *entry);
 

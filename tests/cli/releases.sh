@@ -1,22 +1,25 @@
 # shellcheck shell=bash
-# Release 0.2.0, built from the project's own history. Its keys hold this machine's drivers, so the
-# entries that it stores cannot be kept as sample files.
+# The earlier releases, built from the project's own history. Their keys hold this machine's drivers,
+# so the entries that they store cannot be kept as sample files.
 
-RELEASE_COMMIT=5d14f18
+FIRST_RELEASE=5d14f18
+# shellcheck disable=SC2034 # the test scripts use it
+LAST_RELEASE=e68c6bc
 
-# Sets RELEASE to its build folder, which lies beside the test drivers.
+# use_release [COMMIT]: sets RELEASE to its build folder, which lies beside the test drivers.
 use_release() {
-    local folder=$DRIVERS_DIR/clcc-0.2.0
+    local commit=${1:-$FIRST_RELEASE}
+    local folder=$DRIVERS_DIR/clcc-$commit
     RELEASE=$folder/build
     [ ! -e "$folder/ready" ] || return 0
-    git -C "$SOURCE_DIR" -c safe.directory='*' cat-file -e $RELEASE_COMMIT 2>/dev/null ||
-        skip "release 0.2.0 is built from the git history, which this tree lacks"
+    git -C "$SOURCE_DIR" -c safe.directory='*' cat-file -e "$commit" 2>/dev/null ||
+        skip "an earlier release is built from the git history, which this tree lacks"
     mkdir -p "$RELEASE"
     (
         flock 3
         [ ! -e "$folder/ready" ] || exit 0
         unset CFLAGS LDFLAGS MAKEFLAGS
-        git -C "$(git -C "$SOURCE_DIR" -c safe.directory='*' rev-parse --show-toplevel)" -c safe.directory='*' archive $RELEASE_COMMIT |
+        git -C "$(git -C "$SOURCE_DIR" -c safe.directory='*' rev-parse --show-toplevel)" -c safe.directory='*' archive "$commit" |
             tar -xm -C "$folder"
         cd "$RELEASE" || exit
         (cd .. && autoreconf --install)

@@ -6,7 +6,6 @@
 #include "backend/driver/recorded_paths.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
-#include "flow/former_key.h"
 #include "flow/link.h"
 #include "flow/look_up.h"
 #include "flow/run.h"
@@ -74,7 +73,7 @@ bool driver_plan(struct step *step)
                     opencl_error_name(status));
     if (request->time_ns)
         build->time_ns = request->time_ns;
-    const bool has_key = result_take_key(build->results.at[0], step->entry.key);
+    const bool has_key = digest_equal(build->results.at[0]->key, step->entry.key);
     if (!request->same_key)
         return true;
     if (build->uncached.reason != REASON_NONE)
