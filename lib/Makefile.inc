@@ -57,6 +57,7 @@ libcore_la_SOURCES = \
 	lib/key/liveness.c lib/key/liveness.h \
 	lib/key/macro_use.c lib/key/macro_use.h \
 	lib/key/macros.c lib/key/macros.h \
+	lib/key/mentions.c lib/key/mentions.h \
 	lib/key/options.c lib/key/options.h \
 	lib/key/recipe.c lib/key/recipe.h \
 	lib/key/scan.c lib/key/scan.h \
@@ -121,6 +122,7 @@ libcore_la_SOURCES = \
 	lib/vendor/bitcode.c lib/vendor/bitcode.h \
 	lib/vendor/compiler_libraries.h \
 	lib/vendor/dialect.h \
+	lib/vendor/variables.c lib/vendor/variables.h \
 	lib/vendor/intel/architecture.c lib/vendor/intel/architecture.h \
 	lib/vendor/intel/binary.c lib/vendor/intel/binary.h \
 	lib/vendor/intel/chip.c lib/vendor/intel/chip.h \

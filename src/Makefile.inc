@@ -160,6 +160,7 @@ libcommands_la_SOURCES = \
 	src/pack/packer.c src/pack/packer.h \
 	src/pack/portable_entry.c src/pack/portable_entry.h \
 	src/pack/programs.c src/pack/programs.h \
+	src/pack/readable.c src/pack/readable.h \
 	src/pool/channel.c src/pool/channel.h \
 	src/pool/pool.c src/pool/pool.h \
 	src/recording/placement.c src/recording/placement.h \

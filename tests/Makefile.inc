@@ -22,6 +22,7 @@ CLI_TESTS = \
 	tests/cli/encodings.test \
 	tests/cli/places.test \
 	tests/cli/pack.test \
+	tests/cli/leaks.test \
 	tests/cli/recording.test \
 	tests/cli/limits.test \
 	tests/cli/shipping.test \
@@ -68,6 +69,10 @@ check_LTLIBRARIES += tests/stopwatch.la
 tests_stopwatch_la_SOURCES = tests/icd/stopwatch.c tests/icd/layer_entry.c tests/icd/layer_entry.h \
 	lib/os/clock.c
 tests_stopwatch_la_LDFLAGS = -module -avoid-version -rpath /nowhere -Wl,--no-undefined
+
+check_LTLIBRARIES += tests/managing_loader.la
+tests_managing_loader_la_SOURCES = tests/icd/managing_loader.c
+tests_managing_loader_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 
 check_LTLIBRARIES += tests/impostor.la
 tests_impostor_la_SOURCES = tests/icd/impostor.c tests/icd/impostor.h tests/icd/impostor_cuda.c

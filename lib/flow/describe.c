@@ -98,6 +98,9 @@ struct entry_content describe_entry(const struct build *build, const struct resu
             [SECTION_KERNELS] = buf_span(&result->product.kernels),
             [SECTION_BINARY] =
                 result->outcome == OUTCOME_MISS ? buf_span(&result->product.binary) : span_of(""),
+            [SECTION_MACHINE_CODE] = result->outcome == OUTCOME_MISS && *result->target->aim
+                                         ? buf_span(&result->product.machine_code)
+                                         : span_of(""),
             [SECTION_KEY] = buf_span(&result->key_fields),
             [SECTION_TARGET] = buf_span(&result->target->fields),
         },

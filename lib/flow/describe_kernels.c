@@ -56,9 +56,9 @@ static cl_kernel reloaded_kernel(struct describer *describer, const char *name)
     cl_int status = CL_SUCCESS;
     if (built->may_reload && !describer->reload_tried && built->vendor->binary_has_arguments &&
         built->binary.size)
-        describer->reloaded = program_load(built->context, built->vendor->prepare_binary,
-                                           (struct device_list){&device, 1}, &built->binary,
-                                           "-cl-kernel-arg-info", &status);
+        describer->reloaded =
+            program_load(built->context, &built->vendor->load, (struct device_list){&device, 1},
+                         &built->binary, "-cl-kernel-arg-info", &status);
     describer->reload_tried = true;
     return describer->reloaded ? opencl.clCreateKernel(describer->reloaded, name, &status) : NULL;
 }

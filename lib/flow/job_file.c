@@ -22,7 +22,8 @@ static bool complete(struct job_file *job, const struct build *build, const stru
                     job->driver ? job->driver : result->target->driver_path);
     record_add_number(&job->settings, "has-options", build->recipe.options != NULL);
     record_add_number(&job->settings, "replace", result->search.replace);
-    spawn_write_variables(&job->settings, build->cache, result->target->vendor);
+    spawn_write_variables(&job->settings, build->cache);
+    spawn_write_drivers_variables(&job->settings, result->target->vendor, VARIABLES_TO_STORE);
     job->content.section[SECTION_JOB] = buf_span(&job->settings);
     job->content.section[SECTION_RECIPE] = buf_span(&job->extras);
     return !job->arena.failed && !job->meta.failed && !job->extras.failed && !job->settings.failed;

@@ -97,9 +97,9 @@ cl_program link_load_input(struct build *build, const struct link_input *input, 
         find_part(input, build_result(build, devices.at[i])->target, &part);
         binaries[i] = part.binary;
     }
-    return binaries ? program_load_object(context, build_vendor(build)->prepare_binary, devices,
-                                          binaries, status)
-                    : NULL;
+    return binaries
+               ? program_load_object(context, &build_vendor(build)->load, devices, binaries, status)
+               : NULL;
 }
 
 bool link_needs_options(const struct build *build)

@@ -33,13 +33,14 @@ static struct span binary_to_load(const struct result *result, struct buf *light
     if (result->product.machine_code.size)
         return buf_span(&result->product.machine_code);
     const bool lightened = target->vendor->lighten_binary && target->compiles_for_cpu &&
-                           !target->has_variables &&
                            target->vendor->lighten_binary(buf_span(&result->product.binary), light);
     return buf_span(lightened ? light : &result->product.binary);
 }
 
 static void restore_driver_caches(const struct build *build)
 {
+    if (build->cache->no_writing.reason != REASON_NONE)
+        return;
     VEC_EACH(each, &build->results) {
         const struct result *result = *each;
         if (result->product.driver_cache.size && target_carries_own_cache(result->target))
@@ -63,11 +64,11 @@ static cl_program load(struct run *run, struct device_list devices)
         for (cl_uint i = 0; i < devices.count; i++)
             binaries[i] = binary_to_load(build_result(build, devices.at[i]), &copies[i]);
         const struct vendor *vendor = build_vendor(build);
-        program = build_makes_executable(build)
-                      ? program_load(run->context, vendor->prepare_binary, devices, binaries,
-                                     options.text, &run->status)
-                      : program_load_object(run->context, vendor->prepare_binary, devices, binaries,
-                                            &run->status);
+        program =
+            build_makes_executable(build)
+                ? program_load(run->context, &vendor->load, devices, binaries, options.text,
+                               &run->status)
+                : program_load_object(run->context, &vendor->load, devices, binaries, &run->status);
         for (cl_uint i = 0; i < devices.count; i++)
             buf_free(&copies[i]);
     }
@@ -174,6 +175,11 @@ cl_program run_load(struct run *run)
             forgo_binaries(build, &cause);
         } else if (forgo_machine_code(build)) {
             continue;
+        } else if (run->status == CL_OUT_OF_RESOURCES && build_vendor(build)->load.is_unpacked) {
+            because(&cause, REASON_CANNOT_STORE,
+                    "the driver could not unpack the binary into its own cache, whose disk may be "
+                    "full");
+            forgo_binaries(build, &cause);
         } else if (opencl_error_is_passing(run->status)) {
             because(&cause, REASON_MEMORY, "the entry could not be loaded just now: %s (%d)",
                     opencl_error_name(run->status), run->status);

@@ -66,7 +66,10 @@ static const struct result *take_keys(struct loader *loader)
             VEC_PUSH(&build->arena, &build->offers, id);
     VEC_EACH(each, &build->results) {
         struct result *result = *each;
-        if (program_index_key(&loader->index, result->target->digest, &result->key))
+        if (program_index_key(
+                &loader->index, result->target->digest,
+                query_device_number(result->device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE),
+                &result->key))
             continue;
         /* Its key is that of an empty source, which must not be found, here or at the remote. */
         result->key = (struct digest){0};

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/path.h"
+#include "base/record.h"
 #include "flow/driver_options.h"
 #include "flow/link.h"
 #include "flow/work_groups.h"
@@ -12,7 +13,9 @@
 #include "os/clock.h"
 #include "os/encoding.h"
 #include "os/folder.h"
+#include "os/search.h"
 #include "os/self.h"
+#include "pack/offers.h"
 #include "target/device.h"
 
 static cl_int add_device(struct build *build, cl_device_id device, const struct target *target)
@@ -130,11 +133,13 @@ static void drop_needless_folder(struct build *build)
 /* Makes the build uncached, unless its keys will cover everything that the compiler reads. */
 static void examine(struct build *build, const struct vendor *vendor, struct header_table *headers)
 {
-    const struct scan_input input = {
-        source_for_key(build),         &build->options,
-        !vendor->skips_system_folders, headers,
-        build->recipe.embedded,        variable_folders(&build->arena, vendor),
-        vendor->skips_current_folder};
+    const struct scan_input input = {source_for_key(build),
+                                     &build->options,
+                                     !vendor->skips_system_folders,
+                                     headers,
+                                     build->recipe.embedded,
+                                     variable_folders(&build->arena, vendor),
+                                     vendor->current_folder.in_source == CURRENT_FOLDER_NEVER};
     if (build->cache->no_writing.reason == REASON_DISABLED) {
         build->scan.input = input;
         build->uncached = build->cache->no_writing;
@@ -159,6 +164,26 @@ static void examine(struct build *build, const struct vendor *vendor, struct hea
         target_is_certain((*result)->target, &build->uncached);
 }
 
+/* The target leaves this value out, since it may follow from the machine's memory. So it is a part
+ * of the key of a source that may use it. */
+static void write_variable_size(struct buf *fields, struct build *build,
+                                const struct result *result)
+{
+    const struct span name = span_of("MAX_GLOBAL_VARIABLE");
+    bool is_used = search_bytes(span_of(build->option_text), name);
+    VEC_EACH(node, &build->scan.nodes)
+        is_used = is_used || search_bytes((*node)->header->lexed.spliced, name);
+    if (!is_used || !result->device || *result->target->aim)
+        return;
+    const uint64_t size = query_device_number(result->device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE);
+    record_add_number(fields, KEY_VARIABLE_SIZE, size);
+    VEC_EACH(device, &build->devices)
+        if (device->result == result &&
+            query_device_number(device->id, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE) != size)
+            because(&build->uncached, REASON_OTHER_DEVICE,
+                    "its devices differ in CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, which it uses");
+}
+
 static void make_keys(struct build *build)
 {
     struct buf fields = {0};
@@ -172,6 +197,11 @@ static void make_keys(struct build *build)
         struct result *result = *each;
         buf_resize(&fields, shared);
         link_write_key(&fields, build, result);
+        write_variable_size(&fields, build, result);
+        /* Without this field, the key is that of a module whose macros have kept their quotes. */
+        if (strcmp(result->target->aim, ARCHITECTURE_SPIRV) == 0 &&
+            span_has_any(span_of(build->recipe.options), "\""))
+            record_add_text(&fields, "quotes", "taken");
         result->key = key_finish(&result->key_fields, buf_span(&fields), result->target->digest);
         if (fields.failed || result->key_fields.failed)
             because_memory(&build->uncached);
@@ -221,7 +251,6 @@ static cl_int plan_units(struct build *build, struct header_table *headers)
     return status;
 }
 
-/* From here on, only the targets matter, and no device is asked. */
 static cl_int plan(struct build *build, struct header_table *headers)
 {
     if (build->results.count == 0)

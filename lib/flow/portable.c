@@ -82,9 +82,11 @@ static bool take(const struct build *build, struct result *result, const struct 
     result->search.portable_key = offer->key;
     result_reported(result, OUTCOME_HIT,
                     cause_of(REASON_PORTABLE, "the entry is for %s", offer->architecture));
-    /* Machine code beside the binary is known to be right only for the driver that tested it. */
+    /* Machine code beside the binary is known to be right only for the release that made it. A
+     * compiler's name may stand before its version. */
+    const char *space = strrchr(offer->driver, ' ');
     if (strcmp(offer->architecture, result->target->architecture) != 0 ||
-        strcmp(offer->driver, result->target->driver_version) != 0)
+        strcmp(space ? space + 1 : offer->driver, result->target->driver_version) != 0)
         buf_free(&result->product.machine_code);
     result->product.has_no_machine_code = false;
     if (lacks_machine_code(build, result))
@@ -103,6 +105,21 @@ static void explain_miss(struct result *result, const struct buf *others, const 
         because(&result->cause, REASON_ABSENT, NO_SUCH_ENTRY ", and %.990s", declined->text);
 }
 
+/* Earlier releases made portable entries of sources whose branches they could not account for. */
+static bool suits_source(const struct build *build, const struct result *result,
+                         const struct offer *offer, struct error *why)
+{
+    struct mentions mentions = {0};
+    struct error cause;
+    if (offer->is_checked)
+        return true;
+    mentions_add_scan(&mentions, &build->scan, buf_span(&result->key_fields));
+    const bool suits = mentions_are_complete(
+        &mentions, offer_compilers(offer->architecture, result->target->vendor), &cause);
+    mentions_free(&mentions);
+    return suits || fail(why, cause.fault, "may not suit the source, since %.900s", cause.text);
+}
+
 bool portable_find(const struct build *build, struct result *result)
 {
     struct walk walk = {0};
@@ -119,7 +136,8 @@ bool portable_find(const struct build *build, struct result *result)
             words_add(&others, span_of(offer.architecture));
         } else if (++seen <= result->search.offers_tried) {
             continue;
-        } else if (offer_agrees(&offer, result->device, result->target, &why)) {
+        } else if (offer_agrees(&offer, result->device, result->target, &why) &&
+                   suits_source(build, result, &offer, &why)) {
             result->search.offers_tried = seen;
             found = take(build, result, walk.location, &offer);
         } else if (result->search.declined.fault == FAULT_NONE) {
@@ -168,10 +186,10 @@ const char *portable_fault(const struct build *build, const struct result *resul
             CL_SUCCESS &&
         count != kernels_summarize(buf_span(&product->kernels), NULL))
         return "has other kernels on this driver than its source has";
-    if (build->options.argument_info && !build->policy->answers_arguments &&
+    if (!build->policy->answers_arguments && product->machine_code.size == 0 &&
         vendor->crashes_at_argument_names &&
         vendor->crashes_at_argument_names(target->driver_version, buf_span(&product->binary)))
-        return "lacks the argument info that was asked for, on this driver";
+        return "would crash this driver if the application asked for an argument's name";
     return NULL;
 }
 

@@ -62,7 +62,7 @@ static cl_program load_marked(const struct build *build, cl_context context, cl_
     }
     cl_int status = CL_SUCCESS;
     cl_program loaded =
-        program_load(context, build_vendor(build)->prepare_binary, devices, marked, NULL, &status);
+        program_load(context, &build_vendor(build)->load, devices, marked, NULL, &status);
     for (cl_uint i = 0; i < devices.count; i++)
         buf_free(&binaries[i]);
     if (loaded && strstr(query_build_options(arena, loaded, devices.at[0]), ALLOW_UNEVEN))

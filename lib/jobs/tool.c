@@ -7,6 +7,7 @@
 #include "os/folder.h"
 #include "os/loaded.h"
 #include "os/self.h"
+#include "vendor/variables.h"
 
 static const char *const common_variables[] = {"HOME",
                                                "PATH",
@@ -58,8 +59,10 @@ static void write_inherited(struct buf *record, const char *const *patterns)
             record_add_text(record, "variable", variable);
 }
 
-static void write_drivers_variables(struct buf *record, const struct vendor *vendor)
+void spawn_write_drivers_variables(struct buf *record, const struct vendor *vendor,
+                                   enum variable_use use)
 {
+    struct arena arena = {0};
     const char *variable = NULL;
     for (size_t i = 0; (variable = variable_at(i)); i++) {
         const struct span name = span_until(variable, '=');
@@ -67,8 +70,12 @@ static void write_drivers_variables(struct buf *record, const struct vendor *ven
             span_matches(name, vendor->option_variables) ||
             span_matches(name, vendor->folder_variables) ||
             span_matches(name, vendor->worker_variables))
-            record_add_text(record, "variable", variable);
+            record_add_text(record, "variable",
+                            use == VARIABLES_TO_STORE ? variable_to_store(&arena, vendor, variable)
+                                                      : variable);
     }
+    record->failed |= arena.failed;
+    arena_free(&arena);
 }
 
 static void write_setting(struct buf *record, const struct cache *cache, enum setting setting)
@@ -87,15 +94,12 @@ static void write_setting(struct buf *record, const struct cache *cache, enum se
     buf_free(&text);
 }
 
-void spawn_write_variables(struct buf *record, const struct cache *cache,
-                           const struct vendor *vendor)
+void spawn_write_variables(struct buf *record, const struct cache *cache)
 {
     static const enum setting passed_on[] = {SETTING_MAX_SIZE,        SETTING_COMPRESS,
                                              SETTING_KEEP_SOURCE,     SETTING_SHARED,
                                              SETTING_TRUSTED_OPTIONS, SETTING_MACHINE_CODE};
     write_inherited(record, common_variables);
-    if (vendor)
-        write_drivers_variables(record, vendor);
     record_add_text(record, "variable", "CLCC_CONFIG=" FILE_NULL);
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
         write_setting(record, cache, passed_on[i]);

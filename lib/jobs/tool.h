@@ -12,10 +12,18 @@
 /* The tool that belongs to this library. NULL when there is none, or none may be started. */
 const char *spawn_find_tool(struct arena *arena, const struct cache *cache);
 
-/* Adds the variables that the tool needs to use the same cache, and those that the vendor's driver
- * reads. `vendor` may be NULL. So the tool inherits no layer, no MPI rank and no secret. */
-void spawn_write_variables(struct buf *record, const struct cache *cache,
-                           const struct vendor *vendor);
+/* Adds the variables that the tool needs to use the same cache. So it inherits no layer and no MPI
+ * rank. */
+void spawn_write_variables(struct buf *record, const struct cache *cache);
+
+enum variable_use {
+    VARIABLES_TO_PASS,
+    VARIABLES_TO_STORE /* see vendor/variables.h */
+};
+
+/* Adds those that the vendor's driver may read. */
+void spawn_write_drivers_variables(struct buf *record, const struct vendor *vendor,
+                                   enum variable_use use);
 
 /* Adds the variables that the tool needs to reach the remote. They hold credentials, so they must
  * not be stored. */

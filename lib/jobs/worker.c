@@ -27,7 +27,8 @@ static bool detach_tool(const char *const *arguments, const struct cache *cache,
                         const struct vendor *vendor, int channel)
 {
     struct buf variables = {0};
-    spawn_write_variables(&variables, cache, vendor);
+    spawn_write_variables(&variables, cache);
+    spawn_write_drivers_variables(&variables, vendor, VARIABLES_TO_PASS);
     if (remote_takes_pushes(cache))
         spawn_write_remote_variables(&variables, cache);
     return run_tool(arguments, &variables, channel) == PROCESS_SUCCEEDED;
@@ -68,7 +69,8 @@ enum process_end worker_run_job(const char *tool, const struct cache *cache,
     snprintf(seconds, sizeof seconds, "%" PRIu64,
              PATIENCE_SECONDS + PATIENCE_BUILDS * job.compile_ns / NS_PER_SECOND);
     struct buf variables = {0};
-    spawn_write_variables(&variables, cache, vendor);
+    spawn_write_variables(&variables, cache);
+    spawn_write_drivers_variables(&variables, vendor, VARIABLES_TO_PASS);
     const char *manner = job.file >= 0 ? WORK_STDIN : job.is_early ? WORK_EARLY : NULL;
     const char *const arguments[] = {tool,    WORK_COMMAND, cache->dir, key.text,
                                      seconds, manner,       NULL};

@@ -46,6 +46,9 @@ const struct header *header_table_get(struct header_table *table, const char *pa
         if (!read_text(header, &table->arena, path, cause))
             return NULL;
         header->digest = digest_of(header->text);
+        if (header_is_outline(header->text))
+            digest_parse(span_first(span_after(header->text, strlen(OUTLINE_MARK)), DIGEST_DIGITS),
+                         &header->digest);
         lex(header->text, &table->arena, &header->lexed);
     }
     if (!header || table->arena.failed ||

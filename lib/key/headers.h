@@ -12,6 +12,16 @@
 #include "key/lexer.h"
 #include "os/file.h"
 
+/* A pack has an outline in the place of a header that its compiler could not read. The outline has
+ * that header's includes, and starts with this text and its digest. It counts as that header in a
+ * key, so the program can be compiled again. A compiler that reads it fails. */
+#define OUTLINE_MARK "#error clcc has left out this header, whose digest is "
+
+static inline bool header_is_outline(struct span text)
+{
+    return span_starts(text, OUTLINE_MARK) && text.size > strlen(OUTLINE_MARK) + DIGEST_DIGITS;
+}
+
 struct header {
     struct stamp stamp;
     struct span text;

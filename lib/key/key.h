@@ -12,7 +12,9 @@
  *     header          for a compile, each embedded header's digest and name, in order
  *     constant        for SPIR-V, each specialization constant's ID=HEX
  *     input           for a link, each input's key
- *     target           the digest of the target
+ *     global-variable-size  CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, if the source has that name
+ *     quotes          "taken", for the architecture spirv and options with a double quote
+ *     target          the digest of the target
  *
  * Whatever changes these bytes for the same build orphans every stored entry: raise KEY_VERSION
  * only to correct a wrong hit. */
@@ -22,6 +24,13 @@
 #include "key/scan.h"
 
 #define KEY_VERSION "1"
+#define KEY_VARIABLE_SIZE "global-variable-size"
+
+/* Whether a field of this name is about the target, and no part of the recipe. */
+static inline bool key_field_is_of_target(struct span name)
+{
+    return span_matches(name, NAME_LIST("target", KEY_VARIABLE_SIZE, "quotes"));
+}
 
 /* Whether the paths of headers can reach the binary, and so are in the key. */
 bool key_has_paths(const struct scan *scan);

@@ -18,6 +18,14 @@ struct lexer {
 };
 
 const char *const lex_time_macros[] = {"__DATE__", "__TIME__", "__TIMESTAMP__", NULL};
+const char *const lex_path_macros[] = {"__FILE__",
+                                       "__FILE_NAME__",
+                                       "__BASE_FILE__",
+                                       "__builtin_FILE",
+                                       "__builtin_FILE_NAME",
+                                       "__builtin_source_location",
+                                       NULL};
+const char *const lex_probes[] = {"__has_include", "__has_include_next", "__has_embed", NULL};
 
 static bool is_word_byte(char c)
 {
@@ -214,28 +222,30 @@ static const char *lex_probe(struct lexer *lexer, struct span word)
     return span_end(word);
 }
 
+static bool starts_a_name(struct span word, const char *const *names)
+{
+    for (; *names; names++)
+        if (word.size < strlen(*names) && memcmp(word.data, *names, word.size) == 0)
+            return true;
+    return false;
+}
+
 static const char *lex_special_word(struct lexer *lexer, const char *at)
 {
-    static const char *const path_words[] = {
-        "__FILE__",
-        "__FILE_NAME__",
-        "__BASE_FILE__",
-        "__builtin_FILE*",
-        "__builtin_source_location",
-        NULL,
-    };
-    static const char *const probes[] = {"__has_include", "__has_include_next", "__has_embed",
-                                         NULL};
-
+    /* Of the word "__", only the end is of interest. */
+    at -= at > lexer->start && at[-1] == '_';
     struct lexed *lexed = lexer->lexed;
     const struct span word = lex_word(at, lexer->end);
     if (at > lexer->start && is_word_byte(at[-1]))
         return span_end(word);
     lexed->mentions_time |= span_matches(word, lex_time_macros);
-    lexed->uses_path |= span_matches(word, path_words);
+    lexed->uses_path |= span_matches(word, lex_path_macros);
+    lexed->has_piece |= !span_matches(word, lex_probes) && !span_matches(word, lex_path_macros) &&
+                        (starts_a_name(word, lex_time_macros) ||
+                         starts_a_name(word, lex_path_macros) || starts_a_name(word, lex_probes));
     /* Its operand may come from a macro, so any _Pragma may be "once". */
     lexed->once |= span_is(word, "_Pragma");
-    return span_matches(word, probes) ? lex_probe(lexer, word) : span_end(word);
+    return span_matches(word, lex_probes) ? lex_probe(lexer, word) : span_end(word);
 }
 
 static const char *lex_literal(struct lexer *lexer, const char *at)
@@ -261,7 +271,7 @@ static const char *lex_literal(struct lexer *lexer, const char *at)
 #define OF_INTEREST(a, b, c)                                                                       \
     (((a) == '#') | ((a) == '"') | ((a) == '\'') | (((a) == '%') & ((b) == ':')) |                 \
      (((a) == '/') & (((b) == '/') | ((b) == '*'))) |                                              \
-     (((a) == '_') & ((((b) == 'P') & ((c) == 'r')) |                                              \
+     (((a) == '_') & (((b) < '0') | (((b) == 'P') & ((c) == 'r')) |                                \
                       (((b) == '_') & (((c) == 'D') | ((c) == 'T') | ((c) == 'F') | ((c) == 'B') | \
                                        ((c) == 'h') | ((c) == 'b'))))))
 
@@ -311,6 +321,7 @@ static void lex_spliced(struct span text, struct arena *arena, struct lexed *lex
             at = lex_special_word(&lexer, at);
         } else if (*at == '#' || *at == '%') {
             const char *after = at + (*at == '#' ? 1 : 2);
+            lexed->pastes |= after < lexer.end && *after == *at;
             at = starts_line(&lexer, at) ? lex_directive(&lexer, after) : after;
         } else {
             at = lex_literal(&lexer, at);

@@ -35,13 +35,17 @@ struct lexed {
     bool too_tangled;         /* it gave up: see MAX_LEXER_PASSES */
     bool mentions_time;       /* __DATE__ and its like */
     bool uses_path;           /* __FILE__ and its like */
-    bool once;                /* #pragma once */
-    bool imports;             /* #import: any file may be included once only */
-    bool includes_next;       /* the position of a file in the search path matters */
+    bool pastes;              /* ## */
+    bool has_piece;     /* a word with which the name of one of those, or of a probe, starts */
+    bool once;          /* #pragma once */
+    bool imports;       /* #import: any file may be included once only */
+    bool includes_next; /* the position of a file in the search path matters */
 };
 
-/* __DATE__, __TIME__ and __TIMESTAMP__, and then NULL. */
-extern const char *const lex_time_macros[];
+/* The names whose meaning lies outside the text. Each list ends in NULL. */
+extern const char *const lex_time_macros[]; /* __DATE__ and its like */
+extern const char *const lex_path_macros[]; /* __FILE__ and its like */
+extern const char *const lex_probes[];      /* __has_include and its like */
 
 /* Adds to `lexed`, which starts zeroed. */
 void lex(struct span text, struct arena *arena, struct lexed *lexed);

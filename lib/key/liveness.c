@@ -1,6 +1,5 @@
 #include "key/liveness.h"
 
-#include "key/macro_use.h"
 #include "key/splice.h"
 #include "os/search.h"
 
@@ -62,26 +61,43 @@ bool liveness_reaches(const struct liveness *liveness, const struct scan_node *n
     return offset >= file->live.understood || file->live.text.data[offset] != ' ';
 }
 
-const char *liveness_time_macro(struct liveness *liveness, const struct scan_node **user)
+static const struct macro_use *names_in_use(struct liveness *liveness)
 {
     const struct options *options = liveness->scan->input.options;
-    struct macro_use use = {.arena = &liveness->arena};
+    struct macro_use *use = &liveness->use;
+    if (use->arena)
+        return use;
+    use->arena = &liveness->arena;
     VEC_EACH(item, &options->items) {
         if (item->kind == OPTION_FOLDER)
             continue;
-        macro_use_add_names(&use, item->typed);
-        macro_use_add_names(&use, span_of(item->value));
+        macro_use_add_names(use, item->typed);
+        macro_use_add_names(use, span_of(item->value));
     }
     VEC_EACH(node, &liveness->reached) {
-        macro_use_add_file(&use, liveness->files[(*node)->index].live);
-        macro_use_add_names(&use, liveness->files[(*node)->index].with_trigraphs);
+        macro_use_add_file(use, liveness->files[(*node)->index].live);
+        macro_use_add_names(use, liveness->files[(*node)->index].with_trigraphs);
     }
-    const bool is_settled = macro_use_settle(&use, options->dialect.macros);
+    liveness->is_settled = macro_use_settle(use, options->dialect.macros);
+    return use;
+}
 
+const char *liveness_pasted_name(struct liveness *liveness, const char *const *names)
+{
+    const struct macro_use *use = names_in_use(liveness);
+    for (; *names; names++)
+        if (!liveness->is_settled || macro_can_be_pasted(use, span_of(*names)))
+            return *names;
+    return NULL;
+}
+
+const char *liveness_time_macro(struct liveness *liveness, const struct scan_node **user)
+{
+    const struct macro_use *use = names_in_use(liveness);
     const char *found = NULL;
     *user = liveness->scan->nodes.at[0];
     for (const char *const *name = lex_time_macros; *name; name++) {
-        if (is_settled && !macro_is_in_use(&use, span_of(*name)))
+        if (liveness->is_settled && !macro_is_in_use(use, span_of(*name)))
             continue;
         found = found ? found : *name;
         VEC_EACH(node, &liveness->reached) {

@@ -8,13 +8,15 @@
 #ifndef CLCC_KEY_LIVENESS_H
 #define CLCC_KEY_LIVENESS_H
 
-#include "key/live_text.h"
+#include "key/macro_use.h"
 #include "key/scan_graph.h"
 
 struct liveness {
     const struct scan *scan;
     struct live_file *files;               /* one for each node */
     VEC(const struct scan_node *) reached; /* in the order found */
+    struct macro_use use;                  /* made when first needed */
+    bool is_settled;                       /* otherwise any name may be in use */
     struct arena arena;
 };
 
@@ -27,6 +29,9 @@ bool liveness_reaches(const struct liveness *liveness, const struct scan_node *n
 /* Returns __DATE__, __TIME__ or __TIMESTAMP__ if it could be expanded, and sets `user` to a file
  * that mentions it. Otherwise it returns NULL. */
 const char *liveness_time_macro(struct liveness *liveness, const struct scan_node **user);
+
+/* Returns one of the names that ## could put together from pieces, or NULL. */
+const char *liveness_pasted_name(struct liveness *liveness, const char *const *names);
 
 void liveness_free(struct liveness *liveness);
 

@@ -36,8 +36,7 @@ void macro_use_add_file(struct macro_use *use, struct live_text live)
     macro_use_add_names(use, span_after(live.text, live.understood));
 }
 
-/* Whether the name is a row of names in use, and of digits, which macros such as __LINE__ give. */
-static bool can_be_made(const struct macro_use *use, struct span name)
+bool macro_can_be_pasted(const struct macro_use *use, struct span name)
 {
     bool reached[LONGEST_NAME + 1] = {true};
     if (name.size > LONGEST_NAME)
@@ -46,7 +45,7 @@ static bool can_be_made(const struct macro_use *use, struct span name)
         if (!reached[from])
             continue;
         reached[from + 1] |= is_digit(name.data[from]);
-        for (size_t to = from + 1; to <= name.size; to++)
+        for (size_t to = from + 1; to <= name.size && to - from < name.size; to++)
             reached[to] |= macro_is_in_use(use, (struct span){name.data + from, to - from});
     }
     return reached[name.size];
@@ -61,7 +60,7 @@ bool macro_use_settle(struct macro_use *use, const char *const *of_driver)
             const struct span text = use->definitions.at[i];
             const struct span name = lex_word(text.data, span_end(text));
             if (text.size && (macro_may_be_built_in(name) || span_matches(name, of_driver) ||
-                              can_be_made(use, name))) {
+                              macro_is_in_use(use, name) || macro_can_be_pasted(use, name))) {
                 macro_use_add_names(use, text);
                 use->definitions.at[i].size = 0;
             }

@@ -26,4 +26,8 @@ bool macro_use_settle(struct macro_use *use, const char *const *of_driver);
 
 bool macro_is_in_use(const struct macro_use *use, struct span name);
 
+/* Whether the name is a row of shorter names in use, and of digits, which macros such as __LINE__
+ * give. */
+bool macro_can_be_pasted(const struct macro_use *use, struct span name);
+
 #endif

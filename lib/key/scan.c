@@ -43,6 +43,7 @@ static bool follow(struct scanner *scanner, struct scan_node *node)
                        "the open comments and quotes of %s take more than %d passes to scan",
                        node_name(node), MAX_LEXER_PASSES);
     scan->uses_path |= lexed->uses_path;
+    scan->pastes |= lexed->pastes;
     scan->imports |= lexed->imports;
     scan->includes_next |= lexed->includes_next;
 
@@ -139,10 +140,21 @@ static bool judge_live_code(struct scanner *scanner, struct liveness *liveness, 
     return !name || because(scanner->cause, REASON_TIME_MACRO, "%s uses %s", node_name(user), name);
 }
 
+static bool judge_pasted_names(struct scanner *scanner, struct liveness *liveness)
+{
+    const char *probe = liveness_pasted_name(liveness, lex_probes);
+    const char *time = liveness_pasted_name(liveness, lex_time_macros);
+    scanner->scan->uses_path |= liveness_pasted_name(liveness, lex_path_macros) != NULL;
+    return (!probe && !time) ||
+           because(scanner->cause, probe ? REASON_COMPUTED_INCLUDE : REASON_TIME_MACRO,
+                   "## may put the name %s together", probe ? probe : time);
+}
+
 static bool all_provable(struct scanner *scanner)
 {
     const struct options *options = scanner->scan->input.options;
     bool mentions_time = false;
+    bool may_paste_name = false;
     bool all_followed = true;
     VEC_EACH(node, &scanner->scan->nodes) {
         const struct lexed *lexed = &(*node)->header->lexed;
@@ -150,21 +162,23 @@ static bool all_provable(struct scanner *scanner)
             return because(scanner->cause, REASON_COMPUTED_INCLUDE, "%s uses %s", node_name(*node),
                            lexed->hidden_read);
         mentions_time |= (*node)->use == USE_SOURCE && lexed->mentions_time;
+        may_paste_name |= (*node)->use == USE_SOURCE && lexed->has_piece && scanner->scan->pastes;
     }
     VEC_EACH(computed, &scanner->computed)
         all_followed &= is_followed(computed);
-    if (all_followed && !mentions_time)
+    if (all_followed && !mentions_time && !may_paste_name)
         return true;
 
     /* If a macro of an unknown driver brought an include without a name to life, the build would
      * fail, and nothing would be stored. With __DATE__ it would not. */
     const struct definers definers = {&scanner->macros, options->dialect.macros,
-                                      options->has_trusted ||
-                                          (mentions_time && !options->dialect.knows_macros)};
+                                      options->has_trusted || ((mentions_time || may_paste_name) &&
+                                                               !options->dialect.knows_macros)};
     struct liveness liveness = {0};
     define_macros(scanner);
     liveness_find(&liveness, scanner->scan, &definers);
-    const bool provable = judge_live_code(scanner, &liveness, mentions_time);
+    const bool provable = judge_live_code(scanner, &liveness, mentions_time) &&
+                          (!may_paste_name || judge_pasted_names(scanner, &liveness));
     scanner->arena->failed |= liveness.arena.failed;
     liveness_free(&liveness);
     return provable;

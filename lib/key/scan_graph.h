@@ -74,6 +74,7 @@ struct scan {
     VEC(struct scan_node *) nodes; /* the source, then the files in the order found */
     struct digest digest;
     bool uses_path;
+    bool pastes;
     bool imports;
     bool includes_next;
     bool endless; /* it stopped at a pipe or a device, which a compiler might read for ever */

@@ -9,25 +9,49 @@
 struct driver {
     const cl_icd_dispatch *table;
     cl_icd_dispatch calls; /* as they were */
+    atomic_bool has_layer;
     const struct driver *next;
 };
 
 static _Atomic(const struct driver *) drivers;
+
+/* What the gates choose between. The second is NULL while no driver's table is shared with them. */
+static const cl_icd_dispatch *own_calls;
+static _Atomic(const cl_icd_dispatch *) after_gates;
 
 static const cl_icd_dispatch *table_of(const void *object)
 {
     return *(const cl_icd_dispatch *const *)object;
 }
 
+/* Returns NULL unless the object's driver has been taken over. */
+static const cl_icd_dispatch *calls_as_they_were(const void *object)
+{
+    for (const struct driver *driver = atomic_load(&drivers); driver && object;
+         driver = driver->next)
+        if (driver->table == table_of(object))
+            return &driver->calls;
+    return NULL;
+}
+
 static const cl_icd_dispatch *driver_calls(const void *object)
 {
     static const cl_icd_dispatch none;
-    if (!object)
-        return &none;
-    for (const struct driver *driver = atomic_load(&drivers); driver; driver = driver->next)
-        if (driver->table == table_of(object))
-            return &driver->calls;
-    return table_of(object);
+    const cl_icd_dispatch *calls = calls_as_they_were(object);
+    if (calls || !object)
+        return calls ? calls : &none;
+    calls = atomic_load(&after_gates);
+    return calls ? calls : table_of(object);
+}
+
+static const cl_icd_dispatch *calls_behind_gate(const void *object)
+{
+    const cl_icd_dispatch *after = atomic_load(&after_gates);
+    for (const struct driver *driver = atomic_load(&drivers); driver && after && object;
+         driver = driver->next)
+        if (driver->table == table_of(object) && atomic_load(&driver->has_layer))
+            return after;
+    return own_calls;
 }
 
 static void *refuse_to_make(cl_int *status, cl_int error)
@@ -121,8 +145,14 @@ static void *refuse_to_make(cl_int *status, cl_int error)
         const cl_icd_dispatch *calls = driver_calls(object);                                       \
         return calls->name ? calls->name arguments : (refusal);                                    \
     }
+#define DEFINE_GATE(name, type, object, refusal, parameters, arguments)                            \
+    static type CL_API_CALL gate_##name parameters                                                 \
+    {                                                                                              \
+        return calls_behind_gate(object)->name arguments;                                          \
+    }
 // NOLINTEND(bugprone-macro-parentheses)
 FORWARDED_CALLS(DEFINE_FORWARDER)
+FORWARDED_CALLS(DEFINE_GATE)
 
 /* No object tells the driver here. */
 static void *CL_API_CALL forward_address(const char *name)
@@ -139,10 +169,37 @@ static void *CL_API_CALL forward_address(const char *name)
 const cl_icd_dispatch dispatch_to_drivers = {.clGetExtensionFunctionAddress = forward_address,
                                              FORWARDED_CALLS(FORWARDER)};
 
+const cl_icd_dispatch *dispatch_gates(const cl_icd_dispatch *own)
+{
+    static cl_icd_dispatch gates;
+    own_calls = own;
+    gates.clGetExtensionFunctionAddress = own->clGetExtensionFunctionAddress;
+#define GATE(name, ...) gates.name = own->name ? gate_##name : NULL;
+    FORWARDED_CALLS(GATE)
+    return &gates;
+}
+
+void dispatch_open_gates(const cl_icd_dispatch *next)
+{
+    atomic_store(&after_gates, next);
+}
+
+/* A driver can ask the loader to keep a table for it, by a tag in these two slots, which no loader
+ * calls. Without the tag, the loader jumps through the driver's own table, as older ones do. */
+static void take_tag_off(void **wanted, const cl_icd_dispatch *calls)
+{
+    const uintptr_t tag = (uintptr_t)(sizeof tag == 8 ? 0x4F50454E434C3331 : 0x434C3331);
+    if ((uintptr_t)calls->clGetPlatformIDs == tag)
+        wanted[SLOT_OF(clGetPlatformIDs)] = wanted[SLOT_OF(clUnloadCompiler)] =
+            (void *)forward_address;
+}
+
 /* A table does not tell its length. It may end with the last call of the platform's version. */
 static size_t count_sure_slots(cl_platform_id platform)
 {
     char version[1024] = "";
+    if (!table_of(platform)->clGetPlatformInfo)
+        return 0;
     table_of(platform)->clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version - 1,
                                           version, NULL);
     if (strcmp(version, "OpenCL 2.2") >= 0)
@@ -156,7 +213,7 @@ static size_t count_sure_slots(cl_platform_id platform)
 
 void dispatch_take_over(cl_platform_id platform, const cl_icd_dispatch *own)
 {
-    if (!platform || !table_of(platform) || driver_calls(platform) != table_of(platform))
+    if (!platform || !table_of(platform) || calls_as_they_were(platform))
         return;
     const size_t count = count_sure_slots(platform);
     struct driver *driver = count ? calloc(1, sizeof *driver) : NULL;
@@ -174,5 +231,6 @@ void dispatch_take_over(cl_platform_id platform, const cl_icd_dispatch *own)
     for (size_t slot = 0; slot < count; slot++)
         if (!present[slot] || slot == SLOT_OF(clGetExtensionFunctionAddress))
             wanted[slot] = NULL;
-    library_edit_table(driver->table, wanted, count);
+    take_tag_off(wanted, &driver->calls);
+    atomic_store(&driver->has_layer, library_edit_table(driver->table, wanted, count));
 }

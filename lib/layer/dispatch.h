@@ -18,6 +18,14 @@
  * only the calls that the layer and the flow make. */
 extern const cl_icd_dispatch dispatch_to_drivers;
 
+/* Returns the table for a loader with layers. Its calls, the gates, lead to those of `own`. */
+const cl_icd_dispatch *dispatch_gates(const cl_icd_dispatch *own);
+
+/* Call this before a take-over while such a loader is open. `next` is what follows the layer there.
+ * For a driver that is taken over, the gates then lead to `next`, since that ends in the layer too.
+ * For any other, dispatch_to_drivers does. */
+void dispatch_open_gates(const cl_icd_dispatch *next);
+
 /* Puts the calls of `own` that are not NULL into the table of this platform's driver, unless they
  * are there already. A driver for which that fails is left alone. One thread at a time. */
 void dispatch_take_over(cl_platform_id platform, const cl_icd_dispatch *own);

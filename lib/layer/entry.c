@@ -36,6 +36,7 @@ static struct mutex lock;
 
 /* Calls that stay NULL go straight to the next. */
 static cl_icd_dispatch table;
+static const cl_icd_dispatch *gates; /* NULL until a loader with layers has come */
 
 /* An address in the loader that last called clInitLayer. It may have been closed since. */
 static const void *latest_loader;
@@ -85,7 +86,7 @@ static cl_int join_loader(const void *loader, cl_uint entries, const cl_icd_disp
     mutex_lock(&lock);
     restore_layer_list();
     const bool is_below = layer_next == &dispatch_to_drivers ||
-                          (layer_next && target->clBuildProgram == table.clBuildProgram);
+                          (gates && target->clBuildProgram == gates->clBuildProgram);
     if (!is_below) {
         /* If an earlier loader is still open, its calls now end in this one too. */
         if (latest_loader && loaded_path_at(latest_loader) != loaded_path_at(loader) &&
@@ -94,7 +95,7 @@ static cl_int join_loader(const void *loader, cl_uint entries, const cl_icd_disp
         latest_loader = loader;
         put_before(target, entries);
         *entries_ret = entries < SLOT_COUNT ? entries : SLOT_COUNT;
-        *table_ret = &table;
+        *table_ret = gates = dispatch_gates(&table);
     }
     mutex_unlock(&lock);
     return is_below ? CL_INVALID_OPERATION : CL_SUCCESS;
@@ -141,12 +142,15 @@ void *CL_API_CALL clGetExtensionFunctionAddress(const char *func_name)
         return NULL;
 
     mutex_lock(&lock);
-    /* While a loader with layers is open, its calls must not meet the layer again in a table. */
-    if (!latest_loader || !is_loader_with_layers(latest_loader)) {
-        latest_loader = NULL;
-        put_before(&dispatch_to_drivers, SLOT_COUNT);
-        take_over_drivers(loader, &table);
+    /* What has hit through one loader may be used through the other, so both must meet the layer.
+     */
+    if (latest_loader && is_loader_with_layers(latest_loader)) {
+        library_keep(latest_loader);
+        dispatch_open_gates(layer_next);
     }
+    latest_loader = NULL;
+    put_before(&dispatch_to_drivers, SLOT_COUNT);
+    take_over_drivers(loader, &table);
     mutex_unlock(&lock);
     return NULL;
 }

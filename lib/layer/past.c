@@ -55,10 +55,9 @@ static cl_program load_binaries(const struct build *build, cl_context context, c
     for (cl_uint i = 0; binaries && i < devices.count; i++)
         binaries[i] = buf_span(&build->devices.at[i].result->product.binary);
     if (!arena.failed)
-        program =
-            build_makes_executable(build)
-                ? program_load(context, vendor->prepare_binary, devices, binaries, options, &status)
-                : program_load_object(context, vendor->prepare_binary, devices, binaries, &status);
+        program = build_makes_executable(build)
+                      ? program_load(context, &vendor->load, devices, binaries, options, &status)
+                      : program_load_object(context, &vendor->load, devices, binaries, &status);
     arena_free(&arena);
     return program;
 }

@@ -140,7 +140,7 @@ static cl_program unless_failed(cl_program program, cl_int status)
     return NULL;
 }
 
-cl_program program_load_object(cl_context context, binary_filter *prepare,
+cl_program program_load_object(cl_context context, const struct load_hooks *hooks,
                                struct device_list devices, const struct span *binaries,
                                cl_int *status)
 {
@@ -149,7 +149,8 @@ cl_program program_load_object(cl_context context, binary_filter *prepare,
     const unsigned char **bytes = arena_alloc(&arena, devices.count * sizeof *bytes);
     *status = sizes && bytes ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
     for (cl_uint i = 0; *status == CL_SUCCESS && i < devices.count; i++) {
-        const struct span binary = prepare ? prepare(binaries[i], &arena) : binaries[i];
+        const struct span binary =
+            hooks && hooks->prepare ? hooks->prepare(binaries[i], &arena) : binaries[i];
         sizes[i] = binary.size;
         bytes[i] = (const unsigned char *)binary.data;
         if (binary.size == 0)
@@ -160,14 +161,19 @@ cl_program program_load_object(cl_context context, binary_filter *prepare,
     if (*status == CL_SUCCESS)
         program = opencl.clCreateProgramWithBinary(context, devices.count, devices.at, sizes, bytes,
                                                    NULL, status);
+    for (cl_uint i = 0; *status == CL_SUCCESS && i < devices.count; i++)
+        if (hooks && hooks->is_unpacked &&
+            !hooks->is_unpacked((struct span){(const char *)bytes[i], sizes[i]}))
+            *status = CL_OUT_OF_RESOURCES;
     arena_free(&arena);
     return unless_failed(program, *status);
 }
 
-cl_program program_load(cl_context context, binary_filter *prepare, struct device_list devices,
-                        const struct span *binaries, const char *options, cl_int *status)
+cl_program program_load(cl_context context, const struct load_hooks *hooks,
+                        struct device_list devices, const struct span *binaries,
+                        const char *options, cl_int *status)
 {
-    cl_program program = program_load_object(context, prepare, devices, binaries, status);
+    cl_program program = program_load_object(context, hooks, devices, binaries, status);
     if (program)
         *status = program_build(program, devices, options);
     return unless_failed(program, *status);

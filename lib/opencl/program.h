@@ -36,15 +36,22 @@ cl_program program_link(cl_context context, struct device_list devices, const cl
  * A binary stays empty if the driver gives none. On PoCL, this call compiles every kernel. */
 cl_int program_take_binaries(cl_program program, struct device_list devices, struct buf *binaries);
 
-/* Returns the binary, or a copy of it that is safe to load in this process, or else nothing. */
-typedef struct span binary_filter(struct span binary, struct arena *arena);
+/* What a driver needs done around clCreateProgramWithBinary. Either function may be NULL. */
+struct load_hooks {
+    /* Returns the binary, or a copy of it that is safe to load in this process, or else nothing. */
+    struct span (*prepare)(struct span binary, struct arena *arena);
+    /* For a driver that unpacks a binary into files, and keeps quiet if it cannot write them. After
+     * false, the load fails with CL_OUT_OF_RESOURCES. */
+    bool (*is_unpacked)(struct span binary);
+};
 
-/* Loads and builds an executable, or returns NULL if the driver refuses. `prepare` may be NULL. */
-cl_program program_load(cl_context context, binary_filter *prepare, struct device_list devices,
-                        const struct span *binaries, const char *options, cl_int *status);
+/* Loads and builds an executable, or returns NULL if the driver refuses. `hooks` may be NULL. */
+cl_program program_load(cl_context context, const struct load_hooks *hooks,
+                        struct device_list devices, const struct span *binaries,
+                        const char *options, cl_int *status);
 
 /* Does the same for an object or a library, which needs no build. */
-cl_program program_load_object(cl_context context, binary_filter *prepare,
+cl_program program_load_object(cl_context context, const struct load_hooks *hooks,
                                struct device_list devices, const struct span *binaries,
                                cl_int *status);
 

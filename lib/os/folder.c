@@ -140,3 +140,11 @@ const char *path_absolute(struct arena *arena, const char *path)
         path = path_join(arena, path_current(arena), span_of(path));
     return path_tidy(arena, path);
 }
+
+const char *path_real(struct arena *arena, const char *path)
+{
+    char *real = realpath(path, NULL);
+    const char *kept = real ? arena_copy(arena, span_of(real)) : NULL;
+    free(real);
+    return kept;
+}

@@ -66,6 +66,9 @@ bool folder_enter(const char *path);
 /* The working directory, or "" when it has no name. */
 const char *path_current(struct arena *arena);
 
+/* The absolute path without any links in it. NULL when there is no such file. */
+const char *path_real(struct arena *arena, const char *path);
+
 /* `path`, tidy, as seen from the working directory. */
 const char *path_absolute(struct arena *arena, const char *path);
 

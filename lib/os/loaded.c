@@ -1,7 +1,9 @@
 #include "os/loaded.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
+#include <unistd.h>
 
 struct search {
     uintptr_t address;
@@ -33,4 +35,17 @@ void loaded_all(uintptr_t address, struct arena *arena, loaded_libraries *all)
     struct search search = {.address = address, .arena = arena};
     dl_iterate_phdr(add_library, &search);
     *all = search.all;
+}
+
+/* Where the process would fault, the kernel only fails the write. */
+bool loaded_peek(const void *address, void *into, size_t size)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
+        return false;
+    const bool done = write(ends[1], address, size) == (ssize_t)size &&
+                      read(ends[0], into, size) == (ssize_t)size;
+    close(ends[0]);
+    close(ends[1]);
+    return done;
 }

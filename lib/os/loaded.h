@@ -16,4 +16,7 @@ void loaded_all(uintptr_t address, struct arena *arena, loaded_libraries *all);
 /* The path of the library or program that holds this address. NULL when none does. */
 const char *loaded_path_at(const void *address);
 
+/* Copies from an address that may be no pointer at all. False if it cannot be read. */
+bool loaded_peek(const void *address, void *into, size_t size);
+
 #endif

@@ -4,6 +4,13 @@
 #include "os/self.h"
 #include "target/device_macros.h"
 
+enum compilers offer_compilers(const char *architecture, const struct vendor *vendor)
+{
+    if (strcmp(architecture, ARCHITECTURE_SPIRV) == 0)
+        return COMPILERS_OF_ANY_VENDOR;
+    return vendor->needs_same_build ? COMPILERS_OF_SAME_BUILD : COMPILERS_OF_SAME_VENDOR;
+}
+
 void offer_write(struct buf *record, const struct offer *offer)
 {
     struct buf fields = {0};
@@ -12,6 +19,7 @@ void offer_write(struct buf *record, const struct offer *offer)
     record_add_text(&fields, "driver-build", offer->driver_build);
     record_add_text(&fields, "assumes", offer->assumes);
     record_add_text(&fields, "key", digest_hex(offer->key).text);
+    record_add_number(&fields, "checked", offer->is_checked);
     record_add_buf(record, "offer", &fields);
     buf_free(&fields);
 }
@@ -21,7 +29,8 @@ bool offer_next(struct cursor *cursor, struct offer *offer)
     for (struct span fields; record_next_named(cursor, "offer", &fields);) {
         *offer = (struct offer){record_text(fields, "architecture"), record_text(fields, "driver"),
                                 record_text(fields, "driver-build"),
-                                .assumes = record_text(fields, "assumes")};
+                                .assumes = record_text(fields, "assumes"),
+                                .is_checked = record_number(fields, "checked") != 0};
         if (*offer->architecture && digest_parse(record_get(fields, "key"), &offer->key))
             return true;
     }

@@ -7,6 +7,7 @@
 #define CLCC_PACK_OFFERS_H
 
 #include "base/cursor.h"
+#include "key/mentions.h"
 #include "store/location.h"
 #include "target/target.h"
 
@@ -19,7 +20,10 @@ struct offer {
     const char *driver_build; /* a digest, if only that build of the driver loads it; else "" */
     const char *assumes;      /* as in the entry's META */
     struct digest key;
+    bool is_checked; /* its maker has seen that its source passes mentions_are_complete */
 };
+
+enum compilers offer_compilers(const char *architecture, const struct vendor *vendor);
 
 void offer_write(struct buf *record, const struct offer *offer);
 

@@ -2,6 +2,7 @@
 
 #include "base/record.h"
 #include "base/words.h"
+#include "key/key.h"
 
 void program_index_note_trouble(struct program_index *index, const struct error *error)
 {
@@ -50,18 +51,23 @@ static struct span same_form_in(const struct program_index *index, const struct 
     const struct listing *first = index->listings.at;
     while (first < listing && form_in(index, first).size == 0)
         first++;
-    return span_equal(record_get(form, "content"), record_get(form_in(index, first), "content"))
+    const struct span other = form_in(index, first);
+    return span_equal(record_get(form, "content"), record_get(other, "content")) &&
+                   layouts_agree(record_text(form, "layout"), record_text(other, "layout"))
                ? form
                : span_of("");
 }
 
-bool program_index_key(const struct program_index *index, struct digest target, struct digest *key)
+bool program_index_key(const struct program_index *index, struct digest target,
+                       uint64_t variable_size, struct digest *key)
 {
     VEC_EACH(listing, &index->listings) {
         struct cursor cursor = {.rest = same_form_in(index, listing)};
         for (struct span built; record_next_named(&cursor, "build", &built);)
             if (span_is(record_get(built, "target"), digest_hex(target).text) &&
-                span_is(record_get(built, "driver-options"), index->driver_options))
+                span_is(record_get(built, "driver-options"), index->driver_options) &&
+                (record_get(built, KEY_VARIABLE_SIZE).size == 0 ||
+                 record_number(built, KEY_VARIABLE_SIZE) == variable_size))
                 return digest_parse(record_get(built, "key"), key);
     }
     return false;

@@ -11,6 +11,12 @@
 #include "store/cache.h"
 #include "target/target.h"
 
+/* Compares the "layout" fields of two forms. A pack of an earlier release has none. */
+static inline bool layouts_agree(const char *a, const char *b)
+{
+    return !*a || !*b || strcmp(a, b) == 0;
+}
+
 /* One pack's record of the name. */
 struct listing {
     const struct location *location;
@@ -32,8 +38,9 @@ void program_index_read(struct program_index *index, const struct cache *cache);
 
 void program_index_note_trouble(struct program_index *index, const struct error *error);
 
-/* Finds the key of the packed entry for a target. */
-bool program_index_key(const struct program_index *index, struct digest target, struct digest *key);
+/* Finds the key of the packed entry for a target, and a device's largest global variable. */
+bool program_index_key(const struct program_index *index, struct digest target,
+                       uint64_t variable_size, struct digest *key);
 
 /* Gives the ids of the program's offers of portable entries, as a list of words. */
 const char *program_index_offers(const struct program_index *index);

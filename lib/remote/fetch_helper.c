@@ -133,7 +133,7 @@ enum fetch_helper_end fetch_helper_ask(const struct cache *cache, struct span qu
     struct fetch_helper helper = {0};
     const char *const arguments[] = {spawn_find_tool(&arena, cache), FETCH_COMMAND, cache->dir,
                                      process_adopts_orphans() ? "attached" : NULL, NULL};
-    spawn_write_variables(&variables, cache, NULL);
+    spawn_write_variables(&variables, cache);
     spawn_write_remote_variables(&variables, cache);
     record_add_text(&variables, "dir", cache->dir);
     const struct digest settings = digest_of(buf_span(&variables));

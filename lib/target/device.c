@@ -8,8 +8,11 @@
 #include "target/identity.h"
 #include "vendor/registry.h"
 
+/* A loader can unload a driver, and another device can then get the same handle. So a device is
+ * known by its answers too. */
 struct known_device {
     cl_device_id root;
+    struct digest answers;
     struct target target;
     struct arena arena;
     struct known_device *next;
@@ -45,6 +48,17 @@ static const struct property device_numbers[] = {
     {"local-memory", CL_DEVICE_LOCAL_MEM_SIZE},
 };
 
+/* What a device and its platform answer. Start from a zeroed one. */
+struct answers {
+    struct arena arena;
+    struct buf record;
+    cl_platform_id platform;
+    const struct vendor *vendor;
+    bool is_cpu;
+    bool has_hardware; /* if not, `error` says why */
+    struct error error;
+};
+
 static void write_device(struct buf *fields, struct arena *arena, cl_device_id device,
                          const struct platform_facts *facts)
 {
@@ -66,74 +80,77 @@ static void write_device(struct buf *fields, struct arena *arena, cl_device_id d
     }
 }
 
-static cl_int read_device(struct known_device *known, const struct digest_memory *memory)
+static cl_int ask_device(struct answers *answers, cl_device_id device)
 {
-    struct arena *arena = &known->arena;
-    cl_device_id device = known->root;
-    cl_platform_id platform = NULL;
-    const cl_int status =
-        opencl.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
-    if (status != CL_SUCCESS || !platform)
+    struct arena *arena = &answers->arena;
+    const cl_int status = opencl.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
+                                                 &answers->platform, NULL);
+    if (status != CL_SUCCESS || !answers->platform)
         return status == CL_SUCCESS ? CL_INVALID_DEVICE : status;
 
     const struct platform_facts facts = {
-        .name = query_platform_text(arena, platform, CL_PLATFORM_NAME),
-        .vendor = query_platform_text(arena, platform, CL_PLATFORM_VENDOR),
-        .version = query_platform_text(arena, platform, CL_PLATFORM_VERSION),
+        .name = query_platform_text(arena, answers->platform, CL_PLATFORM_NAME),
+        .vendor = query_platform_text(arena, answers->platform, CL_PLATFORM_VENDOR),
+        .version = query_platform_text(arena, answers->platform, CL_PLATFORM_VERSION),
         .device_type = query_device_number(device, CL_DEVICE_TYPE),
     };
-    const struct vendor *vendor = vendor_for(&facts);
-    struct buf record = {0};
-    struct error error;
-    write_device(&record, arena, device, &facts);
-    const char *name = arena_copy(arena, record_get(buf_span(&record), "device"));
-    const bool is_identified =
-        (!vendor->write_hardware || vendor->write_hardware(&record, device, name, &error)) &&
-        identity_write(&record, platform, vendor, memory, &error);
-    target_write_variables(&record, vendor, false);
-
-    struct target *target = &known->target;
-    arena->failed |= !target_from_record(target, buf_span(&record), vendor) || record.failed;
-    buf_free(&record);
-    target->compiles_for_cpu = (facts.device_type & CL_DEVICE_TYPE_CPU) &&
-                               query_device_number(device, CL_DEVICE_COMPILER_AVAILABLE);
-    if (vendor->architecture)
-        target->architecture = vendor->architecture(arena, device, buf_span(&target->fields));
-    if (vendor->worker_variables)
-        target->driver_path = identity_driver_path(arena, platform);
-    if (!is_identified) {
-        arena->failed |= error.fault == FAULT_MEMORY;
-        target->unidentified = arena_copy(arena, span_of(error.text));
-    }
-    return arena->failed ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS;
+    const struct vendor *vendor = answers->vendor = vendor_for(&facts);
+    answers->is_cpu = facts.device_type & CL_DEVICE_TYPE_CPU;
+    write_device(&answers->record, arena, device, &facts);
+    const char *name = arena_copy(arena, record_get(buf_span(&answers->record), "device"));
+    answers->has_hardware = !vendor->write_hardware ||
+                            vendor->write_hardware(&answers->record, device, name, &answers->error);
+    return arena->failed || answers->record.failed ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS;
 }
 
-static const struct target *find_known(const struct known_device *known, cl_device_id root)
+static bool make_target(struct known_device *known, struct answers *answers,
+                        const struct digest_memory *memory)
 {
-    while (known && known->root != root)
+    struct arena *arena = &known->arena;
+    struct target *target = &known->target;
+    struct buf *record = &answers->record;
+    const struct vendor *vendor = answers->vendor;
+    const bool is_identified =
+        answers->has_hardware &&
+        identity_write(record, answers->platform, vendor, memory, &answers->error);
+    target_write_variables(record, vendor, false);
+    arena->failed |= !target_from_record(target, buf_span(record), vendor) || record->failed;
+    target->compiles_for_cpu =
+        answers->is_cpu && query_device_number(known->root, CL_DEVICE_COMPILER_AVAILABLE);
+    if (vendor->architecture)
+        target->architecture = vendor->architecture(arena, known->root, buf_span(&target->fields));
+    if (vendor->worker_variables)
+        target->driver_path = identity_driver_path(arena, answers->platform);
+    if (!is_identified) {
+        arena->failed |= answers->error.fault == FAULT_MEMORY;
+        target->unidentified = arena_copy(arena, span_of(answers->error.text));
+    }
+    return !arena->failed;
+}
+
+static const struct target *find_known(const struct known_device *known, cl_device_id root,
+                                       struct digest answers)
+{
+    while (known && !(known->root == root && digest_equal(known->answers, answers)))
         known = known->next;
     return known ? &known->target : NULL;
 }
 
-const struct target *target_of(cl_device_id device, const struct digest_memory *memory,
-                               cl_int *status)
+/* Returns NULL without memory. */
+static const struct target *find_or_add(cl_device_id root, struct answers *answers,
+                                        const struct digest_memory *memory)
 {
-    cl_device_id root = query_root_device(device);
-    const struct target *found = find_known(atomic_load(&known_devices), root);
-    *status = CL_SUCCESS;
-    if (found)
+    const struct digest digest = digest_of(buf_span(&answers->record));
+    const struct target *found = find_known(atomic_load(&known_devices), root, digest);
+    struct known_device *known = found ? NULL : calloc(1, sizeof *known);
+    if (!known)
         return found;
-
-    struct known_device *known = calloc(1, sizeof *known);
-    if (!known) {
-        *status = CL_OUT_OF_HOST_MEMORY;
-        return NULL;
-    }
     known->root = root;
-    *status = read_device(known, memory);
+    known->answers = digest;
+    const bool is_made = make_target(known, answers, memory);
     /* If several threads get here together, one wins, and the others use its answer. */
     known->next = atomic_load(&known_devices);
-    while (*status == CL_SUCCESS && !(found = find_known(known->next, root)))
+    while (is_made && !(found = find_known(known->next, root, digest)))
         if (atomic_compare_exchange_weak(&known_devices, &known->next, known))
             return &known->target;
 
@@ -141,4 +158,19 @@ const struct target *target_of(cl_device_id device, const struct digest_memory *
     arena_free(&known->arena);
     free(known);
     return found;
+}
+
+const struct target *target_of(cl_device_id device, const struct digest_memory *memory,
+                               cl_int *status)
+{
+    cl_device_id root = query_root_device(device);
+    struct answers answers = {0};
+    *status = ask_device(&answers, root);
+    const struct target *target =
+        *status == CL_SUCCESS ? find_or_add(root, &answers, memory) : NULL;
+    if (!target && *status == CL_SUCCESS)
+        *status = CL_OUT_OF_HOST_MEMORY;
+    buf_free(&answers.record);
+    arena_free(&answers.arena);
+    return target;
 }

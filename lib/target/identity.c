@@ -152,6 +152,18 @@ static bool write_compiler(struct writer *writer, const char *names,
                          "its compiler was not found under any of these names: %s", names);
 }
 
+static bool write_if_foreign(struct writer *writer, const char *name,
+                             const struct library_chain *driver)
+{
+    struct loaded_library library;
+    if (!library_search_find(&writer->search, name, driver, &library))
+        return true;
+    const char *own =
+        arena_printf(&writer->arena, ".so.%s", record_text(buf_span(writer->record), "driver"));
+    return span_ends(span_of(path_real(&writer->arena, library.path)), own) ||
+           write_late(writer, name, &(struct library_chain){&library, NULL});
+}
+
 static bool write_neighbours(struct writer *writer, const char *const *patterns,
                              const struct library_chain *driver)
 {
@@ -185,11 +197,14 @@ static bool write_settings_file(struct writer *writer, const char *path)
 
 static loaded_libraries driver_libraries(struct arena *arena, cl_platform_id platform)
 {
-    /* Every ICD object starts with its driver's own table of functions. The layer may have put
-     * its own calls there, but it leaves this one alone. */
-    const cl_icd_dispatch *table = *(const cl_icd_dispatch *const *)platform;
+    /* The objects of an ICD start with its own table of functions, and those of another libOpenCL
+     * with anything. The layer may have put its calls into the table, but leaves this one alone. */
+    const char *table = NULL;
+    uintptr_t function = 0;
     loaded_libraries libraries = {0};
-    loaded_closure((uintptr_t)table->clCreateContext, arena, &libraries);
+    if (loaded_peek(platform, &table, sizeof table) && table &&
+        loaded_peek(table + offsetof(cl_icd_dispatch, clCreateContext), &function, sizeof function))
+        loaded_closure(function, arena, &libraries);
     return libraries;
 }
 
@@ -221,6 +236,9 @@ static bool write_all(struct writer *writer, cl_platform_id platform, const stru
         VEC_PUSH(&writer->arena, &writer->covered, *library);
     for (const char *const *names = vendor->compilers; names && *names; names++)
         if (!write_compiler(writer, *names, &driver))
+            return false;
+    for (const char *const *name = vendor->own_compilers; name && *name; name++)
+        if (!write_if_foreign(writer, *name, &driver))
             return false;
     if (vendor->neighbours && !write_neighbours(writer, vendor->neighbours, &driver))
         return false;

@@ -4,6 +4,7 @@
 
 #include "base/record.h"
 #include "os/self.h"
+#include "vendor/variables.h"
 
 static int compare_texts(const void *a, const void *b)
 {
@@ -16,12 +17,8 @@ void target_write_variables(struct buf *record, const struct vendor *vendor, boo
     VEC(const char *) found = {0};
     for (size_t i = 0; driver_variable_at(i); i++) {
         const char *variable = driver_variable_at(i);
-        const struct span name = span_until(variable, '=');
-        const bool wanted = span_matches(name, vendor->option_variables)
-                                ? with_options
-                                : span_matches(name, vendor->code_variables) &&
-                                      !span_matches(name, vendor->harmless_variables);
-        if (wanted)
+        if (variable_changes_code(vendor, variable) &&
+            (with_options || !span_matches(span_until(variable, '='), vendor->option_variables)))
             VEC_PUSH(&arena, &found, variable);
     }
     if (found.count)
@@ -32,11 +29,34 @@ void target_write_variables(struct buf *record, const struct vendor *vendor, boo
     arena_free(&arena);
 }
 
+struct digest target_record_digest(struct span record)
+{
+    struct digest stated;
+    return digest_parse(record_get(record, "digest"), &stated) ? stated : digest_of(record);
+}
+
+void target_record_to_store(struct buf *copy, struct span record, const struct vendor *vendor)
+{
+    struct arena arena = {0};
+    struct cursor cursor = {.rest = record};
+    for (struct field field; record_next(&cursor, &field);)
+        record_add(copy, arena_copy(&arena, field.name),
+                   span_is(field.name, "variable")
+                       ? span_of(variable_to_store(&arena, vendor, field.value.data))
+                       : field.value);
+    if (!span_equal(buf_span(copy), record))
+        record_set(copy, "digest", span_of(digest_hex(target_record_digest(record)).text));
+    copy->failed |= arena.failed;
+    arena_free(&arena);
+}
+
 bool target_from_record(struct target *target, struct span record, const struct vendor *vendor)
 {
-    *target = (struct target){
-        .vendor = vendor, .digest = digest_of(record), .architecture = "", .driver_path = ""};
-    buf_set(&target->fields, record);
+    *target = (struct target){.vendor = vendor,
+                              .digest = target_record_digest(record),
+                              .architecture = "",
+                              .driver_path = ""};
+    target_record_to_store(&target->fields, record, vendor);
     target_write_variables(&target->environment, vendor, true);
     const struct span fields = buf_span(&target->fields);
     target->platform_name = record_text(fields, "platform");

@@ -11,7 +11,7 @@
 #include "vendor/vendor.h"
 
 struct target {
-    struct buf fields; /* the record */
+    struct buf fields; /* the record, as it may be stored */
     struct digest digest;
     const struct vendor *vendor;
     const char *platform_name;
@@ -35,6 +35,11 @@ static inline bool target_carries_own_cache(const struct target *target)
     const struct vendor_own_cache *own_cache = target->vendor->own_cache;
     return own_cache && own_cache->applies_to(target->platform_name, target->device_name);
 }
+
+/* Writes the record to an empty buffer, without the values that vendor/variables.h keeps from being
+ * stored. If there are any, a "digest" field keeps the digest of the record that had them. */
+void target_record_to_store(struct buf *copy, struct span record, const struct vendor *vendor);
+struct digest target_record_digest(struct span record);
 
 /* Copies the record. It returns false without memory. Free the target in either case. */
 bool target_from_record(struct target *target, struct span record, const struct vendor *vendor);

@@ -1,7 +1,9 @@
 #include "cli/environment.h"
 
+#include "base/record.h"
 #include "cli/tool.h"
 #include "os/self.h"
+#include "vendor/variables.h"
 
 static struct span saved;
 
@@ -42,6 +44,32 @@ struct span environment_merge(struct span base, struct buf *overrides)
     buf_add(&merged, buf_span(overrides));
     buf_free(overrides);
     return tool_keep(&merged);
+}
+
+const char *environment_add_stored(struct buf *environment, struct span record,
+                                   const struct vendor *vendor)
+{
+    const char *lacking = NULL;
+    struct cursor cursor = {.rest = record};
+    for (struct span stored; record_next_named(&cursor, "variable", &stored);) {
+        const char *name = arena_copy(&tool.arena, span_until(stored.data, '='));
+        const char *own = environment_get(saved, name);
+        if (!variable_is_hidden(stored.data))
+            buf_add(environment, (struct span){stored.data, stored.size + 1});
+        else if (own &&
+                 span_is(stored, variable_hide(&tool.arena, tool_printf("%s=%s", name, own))))
+            environment_add(environment, name, own);
+        else if (variable_changes_code(vendor, stored.data))
+            lacking = name;
+    }
+    return lacking;
+}
+
+const char *environment_explain_lacking(const char *name)
+{
+    return tool_printf("its key covers %s, whose value clcc does not store; set that as the "
+                       "application had it",
+                       name);
 }
 
 char **environment_array(struct span environment)

@@ -7,6 +7,7 @@
 #define CLCC_CLI_ENVIRONMENT_H
 
 #include "base/buf.h"
+#include "vendor/vendor.h"
 
 /* Saves the tool's own environment. Call this before the first OpenCL call. */
 void environment_save(void);
@@ -21,6 +22,14 @@ struct span environment_merge(struct span base, struct buf *overrides);
 
 /* Gives a variable's value, or NULL when it is not set. */
 const char *environment_get(struct span environment, const char *name);
+
+/* Adds the "variable" fields of a stored record. One that is hidden (vendor/variables.h) is taken
+ * from the tool's own environment, if that has the same value. Returns the name of one that changes
+ * the code and is not to be had, or NULL. */
+const char *environment_add_stored(struct buf *environment, struct span record,
+                                   const struct vendor *vendor);
+
+const char *environment_explain_lacking(const char *name);
 
 /* Gives the environment in the form that process_start takes. */
 char **environment_array(struct span environment);

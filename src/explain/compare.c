@@ -1,6 +1,7 @@
 #include "base/record.h"
 #include "cli/tool.h"
 #include "explain/inputs.h"
+#include "key/key.h"
 #include "key/spirv.h"
 
 /* The values of all fields of that name. */
@@ -174,7 +175,7 @@ static void compare_targets(struct span now, struct span then, difference_list *
     compare_libraries(now, then, differences);
     struct cursor cursor = {.rest = now};
     for (struct field field; record_next(&cursor, &field);)
-        if (!span_is(field.name, "library") && !span_is(field.name, "variable"))
+        if (!span_matches(field.name, NAME_LIST("library", "variable", "digest")))
             compare_field(now, then, arena_copy(&tool.arena, field.name), differences);
 }
 
@@ -197,6 +198,8 @@ void compare_inputs(const struct inputs *now, const struct inputs *then,
     if (differences->count == 0 && (!same_values(a, b, "path") || !same_values(a, b, "directory")))
         say(differences,
             "the files are at other paths, which reach the binary through __FILE__ or -g");
+    if (differences->count == 0 && same_values(a, b, "target"))
+        compare_field(a, b, KEY_VARIABLE_SIZE, differences);
     if (!same_values(a, b, "target"))
         compare_targets(now->target, then->target, differences);
 }

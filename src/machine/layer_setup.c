@@ -8,6 +8,7 @@
 #include "cli/tool_cache.h"
 #include "machine/loader.h"
 #include "opencl/variables.h"
+#include "os/folder.h"
 #include "os/self.h"
 #include "os/tool/files.h"
 

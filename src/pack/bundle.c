@@ -54,7 +54,7 @@ static struct file *file_for(struct bundler *bundler, struct span include, enum 
     *file = (struct file){tool_printf("clcc-packed-%zu.h", bundler->files.count), node,
                           record_get(bundler->program->headers, record_text(include, "digest")),
                           record_get(include, "name"), use};
-    if (file->text.size != record_number(include, "size")) {
+    if (file->text.size != record_number(include, "size") && !header_is_outline(file->text)) {
         fail(bundler->why, FAULT_ABSENT, "the text of %s was not kept",
              record_text(include, "name"));
         return NULL;
@@ -149,6 +149,11 @@ bool bundle_make(const struct program_text *program, struct buf *source, struct 
     for (struct span include; record_next_named(&cursor, "include", &include);)
         if (record_number(include, "line") == 0)
             return fail(why, FAULT_INVALID, "an option includes %s", record_text(include, "name"));
+    if (program->doubt)
+        return fail(why, FAULT_INVALID,
+                    "there are two headers called %s, and it is not known which one this driver "
+                    "reads",
+                    program->doubt);
     /* As it is, it shares its entries with a build of the file. */
     if (program->includes.size == 0) {
         buf_set(source, program->source);
@@ -171,19 +176,63 @@ bool bundle_make(const struct program_text *program, struct buf *source, struct 
     return done;
 }
 
-struct digest headers_digest(struct span includes)
+/* Shows each include to `visit`, but those of the system's files. */
+static void visit_own(struct span includes, void (*visit)(struct span include, void *data),
+                      void *data)
 {
-    struct digest sum = {{0}};
-    struct map seen = {0}; /* digests, and the nodes of the system's files */
+    struct map of_system = {0};
     struct cursor cursor = {.rest = includes};
     for (struct span include; record_next_named(&cursor, "include", &include);) {
-        const bool system = is_system(include) || map_get(&seen, record_get(include, "includer"));
-        const struct span mark = record_get(include, system ? "node" : "digest");
-        struct digest digest;
-        if (!system && !map_get(&seen, mark) && digest_parse(mark, &digest))
-            for (size_t i = 0; i < DIGEST_SIZE; i++)
-                sum.bytes[i] ^= digest.bytes[i];
-        need_memory(map_put(&seen, &tool.arena, mark, &sum));
+        if (is_system(include) || map_get(&of_system, record_get(include, "includer")))
+            need_memory(map_put(&of_system, &tool.arena, record_get(include, "node"), data));
+        else
+            visit(include, data);
     }
-    return sum;
+}
+
+struct digest_sum {
+    struct digest sum;
+    struct map seen;
+};
+
+static void add_to_sum(struct span include, void *data)
+{
+    struct digest_sum *all = data;
+    const struct span hex = record_get(include, "digest");
+    struct digest digest;
+    if (!map_get(&all->seen, hex) && digest_parse(hex, &digest))
+        for (size_t i = 0; i < DIGEST_SIZE; i++)
+            all->sum.bytes[i] ^= digest.bytes[i];
+    need_memory(map_put(&all->seen, &tool.arena, hex, all));
+}
+
+struct digest headers_digest(struct span includes)
+{
+    struct digest_sum all = {0};
+    visit_own(includes, add_to_sum, &all);
+    return all.sum;
+}
+
+struct layout {
+    struct buf lines;
+    struct map seen;
+};
+
+/* Equal copies of a header count once. */
+static void add_to_layout(struct span include, void *data)
+{
+    struct layout *layout = data;
+    const struct span line =
+        span_of(tool_printf("%s %s %s\n", record_text(include, "line"),
+                            record_text(include, "digest"), record_text(include, "name")));
+    if (!map_get(&layout->seen, line))
+        buf_add(&layout->lines, line);
+    need_memory(map_put(&layout->seen, &tool.arena, line, layout));
+}
+
+struct digest layout_digest(struct span includes)
+{
+    struct layout layout = {0};
+    visit_own(includes, add_to_layout, &layout);
+    return digest_of(tool_keep(&layout.lines));
 }

@@ -15,14 +15,19 @@ struct program_text {
     struct span includes;
     struct span headers;
     struct span constants; /* a module's */
+    const char *doubt;     /* the name of a header of which the driver may have read either copy */
 };
 
-/* `embedded` is as in key/scan.h. False, with the reason, for a program that cannot be moved. */
+/* The program comes from readable_text. `embedded` is as in key/scan.h. False, with the reason, for
+ * a program that cannot be moved. */
 bool bundle_make(const struct program_text *program, struct buf *source, struct buf *embedded,
                  struct error *why);
 
 /* Of the headers' texts, whatever their order and places. The system's are left out, since only
  * some drivers look there. */
 struct digest headers_digest(struct span includes);
+
+/* Of which text each include leads to, for a program from readable_text. */
+struct digest layout_digest(struct span includes);
 
 #endif

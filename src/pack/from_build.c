@@ -59,7 +59,8 @@ static struct program_text text_of(struct build_output *output, struct scanned f
     describe_includes(&includes, file.scan);
     describe_headers(&headers, file.scan);
     return (struct program_text){path_leaf(file.recipe->file), file.recipe->source,
-                                 tool_keep(&includes), tool_keep(&headers), file.recipe->constants};
+                                 tool_keep(&includes), tool_keep(&headers),
+                                 .constants = file.recipe->constants};
 }
 
 /* A linked program gets the name of its first file. `link_options` and `entry` may be NULL. */

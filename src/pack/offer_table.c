@@ -28,7 +28,8 @@ void offer_table_add(struct offer_table *table, const struct entry_content *entr
               (struct offer){tool_printf("%s", record_text(meta, "architecture")),
                              tool_printf("%s", record_text(meta, "driver")),
                              tool_printf("%s", needs_same_build ? digest_hex(build).text : ""),
-                             tool_printf("%s", record_text(meta, "assumes")), entry->key});
+                             tool_printf("%s", record_text(meta, "assumes")), entry->key,
+                             record_number(meta, "checked") != 0});
 }
 
 /* A device that takes several architectures is best served by the latest, whose number is highest.

@@ -9,7 +9,9 @@
 #include "key/key.h"
 #include "key/recipe.h"
 #include "pack/portable_entry.h"
+#include "pack/readable.h"
 #include "share/share.h"
+#include "vendor/registry.h"
 
 struct packed_item {
     struct digest id;
@@ -63,6 +65,19 @@ static void make_portable(struct packer *packer, struct entry_content *entry)
     complain("warning: %s", text);
 }
 
+static const struct vendor *vendor_of(const struct entry_content *entry)
+{
+    return vendor_named(record_text(entry->section[SECTION_META], "vendor"));
+}
+
+static struct program_text text_of_entry(const struct entry_content *entry, const char *name)
+{
+    const struct span *section = entry->section;
+    return (struct program_text){name, section[SECTION_SOURCE], section[SECTION_INCLUDES],
+                                 section[SECTION_HEADERS],
+                                 .constants = record_get(section[SECTION_RECIPE], "constants")};
+}
+
 void packer_add_entry(struct packer *packer, const struct entry_content *entry)
 {
     struct entry_content content = *entry;
@@ -78,6 +93,9 @@ void packer_add_entry(struct packer *packer, const struct entry_content *entry)
         make_portable(packer, &content);
     if (packer->strip_source && !entry_strip(&content, &error))
         die(EXIT_FAILED, "%s", error.text);
+    const struct program_text text = text_of_entry(&content, "");
+    content.section[SECTION_HEADERS] = readable_text(&text, vendor_of(entry)).headers;
+    entry_hide_variables(&content);
     offer_table_add(&packer->offers, &content);
     add_item(packer,
              record_get(content.section[SECTION_META], "portable").size ? PACK_PORTABLE
@@ -105,12 +123,12 @@ static bool bundle_text(const struct program_text *text, struct recipe *recipe, 
 
 /* Sets the form's bundle, or why it has none. */
 static void add_source(struct packer *packer, const struct named_program *program,
-                       struct form *form)
+                       const struct program_text *texts, struct form *form)
 {
     struct recipe *units = tool_alloc(program->count * sizeof *units);
     struct error why;
     for (size_t i = 0; i < program->count; i++) {
-        if (!bundle_text(&program->texts[i], &units[i], &why)) {
+        if (!bundle_text(&texts[i], &units[i], &why)) {
             form->no_source = tool_printf("%s", why.text);
             return;
         }
@@ -161,28 +179,38 @@ static const char *content_of(const struct named_program *program)
 bool packer_add_name(struct packer *packer, const struct named_program *program,
                      const struct entry_content *entry, struct error *error)
 {
+    struct program_text *texts = tool_alloc(program->count * sizeof *texts);
+    struct buf layouts = {0};
+    for (size_t i = 0; i < program->count; i++) {
+        texts[i] = readable_text(&program->texts[i], entry ? vendor_of(entry) : NULL);
+        const struct digest layout = layout_digest(texts[i].includes);
+        buf_add(&layouts, digest_span(&layout));
+    }
     struct form form = {key_options_text(&tool.arena, program->key_fields, "option"),
                         content_of(program),
                         "",
                         "",
                         {0},
                         program->link_options,
-                        ""};
+                        "",
+                        tool_printf("%s", digest_hex(digest_of(tool_keep(&layouts))).text)};
     const struct form *known = programs_find_form(&packer->programs, program->name, form.options);
     if (!packer->strip_source && !(known && *known->bundle))
-        add_source(packer, program, &form);
+        add_source(packer, program, texts, &form);
     if (*form.no_source)
         complain("warning: %s will load only where the pack has a binary: its source cannot be "
                  "packed, since %s",
                  program->origin, form.no_source);
     if (entry) {
         const struct span meta = entry->section[SECTION_META];
-        TOOL_PUSH(&form.builds,
-                  (struct built){
-                      tool_printf("%s", record_text(meta, "target")),
-                      key_options_text(&tool.arena, entry->section[SECTION_KEY], "driver-option"),
-                      entry->key, tool_printf("%s", record_text(meta, "device")),
-                      tool_printf("%s", record_text(meta, "driver"))});
+        TOOL_PUSH(
+            &form.builds,
+            (struct built){
+                tool_printf("%s", record_text(meta, "target")),
+                key_options_text(&tool.arena, entry->section[SECTION_KEY], "driver-option"),
+                entry->key, tool_printf("%s", record_text(meta, "device")),
+                tool_printf("%s", record_text(meta, "driver")),
+                tool_printf("%s", record_text(entry->section[SECTION_KEY], KEY_VARIABLE_SIZE))});
     }
     return programs_add(
         &packer->programs,
@@ -194,9 +222,7 @@ bool packer_add_file(struct packer *packer, const struct entry_content *entry, c
                      struct error *error)
 {
     const struct span *section = entry->section;
-    const struct program_text text = {path_leaf(path), section[SECTION_SOURCE],
-                                      section[SECTION_INCLUDES], section[SECTION_HEADERS],
-                                      record_get(section[SECTION_RECIPE], "constants")};
+    const struct program_text text = text_of_entry(entry, path_leaf(path));
     const struct named_program program = {
         text.name, path, record_text(section[SECTION_META], "source"), section[SECTION_KEY], &text,
         1,         NULL};

@@ -5,12 +5,17 @@
 #include "base/words.h"
 #include "catalog/catalog.h"
 #include "cli/tool.h"
+#include "key/key.h"
 #include "key/recipe.h"
 #include "key/spirv.h"
+#include "pack/offers.h"
 #include "target/device_macros.h"
+#include "vendor/registry.h"
 
 struct maker {
     const struct device *device; /* NULL for an entry of `--target` */
+    enum compilers compilers;
+    bool lacks_source;
     struct buf assumes;
     struct error *why;
 };
@@ -27,18 +32,25 @@ static bool add_assumptions(struct maker *maker, const struct entry_content *ent
     const struct span *section = entry->section;
     const struct span source = section[SECTION_SOURCE];
     words_add(&maker->assumes, record_get(section[SECTION_META], "assumes"));
-    if (!maker->device || spirv_is_module(source) ||
+    if (spirv_is_module(source) ||
         stage_named(record_text(section[SECTION_META], "step")) == STAGE_LINK)
         return true;
-    if (!span_is(record_get(section[SECTION_META], "source"), digest_hex(digest_of(source)).text))
-        return fail(maker->why, FAULT_ABSENT, "its source was not kept");
+    if (!span_is(record_get(section[SECTION_META], "source"), digest_hex(digest_of(source)).text)) {
+        maker->lacks_source = true;
+        return !maker->device || fail(maker->why, FAULT_ABSENT, "its source was not kept");
+    }
     struct mentions mentions = {0};
     mentions_add_text(&mentions, source);
     struct cursor cursor = {.rest = section[SECTION_HEADERS]};
     for (struct field header; record_next(&cursor, &header);)
         mentions_add_text(&mentions, header.value);
     mentions_add_options(&mentions, section[SECTION_KEY]);
-    return assumptions_write(&maker->assumes, &mentions, device_answer, maker->device, maker->why);
+    const bool done =
+        mentions_are_complete(&mentions, maker->compilers, maker->why) &&
+        (!maker->device ||
+         assumptions_write(&maker->assumes, &mentions, device_answer, maker->device, maker->why));
+    mentions_free(&mentions);
+    return done;
 }
 
 static bool read_recipe_id(struct maker *maker, const struct entry_content *entry, unsigned depth,
@@ -72,7 +84,7 @@ static bool read_recipe_id(struct maker *maker, const struct entry_content *entr
         else if (span_is(field.name, "driver-option"))
             done = fail(maker->why, FAULT_INVALID, "a variable has given it the option %s",
                         field.value.data);
-        else if (!span_is(field.name, "target"))
+        else if (!key_field_is_of_target(field.name))
             record_add(&fields, arena_copy(&tool.arena, field.name), field.value);
     }
     *id = digest_of(tool_keep(&fields));
@@ -104,7 +116,10 @@ bool portable_entry_make(struct entry_content *entry, struct error *why)
 {
     const struct span meta = entry->section[SECTION_META];
     const bool is_aimed = record_get(meta, "architecture").size > 0;
-    struct maker maker = {is_aimed ? NULL : find_device(meta, why), .why = why};
+    struct maker maker = {is_aimed ? NULL : find_device(meta, why),
+                          offer_compilers(record_text(meta, "architecture"),
+                                          vendor_named(record_text(meta, "vendor"))),
+                          .why = why};
     struct digest id;
     const bool done = (is_aimed || maker.device) && read_recipe_id(&maker, entry, 0, &id);
     const struct span assumes = tool_keep(&maker.assumes);
@@ -116,6 +131,7 @@ bool portable_entry_make(struct entry_content *entry, struct error *why)
     if (!is_aimed)
         record_set(&edited, "architecture", span_of(device_target(maker.device)->architecture));
     record_set(&edited, "assumes", assumes);
+    record_set(&edited, "checked", span_of(maker.lacks_source ? "0" : "1"));
     record_set(&edited, "portable", span_of(digest_hex(id).text));
     entry->section[SECTION_META] = tool_keep(&edited);
     entry->key = digest_of(span_of(tool_printf("portable %s", digest_hex(entry->key).text)));

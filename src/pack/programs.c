@@ -5,7 +5,9 @@
 #include "base/record.h"
 #include "base/words.h"
 #include "cli/tool.h"
+#include "key/key.h"
 #include "os/folder.h"
+#include "pack/program_index.h"
 
 #define STRIPPED "it was stripped"
 
@@ -28,7 +30,8 @@ static int by_target(const void *a, const void *b)
 {
     const struct built *first = a;
     const struct built *second = b;
-    const int order = strcmp(first->target, second->target);
+    int order = strcmp(first->target, second->target);
+    order = order ? order : strcmp(first->variable_size, second->variable_size);
     return order ? order : strcmp(first->driver_options, second->driver_options);
 }
 
@@ -54,6 +57,7 @@ void form_add_offers(struct form *form, const char *ids)
 static void merge(struct form *form, const struct form *other)
 {
     form_add_offers(form, other->offers);
+    form->layout = either(form->layout, other->layout);
     form->bundle = either(form->bundle, other->bundle);
     form->no_source = either(form->no_source, other->no_source);
     VEC_EACH(built, &other->builds) {
@@ -81,14 +85,16 @@ bool programs_add(struct program_table *table, const struct program_name *id,
     }
     struct form *known = form_of(program, form->options);
     const bool same_source = strcmp(program->id.source, id->source) == 0;
-    if (!same_source || (known && strcmp(known->content, form->content) != 0))
+    if (!same_source || (known && (strcmp(known->content, form->content) != 0 ||
+                                   !layouts_agree(known->layout, form->layout))))
         return fail(error, FAULT_INVALID,
                     "two programs are called %s: those of %s and %s have different %s", id->name,
                     program->id.origin, id->origin,
                     same_source ? "headers, constants or link options" : "sources");
     if (!known) {
-        TOOL_PUSH(&program->forms,
-                  (struct form){form->options, form->content, "", "", {0}, form->link_options, ""});
+        TOOL_PUSH(
+            &program->forms,
+            (struct form){form->options, form->content, "", "", {0}, form->link_options, "", ""});
         known = &program->forms.at[program->forms.count - 1];
     }
     merge(known, form);
@@ -108,7 +114,8 @@ struct program program_read(struct span record, const char *origin)
                             strcmp(why, STRIPPED) == 0 ? "" : why,
                             {0},
                             NULL,
-                            record_text(text, "offers")};
+                            record_text(text, "offers"),
+                            record_text(text, "layout")};
         struct span link_options;
         if (record_next_named(&(struct cursor){.rest = text}, "link-options", &link_options))
             form.link_options = link_options.data;
@@ -116,7 +123,8 @@ struct program program_read(struct span record, const char *origin)
         for (struct span item; record_next_named(&builds, "build", &item);) {
             struct built built = {record_text(item, "target"), record_text(item, "driver-options"),
                                   .device = record_text(item, "device"),
-                                  .driver = record_text(item, "driver")};
+                                  .driver = record_text(item, "driver"),
+                                  .variable_size = record_text(item, KEY_VARIABLE_SIZE)};
             if (digest_parse(record_get(item, "key"), &built.key))
                 TOOL_PUSH(&form.builds, built);
         }
@@ -151,6 +159,8 @@ static bool write_form(struct form *form, bool (*has)(const void *data, struct d
     bool useful = digest_parse(span_of(form->bundle), &bundle) && has(data, bundle);
     record_add_text(record, "options", form->options);
     record_add_text(record, "content", form->content);
+    if (*form->layout)
+        record_add_text(record, "layout", form->layout);
     if (form->link_options)
         record_add_text(record, "link-options", form->link_options);
     if (useful)
@@ -168,6 +178,8 @@ static bool write_form(struct form *form, bool (*has)(const void *data, struct d
         record_add_text(&item, "key", digest_hex(built->key).text);
         record_add_text(&item, "device", built->device);
         record_add_text(&item, "driver", built->driver);
+        if (*built->variable_size)
+            record_add_text(&item, KEY_VARIABLE_SIZE, built->variable_size);
         record_add_buf(record, "build", &item);
         useful = true;
     }

@@ -14,6 +14,7 @@ struct built {
     struct digest key;
     const char *device;
     const char *driver;
+    const char *variable_size; /* as the key has it; "" if the source does not use it */
 };
 
 struct form {
@@ -24,6 +25,7 @@ struct form {
     VEC(struct built) builds;
     const char *link_options; /* NULL unless it is linked */
     const char *offers;       /* the ids of its offers of portable entries, as a list of words */
+    const char *layout; /* a digest of which header each include reads; "" if that is not known */
 };
 
 struct program_name {

@@ -162,7 +162,7 @@ static bool write_header(struct placer *placer, const char *directory, struct sp
     const char *path = path_join(placer->arena, directory, record_get(include, "path"));
     const char *digest = record_text(include, "digest");
     const struct span text = record_get(texts, digest);
-    if (text.size != record_number(include, "size"))
+    if (text.size != record_number(include, "size") && !header_is_outline(text))
         return fail(placer->why, FAULT_ABSENT, "the text of %.500s was not kept", path);
     if (span_matches(span_of(path_leaf(path)), NAME_LIST("", ".", "..")))
         return fail(placer->why, FAULT_INVALID, "%.500s is not the path of a file", path);

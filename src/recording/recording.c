@@ -7,6 +7,7 @@
 #include "base/record.h"
 #include "cli/tool.h"
 #include "jobs/queue.h"
+#include "key/key.h"
 #include "key/recipe.h"
 #include "store/location.h"
 
@@ -105,8 +106,9 @@ static struct digest identity_of(const struct reader *reader, const struct recor
     struct buf text = {0};
     struct cursor cursor = {.rest = key_fields};
     for (struct field field; record_next(&cursor, &field);) {
-        if (span_is(field.name, "target") || span_is(field.name, "driver-option") ||
-            span_is(field.name, "input") || (present && span_is(field.name, "includes")))
+        if (key_field_is_of_target(field.name) ||
+            span_matches(field.name, NAME_LIST("driver-option", "input")) ||
+            (present && span_is(field.name, "includes")))
             continue;
         record_add(&text, "name", field.name);
         record_add(&text, "value", field.value);

@@ -2,7 +2,9 @@
 
 #include "base/record.h"
 #include "cli/print.h"
+#include "share/share.h"
 #include "store/meta.h"
+#include "target/target.h"
 
 #define NAME "it"
 
@@ -25,7 +27,8 @@ bool object_bound(const struct site *site, struct digest key, struct span start,
 /* The header's key is only a label. These are what it was made from. */
 static bool is_what_it_says(const struct entry_content *entry, struct error *error)
 {
-    const struct digest_text target = digest_hex(digest_of(entry->section[SECTION_TARGET]));
+    const struct digest_text target =
+        digest_hex(target_record_digest(entry->section[SECTION_TARGET]));
     struct meta meta;
     if (!meta_decode(entry->section[SECTION_META], &meta) || meta.error)
         return fail(error, FAULT_CORRUPT, "it describes no successful build");
@@ -71,11 +74,13 @@ bool object_read(const struct site *site, struct digest key, struct span bytes,
 bool object_write(const struct site *site, const struct entry_content *entry, struct buf *bytes,
                   struct error *error)
 {
+    struct entry_content sent = *entry;
     uint64_t size = 0;
+    entry_hide_variables(&sent);
     for (enum section i = 0; i < SECTION_COUNT; i++)
-        size += entry->section[i].size;
-    if (!fits(site, size, error) || !is_what_it_says(entry, error) ||
-        !entry_encode(entry, COMPRESS_TIGHTLY, bytes, error) || !fits(site, bytes->size, error))
+        size += sent.section[i].size;
+    if (!fits(site, size, error) || !is_what_it_says(&sent, error) ||
+        !entry_encode(&sent, COMPRESS_TIGHTLY, bytes, error) || !fits(site, bytes->size, error))
         return false;
     if (site->keys.can_sign)
         keyring_sign(&site->keys, bytes);

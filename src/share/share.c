@@ -3,10 +3,12 @@
 #include "backend/registry.h"
 #include "base/record.h"
 #include "base/words.h"
+#include "cli/tool.h"
 #include "cli/tool_cache.h"
 #include "jobs/queue.h"
 #include "os/search.h"
 #include "store/kernels.h"
+#include "vendor/registry.h"
 
 enum {
     /* A shorter text may turn up in a binary by chance, or as a name. */
@@ -36,6 +38,14 @@ uint64_t entry_finish(const struct entry_content *entry)
 uint64_t entry_worth(const struct entry_content *entry)
 {
     return 2 * entry_finish(entry) + (entry->section[SECTION_SOURCE].size > 0);
+}
+
+void entry_hide_variables(struct entry_content *entry)
+{
+    struct buf record = {0};
+    target_record_to_store(&record, entry->section[SECTION_TARGET],
+                           vendor_named(record_text(entry->section[SECTION_META], "vendor")));
+    entry->section[SECTION_TARGET] = tool_keep(&record);
 }
 
 static bool holds_text(const struct entry_content *entry, struct span text)

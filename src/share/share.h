@@ -12,6 +12,10 @@ uint64_t entry_finish(const struct entry_content *entry);
 /* The same, but between two equally finished entries, the one that has its source ranks higher. */
 uint64_t entry_worth(const struct entry_content *entry);
 
+/* An entry of an earlier release may hold values that vendor/variables.h keeps from being stored.
+ * This takes them out. */
+void entry_hide_variables(struct entry_content *entry);
+
 /* Takes the source, the headers and the logs out of an entry. It fails when the binary itself holds
  * the source text. */
 bool entry_strip(struct entry_content *entry, struct error *error);

@@ -6,6 +6,7 @@
 #include "cli/environment.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
+#include "vendor/registry.h"
 
 static const char *path_of(struct digest key, enum item_kind kind)
 {
@@ -40,12 +41,10 @@ bool job_glance(struct digest key, struct job_state *state)
 
 /* A child gets the application's variables, and no driver but the application's. Each kind of
  * loader reads only one of the two variables that name drivers. */
-static struct span environment_of(struct span settings)
+static struct span environment_of(struct job *job, struct span settings)
 {
     struct buf variables = {0};
-    struct cursor cursor = {.rest = settings};
-    for (struct span variable; record_next_named(&cursor, "variable", &variable);)
-        buf_add(&variables, (struct span){variable.data, variable.size + 1});
+    job->lacking = environment_add_stored(&variables, settings, vendor_named(job->meta.vendor));
     environment_add(&variables, "OCL_ICD_VENDORS", record_text(settings, "driver"));
     environment_add(&variables, "OCL_ICD_FILENAMES", record_text(settings, "driver"));
     return tool_keep(&variables);
@@ -79,7 +78,7 @@ static void ready_pipeline(struct job *job, struct job_manner manner)
                   .replace = replace,
                   .unfinished = true,
                   .product.compile_ns = meta->compile_ns},
-        .environment = environment_of(settings),
+        .environment = environment_of(job, settings),
         .compile = job->is_miss && !manner.stored,
         .gather = true,
         .specialize = manner.final && can_build};

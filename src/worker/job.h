@@ -23,6 +23,7 @@ struct job {
     bool is_queued;   /* that file is in the cache */
     struct meta meta;
     bool is_miss;
+    const char *lacking; /* a variable whose value this process would need; NULL if none */
     struct pipeline pipeline;
     struct sections sections;
     struct buf notes;

@@ -9,6 +9,7 @@
 #include "os/clock.h"
 #include "recording/replay.h"
 #include "vendor/registry.h"
+#include "vendor/variables.h"
 #include "worker/worker.h"
 
 struct rebuilder {
@@ -20,14 +21,14 @@ struct rebuilder {
 };
 
 /* Returns the driver's variables as the application had them, and not as this shell has them. */
-static struct span variables_of(const struct stored *stored, const struct vendor *vendor)
+static struct span variables_of(const struct stored *stored, const struct vendor *vendor,
+                                const char **lacking)
 {
     struct buf variables = {0};
     struct buf options = {0};
     struct cursor cursor = {0};
     recorded_section(stored, SECTION_TARGET, &tool.arena, &cursor.rest);
-    for (struct span variable; record_next_named(&cursor, "variable", &variable);)
-        buf_add(&variables, (struct span){variable.data, variable.size + 1});
+    *lacking = environment_add_stored(&variables, cursor.rest, vendor);
     cursor = (struct cursor){0};
     recorded_section(stored, SECTION_KEY, &tool.arena, &cursor.rest);
     for (struct span option; record_next_named(&cursor, "driver-option", &option);)
@@ -38,21 +39,13 @@ static struct span variables_of(const struct stored *stored, const struct vendor
     return tool_keep(&variables);
 }
 
-static bool changes_code(const char *variable, const struct vendor *vendor)
-{
-    const struct span name = span_until(variable, '=');
-    return span_matches(name, vendor->option_variables) ||
-           (span_matches(name, vendor->code_variables) &&
-            !span_matches(name, vendor->harmless_variables));
-}
-
 /* Returns those of today's variables that change the code, or else all the others. */
 static struct span saved_variables(const struct vendor *vendor, bool that_change_code)
 {
     struct buf chosen = {0};
     struct span rest = environment_saved();
     for (struct span item; span_split(&rest, '\0', &item);)
-        if (changes_code(item.data, vendor) == that_change_code)
+        if (variable_changes_code(vendor, item.data) == that_change_code)
             buf_add(&chosen, (struct span){item.data, item.size + 1});
     return tool_keep(&chosen);
 }
@@ -68,22 +61,25 @@ static bool holds_all(struct span variables, struct span wanted)
     return true;
 }
 
-static const char *list_of(struct span variables)
+static const char *list_of(struct span variables, const struct vendor *vendor)
 {
     const char *list = NULL;
-    for (struct span item; span_split(&variables, '\0', &item);)
-        list = list ? tool_printf("%s %s", list, item.data) : item.data;
+    for (struct span item; span_split(&variables, '\0', &item);) {
+        const char *shown = variable_to_store(&tool.arena, vendor, item.data);
+        list = list ? tool_printf("%s %s", list, shown) : shown;
+    }
     return list ? list : "none";
 }
 
 static void warn_of_variables(struct rebuilder *rebuilder, const struct device *device,
                               struct span recorded)
 {
-    const struct span today = saved_variables(device_target(device)->vendor, true);
+    const struct vendor *vendor = device_target(device)->vendor;
+    const struct span today = saved_variables(vendor, true);
     const struct span warning = span_of(tool_printf(
         "warning: entries for %s are rebuilt with the driver's variables that they were made with "
         "(%s), and will not serve an application that has today's (%s)",
-        device->name, list_of(recorded), list_of(today)));
+        device->name, list_of(recorded, vendor), list_of(today, vendor)));
     if ((holds_all(today, recorded) && holds_all(recorded, today)) ||
         map_get(&rebuilder->warned, warning))
         return;
@@ -91,13 +87,26 @@ static void warn_of_variables(struct rebuilder *rebuilder, const struct device *
     need_memory(map_put(&rebuilder->warned, &tool.arena, warning, rebuilder));
 }
 
+static void skip(const struct rebuilder *rebuilder, const struct stored *origin, const char *why)
+{
+    rebuilder->options->report(&(struct work_report){WORK_SKIPPED, origin->key, &origin->meta,
+                                                     origin->meta.device, why, 0},
+                               rebuilder->options->data);
+}
+
 static void add(struct rebuilder *rebuilder, const struct recorded *program,
                 const struct stored *origin, const struct device *device)
 {
     const struct target *target = device_target(device);
-    const struct span variables = variables_of(origin, target->vendor);
-    const struct span identity = span_of(tool_printf(
-        "%zu %s %s", program->index, digest_hex(target->digest).text, list_of(variables)));
+    const char *lacking = NULL;
+    const struct span variables = variables_of(origin, target->vendor, &lacking);
+    if (lacking) {
+        skip(rebuilder, origin, environment_explain_lacking(lacking));
+        return;
+    }
+    const struct span identity =
+        span_of(tool_printf("%zu %s %s", program->index, digest_hex(target->digest).text,
+                            list_of(variables, target->vendor)));
     if (map_get(&rebuilder->seen, identity))
         return;
 
@@ -139,10 +148,7 @@ static void add_for_devices(struct rebuilder *rebuilder, const struct recorded *
         }
     }
     if (!found)
-        rebuilder->options->report(
-            &(struct work_report){WORK_SKIPPED, origin->key, &origin->meta, origin->meta.device,
-                                  "this machine has no device of its driver", 0},
-            rebuilder->options->data);
+        skip(rebuilder, origin, "this machine has no device of its driver");
 }
 
 static void report(const struct replay *replay, void *data)

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "cli/environment.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
 #include "os/clock.h"
@@ -80,6 +81,12 @@ static void start(struct runner *runner, struct pending *pending)
                                       .has_failed = pending->failures > 0,
                                       .polite = runner->options->polite};
     const bool opened = job_open(job, pending->key, manner, &error);
+    if (opened && job->lacking) {
+        report(runner, pending, WORK_SKIPPED, environment_explain_lacking(job->lacking));
+        pending->passed = true;
+        let_go(runner, pending);
+        return;
+    }
     if (opened && !job_is_moot(job) && pipeline_has_work(&job->pipeline)) {
         job->pipeline.owner = pending;
         pipeline_start(&runner->pool, &job->pipeline);

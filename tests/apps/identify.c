@@ -1,6 +1,8 @@
 /* Prints the libraries in the target of a pretend driver, whose compiler is libcompiler.so.1. With
  * "loaded", the driver loads it first, so that the dynamic linker itself has chosen the files.
- * usage: identify DRIVER.so [loaded] */
+ * usage: identify DRIVER.so [loaded]
+ *
+ * With IDENTIFY_NO_ICD set, the platform starts with the number 1, and not with a table. */
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
 #include <stdio.h>
@@ -20,6 +22,8 @@ int main(int argc, char **argv)
 
     const cl_icd_dispatch table = {.clCreateContext = dlsym(driver, "load")};
     const cl_icd_dispatch *platform = &table;
+    if (getenv("IDENTIFY_NO_ICD"))
+        memcpy((void *)&platform, &(uintptr_t){1}, sizeof(uintptr_t));
     const struct vendor vendor = {.compilers = NAME_LIST("libcompiler.so.0 libcompiler.so.1")};
     struct buf fields = {0};
     struct error error;

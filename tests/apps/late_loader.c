@@ -4,6 +4,9 @@
  *
  *     platforms   print each platform's name
  *     build       build a program on the first platform
+ *     program     only build it
+ *     kernel      only make its kernel, and release all
+ *     NAME=VALUE  set that variable
  *     last        from here on, use the last platform
  *     close       close the loader that was opened last, and go back to the one before
  *     LIBRARY     open that loader */
@@ -34,6 +37,9 @@ static bool print_platforms(void *library)
     return fflush(stdout) == 0;
 }
 
+static cl_context context;
+static cl_program program;
+
 static bool build(void *library, bool on_last)
 {
     const char *source = "kernel void late(void) {}";
@@ -43,10 +49,13 @@ static bool build(void *library, bool on_last)
     if (CALL(clGetPlatformIDs)(MOST, platforms, &count) != CL_SUCCESS || count > MOST)
         return false;
     CALL(clGetDeviceIDs)(platforms[on_last ? count - 1 : 0], CL_DEVICE_TYPE_ALL, 1, &device, NULL);
-    cl_context context = CALL(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL);
-    cl_program program = CALL(clCreateProgramWithSource)(context, 1, &source, NULL, NULL);
-    if (CALL(clBuildProgram)(program, 0, NULL, NULL, NULL, NULL) != CL_SUCCESS)
-        return false;
+    context = CALL(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL);
+    program = CALL(clCreateProgramWithSource)(context, 1, &source, NULL, NULL);
+    return CALL(clBuildProgram)(program, 0, NULL, NULL, NULL, NULL) == CL_SUCCESS;
+}
+
+static bool make_kernel(void *library)
+{
     cl_kernel kernel = CALL(clCreateKernel)(program, "late", NULL);
     return CALL(clReleaseKernel)(kernel) == CL_SUCCESS &&
            CALL(clReleaseProgram)(program) == CL_SUCCESS &&
@@ -55,7 +64,7 @@ static bool build(void *library, bool on_last)
 
 int main(int argc, char **argv)
 {
-    char steps[4096];
+    static char steps[4096];
     void *libraries[MOST + 1] = {NULL};
     size_t open = 0;
     bool on_last = false;
@@ -63,11 +72,17 @@ int main(int argc, char **argv)
     const char *given = getenv("LATE_STEPS");
     snprintf(steps, sizeof steps, "%s", given ? given : "libOpenCL.so.1 build");
     char *rest = steps;
-    for (const char *step; going && (step = strsep(&rest, " "));) {
+    for (char *step; going && (step = strsep(&rest, " "));) {
         if (strcmp(step, "platforms") == 0)
             going = print_platforms(libraries[open]);
         else if (strcmp(step, "build") == 0)
+            going = build(libraries[open], on_last) && make_kernel(libraries[open]);
+        else if (strcmp(step, "program") == 0)
             going = build(libraries[open], on_last);
+        else if (strcmp(step, "kernel") == 0)
+            going = make_kernel(libraries[open]);
+        else if (strchr(step, '='))
+            going = putenv(step) == 0;
         else if (strcmp(step, "last") == 0)
             on_last = true;
         else if (strcmp(step, "close") == 0)

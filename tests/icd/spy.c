@@ -5,6 +5,8 @@
  *                             "create-binary [ELF]", "load OPTIONS" for a binary build, "take",
  *                             "kernel NAME", "object OPTIONS" for clCompileProgram, "link OPTIONS"
  *     SPY_DRIVER_VERSION=V    answer CL_DRIVER_VERSION with V
+ *     SPY_DEVICE_VERSION=V    likewise CL_DEVICE_VERSION
+ *     SPY_VARIABLE_SIZE=N     likewise CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
  *     SPY_REFUSE=create|build refuse every binary at that step
  *     SPY_REFUSE=memory       run out of memory at the first load
  *     SPY_SWAP_BINARY=FILE    the driver gets that file, of up to 1 MiB, in the place of a binary
@@ -74,6 +76,12 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info wh
 {
     const char *version = getenv("SPY_DRIVER_VERSION");
     if (what == CL_DRIVER_VERSION && version)
+        return answer(version, strlen(version) + 1, room, into, size_ret);
+    const char *size = getenv("SPY_VARIABLE_SIZE");
+    if (what == CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE && size)
+        return answer(&(size_t){strtoul(size, NULL, 10)}, sizeof(size_t), room, into, size_ret);
+    version = getenv("SPY_DEVICE_VERSION");
+    if (what == CL_DEVICE_VERSION && version)
         return answer(version, strlen(version) + 1, room, into, size_ret);
     return next->clGetDeviceInfo(device, what, room, into, size_ret);
 }

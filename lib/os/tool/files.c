@@ -19,14 +19,6 @@ enum {
     SECONDS_TO_HOLD = 60 /* a younger folder may be one that its maker is just about to hold */
 };
 
-const char *path_real(struct arena *arena, const char *path)
-{
-    char *real = realpath(path, NULL);
-    const char *kept = real ? arena_copy(arena, span_of(real)) : NULL;
-    free(real);
-    return kept;
-}
-
 bool pattern_matches(const char *pattern, const char *text)
 {
     return fnmatch(pattern, text, 0) == 0;

@@ -11,9 +11,6 @@
 #define PATH_OF_OWN_PROGRAM "/proc/self/exe"
 #define PATH_OF_DESCRIPTOR(number) "/proc/self/fd/" #number
 
-/* The absolute path without any links in it. NULL when there is no such file. */
-const char *path_real(struct arena *arena, const char *path);
-
 /* Whether the text matches a pattern of the shell's kind. '*' matches slashes too. */
 bool pattern_matches(const char *pattern, const char *text);
 

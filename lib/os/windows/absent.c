@@ -29,6 +29,7 @@ bool process_exists(uint64_t id) { return true; }
 bool process_adopts_orphans(void) { return false; }
 const char *process_limit_near(void) { return NULL; }
 int file_in_memory(struct span bytes) { return refuse() - 1; }
+const char *path_real(struct arena *arena, const char *path) { return NULL; }
 void folder_never_create(const char *path) {}
 
 bool socket_pair(int ends[2]) { return refuse(); }

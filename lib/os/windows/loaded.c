@@ -118,6 +118,11 @@ const char *loaded_path_at(const void *address)
     return NULL;
 }
 
+bool loaded_peek(const void *address, void *into, size_t size)
+{
+    return ReadProcessMemory(GetCurrentProcess(), address, into, size, NULL);
+}
+
 /* A DLL is known by its content. */
 bool library_file_read(const char *path, struct arena *arena, struct loaded_library *library,
                        struct error *error)

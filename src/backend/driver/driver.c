@@ -9,6 +9,7 @@
 #include "flow/link.h"
 #include "flow/look_up.h"
 #include "flow/run.h"
+#include "pack/offers.h"
 #include "pool/channel.h"
 #include "target/device_macros.h"
 
@@ -30,14 +31,15 @@ static bool fit_to_architecture(struct build *build)
     struct error why;
     if (!step->family || result->outcome != OUTCOME_MISS)
         return true;
-    VEC_EACH(node, &build->scan.nodes)
-        if ((*node)->use == USE_SOURCE && !build->is_module)
-            mentions_add_text(&mentions, (*node)->header->text);
-    mentions_add_options(&mentions, buf_span(&result->key_fields));
-    if (!assumptions_write(&result->product.assumes, &mentions, macro_value, build, &why) ||
+    if (!build->is_module)
+        mentions_add_scan(&mentions, &build->scan, buf_span(&result->key_fields));
+    if (!mentions_are_complete(
+            &mentions, offer_compilers(result->target->aim, result->target->vendor), &why) ||
+        !assumptions_write(&result->product.assumes, &mentions, macro_value, build, &why) ||
         (step->family->adapt && build_makes_executable(build) &&
          !step->family->adapt(build, step_context(step), &why)))
         result_uncached(result, cause_of(REASON_NOT_PORTABLE, "%s", why.text));
+    mentions_free(&mentions);
     return true;
 }
 

@@ -41,6 +41,7 @@ static const struct architecture architectures[] = {
 
 /* The driver gives these to its compiler too. */
 #define INTERNAL_OPTIONS "-cl-intel-has-buffer-offset-arg -fpreserve-vec3-type"
+#define COMPILER_NAME "ocloc "
 #define LOG "stdout.log"
 
 static const char *driver_version(void)
@@ -50,7 +51,7 @@ static const char *driver_version(void)
     ocloc_run(&call);
     const char *version = arena_copy(&tool.arena, ocloc_output(&call, "OCL_DRIVER_VERSION"));
     ocloc_free(&call);
-    return tool_printf("ocloc %s", version);
+    return tool_printf(COMPILER_NAME "%s", version);
 }
 
 static bool describe(const struct architecture *architecture, struct buf *record,
@@ -125,8 +126,9 @@ static bool is_complete(struct product *product)
     return complete;
 }
 
-static bool make_binary(const struct build *build, const char *options, struct span code,
-                        struct product *product)
+/* `format` is NULL for an object. */
+static bool run_compiler(const struct build *build, const char *options, struct span code,
+                         const char *format, struct buf *out, struct buf *log)
 {
     struct ocloc_call call = {0};
     begin_compile(&call, build, options);
@@ -136,16 +138,31 @@ static bool make_binary(const struct build *build, const char *options, struct s
     } else {
         add_source(&call, build->recipe.source);
     }
-    if (!build_makes_executable(build)) {
-        ocloc_add(&call, NAME_LIST("-spv_only"));
-        return finish(&call, ".spv", &product->binary, &product->log);
-    }
     /* A driver would compile the intermediate code again if the machine code did not suit it. */
-    ocloc_add(&call, NAME_LIST("--format", "zebin", "-exclude_ir"));
-    if (!finish(&call, ".bin", &product->binary, &product->log) || !is_complete(product))
+    ocloc_add(&call,
+              format ? NAME_LIST("--format", format, "-exclude_ir") : NAME_LIST("-spv_only"));
+    return finish(&call, format ? ".bin" : ".spv", out, log);
+}
+
+static bool make_binary(const struct build *build, const char *options, struct span code,
+                        struct product *product)
+{
+    const struct target *target = build->results.at[0]->target;
+    if (!build_makes_executable(build))
+        return run_compiler(build, options, code, NULL, &product->binary, &product->log);
+    if (!run_compiler(build, options, code, "zebin", &product->binary, &product->log) ||
+        !is_complete(product))
         return false;
     zebin_hide_symbol_table(&product->binary);
     zebin_describe(buf_span(&product->binary), &product->kernels);
+
+    /* Later drivers need the zebin. The compiler's own release is safe only with the old format. */
+    struct buf unused = {0};
+    if (target->vendor->crashes_at_argument_names(target->driver_version + strlen(COMPILER_NAME),
+                                                  buf_span(&product->binary)) &&
+        !run_compiler(build, options, code, "patchtokens", &product->machine_code, &unused))
+        buf_free(&product->machine_code);
+    buf_free(&unused);
     return true;
 }
 

@@ -23,7 +23,7 @@ static bool can_use_placeholders(const struct build *build)
 /* A load leaves the generic code out under the same conditions. */
 static bool leaves_generic_out(const struct step *step)
 {
-    return can_use_placeholders(&step->build) && !device_target(step->device)->has_variables &&
+    return can_use_placeholders(&step->build) && !pocl_runs_generic_code() &&
            !step->request.second_try;
 }
 
@@ -101,7 +101,8 @@ static void borrow_front_end(const struct step *step)
     const struct step_request *request = &step->request;
     const uint64_t compile_ns = step->entry.product.compile_ns;
     if (*request->job && *request->cache && compile_ns && !request->recompiles &&
-        !request->has_failed && leaves_generic_out(step))
+        !request->has_failed && !device_target(step->device)->has_variables &&
+        leaves_generic_out(step))
         private_cache_borrow(request->cache, request->time_ns - slack_ns,
                              request->time_ns + compile_ns + slack_ns);
 }

@@ -95,6 +95,23 @@ static bool clang_knows(struct span flag)
            (span_starts(flag, "-W") && !span_has_any(flag, ","));
 }
 
+/* Most drivers take the double quotes out of a definition, and leave the apostrophes in. */
+static const char *definition_of(const struct option_item *item, const struct build *build)
+{
+    struct buf text = {0};
+    const struct span typed = item->typed;
+    if (build->options.dialect.value_quotes == VALUE_QUOTES_UNKNOWN &&
+        strcmp(build->results.at[0]->target->platform_name, CLANG_PLATFORM) != 0)
+        return span_starts(typed, "\"") ? item->value : arena_copy(&tool.arena, typed);
+    for (size_t i = 0; i < typed.size; i++) {
+        if (span_starts(span_after(typed, i), "\\\""))
+            buf_add_char(&text, typed.data[++i]);
+        else if (typed.data[i] != '"')
+            buf_add_char(&text, typed.data[i]);
+    }
+    return tool_keep(&text).data;
+}
+
 void clang_add_options(name_list *command, const struct build *build,
                        const struct driver_options *options)
 {
@@ -109,9 +126,8 @@ void clang_add_options(name_list *command, const struct build *build,
         if (item->kind == OPTION_FLAG && clang_knows(item->typed))
             TOOL_PUSH(command, typed);
         else if (item->kind != OPTION_SEPARATOR && item->kind != OPTION_FLAG)
-            subprocess_add(command,
-                           NAME_LIST(flags[item->kind], item->kind == OPTION_DEFINE && *typed != '"'
-                                                            ? typed
-                                                            : item->value));
+            subprocess_add(command, NAME_LIST(flags[item->kind], item->kind == OPTION_DEFINE
+                                                                     ? definition_of(item, build)
+                                                                     : item->value));
     }
 }

@@ -8,6 +8,7 @@
 #include "cli/print.h"
 #include "machine/loader.h"
 #include "os/clock.h"
+#include "os/folder.h"
 #include "os/tool/files.h"
 
 static const char *const finding_names[FINDING_COUNT] = {"ok", "skipped", "failed"};

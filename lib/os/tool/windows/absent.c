@@ -31,7 +31,6 @@ void background_await_orphans(unsigned patience_ms) {}
 bool copy_run(bool (*work)(void *data), void *data, struct command_end *end) { return refuse(); }
 bool threads_await_rest(uint64_t patience_ns) { return false; }
 
-const char *path_real(struct arena *arena, const char *path) { return NULL; }
 bool file_create_durable(const char *path, unsigned mode, struct span bytes, struct error *error) { return refuse() || fail_errno(error, "create", path); }
 int file_for_output(void) { return refuse() - 1; }
 bool file_clear(int fd) { return refuse(); }
