@@ -22,6 +22,7 @@ libcore_la_SOURCES = \
 	lib/flow/application.c lib/flow/application.h \
 	lib/flow/build.c lib/flow/build.h \
 	lib/flow/compile.c lib/flow/compile.h \
+	lib/flow/crowd.c lib/flow/crowd.h \
 	lib/flow/describe.c lib/flow/describe.h \
 	lib/flow/describe_kernels.c lib/flow/describe_kernels.h \
 	lib/flow/driver_options.c lib/flow/driver_options.h \
@@ -41,6 +42,7 @@ libcore_la_SOURCES = \
 	lib/flow/queue.c lib/flow/queue.h \
 	lib/flow/repeat.c lib/flow/repeat.h \
 	lib/flow/result.c lib/flow/result.h \
+	lib/flow/route.c lib/flow/route.h \
 	lib/flow/run.c lib/flow/run.h \
 	lib/flow/run_notes.c lib/flow/run_notes.h \
 	lib/flow/source.c lib/flow/source.h \
@@ -96,6 +98,7 @@ libcore_la_SOURCES = \
 	lib/os/self.h \
 	lib/os/shared_file.h \
 	lib/os/socket.h \
+	lib/os/temporary.h \
 	lib/os/thread.h \
 	lib/pack/offers.c lib/pack/offers.h \
 	lib/pack/program_index.c lib/pack/program_index.h \
@@ -175,6 +178,7 @@ libcore_la_SOURCES += \
 	lib/os/process_room.c \
 	lib/os/self.c \
 	lib/os/shared_file.c \
+	lib/os/temporary.c \
 	lib/os/socket.c \
 	lib/os/thread.c
 endif

@@ -5,6 +5,7 @@ libcommands_la_SOURCES = \
 	lib/os/tool/copy.h \
 	lib/os/tool/files.h lib/os/tool/file_start.c \
 	lib/os/tool/library.h \
+	lib/os/tool/memory.h \
 	lib/os/tool/signals.h \
 	lib/os/tool/start.h \
 	lib/os/tool/terminal.h \
@@ -39,6 +40,7 @@ libcommands_la_SOURCES = \
 	src/backend/nvidia/cuda.c src/backend/nvidia/cuda.h \
 	src/backend/nvidia/driver_cubin.c src/backend/nvidia/driver_cubin.h \
 	src/backend/nvidia/family.c \
+	src/backend/nvidia/gpu_memory.c src/backend/nvidia/gpu_memory.h \
 	src/backend/nvidia/inspector.c \
 	src/backend/nvidia/nvidia.c \
 	src/backend/objdump.c src/backend/objdump.h \
@@ -77,6 +79,7 @@ libcommands_la_SOURCES = \
 	src/cli/environment.c src/cli/environment.h \
 	src/cli/escape.c src/cli/escape.h \
 	src/cli/json.c src/cli/json.h \
+	src/cli/output_files.c src/cli/output_files.h \
 	src/cli/print.c src/cli/print.h \
 	src/cli/progress.c src/cli/progress.h \
 	src/cli/scratch.c src/cli/scratch.h \
@@ -163,6 +166,7 @@ libcommands_la_SOURCES = \
 	src/pack/readable.c src/pack/readable.h \
 	src/pool/channel.c src/pool/channel.h \
 	src/pool/pool.c src/pool/pool.h \
+	src/pool/room.c src/pool/room.h \
 	src/recording/placement.c src/recording/placement.h \
 	src/recording/recording.c src/recording/recording.h \
 	src/recording/replay.c src/recording/replay.h \
@@ -191,6 +195,7 @@ libcommands_la_SOURCES += \
 	lib/os/tool/copy.c \
 	lib/os/tool/files.c \
 	lib/os/tool/library.c \
+	lib/os/tool/memory.c \
 	lib/os/tool/signals.c \
 	lib/os/tool/terminal.c \
 	lib/os/tool/threads.c

@@ -17,6 +17,8 @@ CLI_TESTS = \
 	tests/cli/remote-faults.test \
 	tests/cli/finish.test \
 	tests/cli/worker.test \
+	tests/cli/waits.test \
+	tests/cli/memory.test \
 	tests/cli/upgrade.test \
 	tests/cli/targets.test \
 	tests/cli/encodings.test \
@@ -39,6 +41,7 @@ CLI_TESTS = \
 	tests/cli/answers.test \
 	tests/cli/thorough.test \
 	tests/cli/build.test \
+	tests/cli/outputs.test \
 	tests/cli/commands.test \
 	tests/cli/harness.test \
 	tests/cli/layers.test \

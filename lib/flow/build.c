@@ -36,3 +36,9 @@ const char *build_label(const struct build *build, struct arena *arena)
                                  build->recipe.units[i].file);
     return label;
 }
+
+uint64_t build_patience(const struct build *build)
+{
+    const uint64_t most_ns = build->cache->settings.value[SETTING_LOCK_WAIT].number;
+    return most_ns > build->waited_ns ? most_ns - build->waited_ns : 0;
+}

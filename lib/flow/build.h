@@ -60,6 +60,7 @@ struct build {
 
     /* The run. */
     uint64_t load_ns;
+    uint64_t waited_ns;        /* for other processes */
     cl_program failed_program; /* see the policy's keeps_failed_link; build_free releases it */
     bool unique_salt; /* the driver must share the files of this source build with no other */
     bool is_reloaded; /* the program was compiled, and then loaded from its binary */
@@ -70,6 +71,10 @@ static inline const struct vendor *build_vendor(const struct build *build)
 {
     return build->results.at[0]->target->vendor;
 }
+
+/* All of a build's waits for other processes together stay within `lock_wait`. This is what is
+ * left. */
+uint64_t build_patience(const struct build *build);
 
 /* Returns false for an object or a library. */
 bool build_makes_executable(const struct build *build);

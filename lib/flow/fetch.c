@@ -1,9 +1,11 @@
 #include "flow/fetch.h"
 
 #include "flow/look_up.h"
+#include "os/clock.h"
 #include "os/process_room.h"
 #include "remote/fetch_helper.h"
 #include "remote/state.h"
+#include "store/compile_lock.h"
 
 enum {
     MOST_AT_ONCE = 1024 /* keys: a question must fit into the socket */
@@ -111,19 +113,22 @@ void fetch_results(const struct cache *cache, struct result *const *results, siz
 
 /* This takes the lock of a key that differs in one bit. The key's own lock will not do, because
  * another process may hold it for as long as a slow binary takes. */
-static bool take_turn(const struct cache *cache, struct digest key, struct compile_lock *lock)
+static bool take_turn(struct build *build, struct digest key, struct compile_lock *lock)
 {
-    const uint64_t patience_ns = cache->settings.value[SETTING_LOCK_WAIT].number;
+    const struct cache *cache = build->cache;
+    const uint64_t patience_ns = build_patience(build);
+    const uint64_t start_ns = clock_ns();
     struct cause unused;
     if (patience_ns == 0 || !fetch_may_ask(cache, &unused))
         return false;
 
     key.bytes[1] ^= 1;
     compile_lock_take(lock, cache->dir, key, patience_ns);
+    build->waited_ns += clock_ns() - start_ns;
     return true;
 }
 
-void fetch_build(const struct build *build)
+void fetch_build(struct build *build)
 {
     const struct cache *cache = build->cache;
     struct compile_lock lock = {0};
@@ -133,7 +138,7 @@ void fetch_build(const struct build *build)
             first = *result;
     if (!first)
         return;
-    if (take_turn(cache, first->key, &lock)) {
+    if (take_turn(build, first->key, &lock)) {
         VEC_EACH(result, &build->results)
             if (fetch_is_due(cache, *result))
                 build_look_again(build, *result);

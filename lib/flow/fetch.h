@@ -17,6 +17,6 @@ void fetch_results(const struct cache *cache, struct result *const *results, siz
 
 /* Does the same for one build, and looks again. If several processes miss the same entry together,
  * one of them asks and the others wait. */
-void fetch_build(const struct build *build);
+void fetch_build(struct build *build);
 
 #endif

@@ -4,6 +4,11 @@
 #include "base/record.h"
 #include "os/file.h"
 #include "os/folder.h"
+#include "os/temporary.h"
+
+enum {
+    MOST_IN_MEMORY = 200 /* each takes one of the application's descriptors */
+};
 
 bool header_name_is_safe(struct span name)
 {
@@ -37,14 +42,19 @@ static bool write_header(struct header_folder *folder, struct arena *arena, stru
     const char *path = path_join(arena, folder->path, name);
     if (!note(folder, arena, path))
         return false;
-    return file_publish(path, text, PUBLISH_IF_ABSENT, NULL);
+    const int fd = folder->files.count < MOST_IN_MEMORY ? temporary_file_create(path, text) : -1;
+    if (fd < 0)
+        return file_publish(path, text, PUBLISH_IF_ABSENT, NULL);
+    if (VEC_PUSH(arena, &folder->files, fd))
+        return true;
+    file_close(fd);
+    return false;
 }
 
 bool header_folder_create(struct header_folder *folder, struct arena *arena, struct span embedded)
 {
     for (size_t i = 0; !folder->path && folder_for_temporary(i); i++)
-        folder->path =
-            folder_create_unique(arena, arena_printf(arena, "%s/clcc-", folder_for_temporary(i)));
+        folder->path = temporary_folder_create(arena, folder_for_temporary(i), &folder->hold);
     struct cursor cursor = {.rest = embedded};
     bool done = folder->path != NULL;
     for (struct span header; done && record_next_named(&cursor, "header", &header);)
@@ -59,7 +69,11 @@ void header_folder_remove(struct header_folder *folder)
         if (!file_remove(path))
             folder_remove(path);
     }
-    if (folder->path)
+    while (folder->files.count)
+        file_close(folder->files.at[--folder->files.count]);
+    if (folder->path) {
         folder_remove(folder->path);
+        file_close(folder->hold);
+    }
     folder->path = NULL;
 }

@@ -1,4 +1,5 @@
-/* Writes embedded headers as files into a private folder, which lasts as long as a source build. */
+/* Writes embedded headers as files into a private folder, which lasts as long as a source build.
+ * The texts stay in memory where they can, so that a process that is killed leaves none behind. */
 #ifndef CLCC_FLOW_HEADER_FOLDER_H
 #define CLCC_FLOW_HEADER_FOLDER_H
 
@@ -8,6 +9,8 @@
 struct header_folder {
     const char *path;
     VEC(const char *) made; /* the files and folders in it, in the order of their creation */
+    VEC(int) files;         /* in memory */
+    int hold;
 };
 
 /* Whether a file of that name stays inside the folder. */

@@ -3,6 +3,7 @@
 #include "base/record.h"
 #include "flow/describe.h"
 #include "flow/link.h"
+#include "jobs/queue.h"
 #include "jobs/tool.h"
 #include "target/identity.h"
 
@@ -16,8 +17,10 @@ struct job_file {
 };
 
 /* Adds the sections that all jobs have, and returns false without memory. */
-static bool complete(struct job_file *job, const struct build *build, const struct result *result)
+static bool complete(struct job_file *job, enum job_kind kind, const struct build *build,
+                     const struct result *result)
 {
+    record_add_number(&job->settings, "kind", kind);
     record_add_text(&job->settings, "driver",
                     job->driver ? job->driver : result->target->driver_path);
     record_add_number(&job->settings, "has-options", build->recipe.options != NULL);
@@ -48,7 +51,7 @@ static bool describe_miss(struct job_file *job, const struct build *build,
 {
     job->content = describe_entry(build, result, &job->arena);
     add_source(job, build);
-    return link_write_inputs(&job->extras, build, result) && complete(job, build, result);
+    return link_write_inputs(&job->extras, build, result) && complete(job, JOB_MISS, build, result);
 }
 
 bool job_file_store_miss(const struct build *build, const struct result *result)
@@ -58,6 +61,16 @@ bool job_file_store_miss(const struct build *build, const struct result *result)
                         cache_put(build->cache, &job.content, ITEM_JOB, PUBLISH_REPLACE, NULL);
     job_file_free(&job);
     return stored;
+}
+
+void job_file_drop(const struct build *build, const struct result *result, const char *why)
+{
+    struct job_file job = {0};
+    job.content = describe_entry(build, result, &job.arena);
+    job.content.section[SECTION_BINARY] = span_of("");
+    if (!job.arena.failed)
+        jobs_drop(build->cache, &job.content, DROP_HARMFUL, why);
+    job_file_free(&job);
 }
 
 static int put_in_memory(const struct job_file *job)
@@ -93,7 +106,8 @@ int job_file_for_look_ahead(const struct build *build, const struct result *resu
     meta_encode(&meta, &job.meta);
     job.content.section[SECTION_META] = buf_span(&job.meta);
     job.content.section[SECTION_TARGET] = buf_span(&result->target->fields);
-    const int fd = *job.driver && complete(&job, build, result) ? put_in_memory(&job) : -1;
+    const int fd =
+        *job.driver && complete(&job, JOB_NONE, build, result) ? put_in_memory(&job) : -1;
     job_file_free(&job);
     return fd;
 }
@@ -110,7 +124,7 @@ bool job_file_store_upgrade(const struct build *build, const struct result *resu
     if (result->target->vendor->variants &&
         settings_on(&build->cache->settings, SETTING_KEEP_SOURCE))
         add_source(&job, build);
-    const bool stored = complete(&job, build, result) &&
+    const bool stored = complete(&job, JOB_FINISH, build, result) &&
                         cache_put(build->cache, &job.content, ITEM_JOB, PUBLISH_IF_ABSENT, NULL);
     job_file_free(&job);
     return stored;

@@ -5,12 +5,12 @@
 #include "flow/describe.h"
 #include "flow/job_file.h"
 #include "flow/look_up.h"
+#include "flow/queue.h"
 #include "jobs/queue.h"
 #include "jobs/worker.h"
 #include "os/clock.h"
 #include "os/cpu.h"
 #include "os/lock.h"
-#include "os/process_room.h"
 #include "os/self.h"
 #include "store/target_list.h"
 
@@ -42,14 +42,13 @@ static bool may_have_recipes(const struct cache *cache, const struct meta *meta)
            target_list_has_other(cache->dir, meta->application, meta->target);
 }
 
-static bool start(const struct build *build, const struct result *result, struct arena *arena)
+static bool start(const struct build *build, const struct result *result)
 {
-    const char *tool = spawn_find_tool(arena, build->cache);
-    if (!tool || process_limit_near() || process_adopts_orphans())
-        return false;
-    const int job = job_file_for_look_ahead(build, result, followed_key);
-    const bool runs = job >= 0 && worker_look_ahead(tool, build->cache, result->target->vendor,
-                                                    followed_key, job);
+    const int job =
+        route_can_detach(build) ? job_file_for_look_ahead(build, result, followed_key) : -1;
+    const struct work_order order = {WORK_AHEAD, followed_key, job, queue_patience_to_start(build)};
+    const bool runs =
+        job >= 0 && worker_start(build->cache, result->target->vendor, order) == PROCESS_SUCCEEDED;
     file_close(job);
     return runs;
 }
@@ -75,26 +74,27 @@ static bool start_or_join(const struct build *build, const struct result *result
     const int lock = jobs_open_lock(cache->dir);
     const enum lock_state state = lock_peek(lock, jobs_lock_byte(followed_key));
     file_close(lock);
-    return (state == LOCK_TAKEN || (state == LOCK_FREE && start(build, result, arena))) &&
+    return (state == LOCK_TAKEN || (state == LOCK_FREE && start(build, result))) &&
            add_note(cache, arena_printf(arena, NOTE_OWNER "%ld\n", process_id()), arena);
 }
 
 /* The look-ahead holds the lock of a program's job while it compiles that program. */
-static void await_program(const struct build *build, struct result *result)
+static void await_program(struct build *build, struct result *result)
 {
     const uint64_t start_ns = clock_ns();
     const int64_t patience_ns = atomic_load(&affordable_ns) / 2;
     const int lock = jobs_open_lock(build->cache->dir);
     while (lock_peek(lock, jobs_lock_byte(result->key)) == LOCK_TAKEN &&
            (int64_t)(clock_ns() - start_ns) < patience_ns &&
-           clock_ns() - start_ns < build->cache->settings.value[SETTING_LOCK_WAIT].number)
+           clock_ns() - start_ns < build_patience(build))
         clock_sleep(NS_PER_MS);
     file_close(lock);
+    build->waited_ns += clock_ns() - start_ns;
     atomic_fetch_sub(&affordable_ns, (int64_t)(clock_ns() - start_ns));
     build_look_again(build, result);
 }
 
-static void follow(const struct build *build, struct result *result, struct arena *arena)
+static void follow(struct build *build, struct result *result, struct arena *arena)
 {
     const bool is_miss = result->outcome == OUTCOME_MISS;
     enum phase untried = PHASE_UNTRIED;
@@ -114,7 +114,7 @@ static void follow(const struct build *build, struct result *result, struct aren
         atomic_fetch_add(&affordable_ns, (int64_t)result->product.compile_ns / 2);
 }
 
-void look_ahead_follow(const struct build *build)
+void look_ahead_follow(struct build *build)
 {
     if (!is_allowed(build))
         return;

@@ -13,6 +13,6 @@
 #include "flow/build.h"
 
 /* Call it after the look-up, and before anything is compiled. A miss may become a hit. */
-void look_ahead_follow(const struct build *build);
+void look_ahead_follow(struct build *build);
 
 #endif

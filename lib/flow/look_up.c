@@ -121,19 +121,3 @@ bool build_is_unfinished(const struct build *build, const struct result *result)
            product->machine_code.size == 0 && !product->has_no_machine_code &&
            settings_on(&build->cache->settings, SETTING_MACHINE_CODE);
 }
-
-bool build_await(const struct build *build, struct result *result, struct compile_lock *lock)
-{
-    const struct cache *cache = build->cache;
-    const uint64_t patience_ns = cache->settings.value[SETTING_LOCK_WAIT].number;
-    struct cause unused;
-    /* After a refusal, a second look might only find the same binary again. */
-    if (result->outcome != OUTCOME_MISS || result->cause.reason == REASON_REFUSED ||
-        patience_ns == 0 || !cache_can_store(cache, &unused))
-        return false;
-    compile_lock_take(lock, cache->dir, result->key, patience_ns);
-    if (!build_look_again(build, result))
-        return false;
-    compile_lock_release(lock);
-    return true;
-}

@@ -3,7 +3,6 @@
 #define CLCC_FLOW_LOOK_UP_H
 
 #include "flow/build.h"
-#include "store/compile_lock.h"
 
 /* The cause of a plain miss. */
 #define NO_SUCH_ENTRY "no entry has this key"
@@ -21,10 +20,6 @@ bool build_look_under(const struct build *build, const struct location *location
 
 /* Looks in the local folder alone, where another process may have stored the entry meanwhile. */
 bool build_look_again(const struct build *build, struct result *result);
-
-/* For a miss, waits while another process compiles the same key, and looks again. After false, the
- * caller may hold the lock, and must release it once the entry has been stored. */
-bool build_await(const struct build *build, struct result *result, struct compile_lock *lock);
 
 /* Whether the entry still lacks its machine code or the descriptions of its kernels. */
 bool build_is_unfinished(const struct build *build, const struct result *result);

@@ -10,56 +10,48 @@ static bool is_to_be_stored(const struct result *result, struct device_list devi
            device_list_find(devices, result->device) < devices.count;
 }
 
-static void give_up_misses(struct build *build, struct device_list devices,
-                           const struct cause *cause)
+static bool has_misses(const struct build *build, struct device_list devices)
 {
-    VEC_EACH(result, &build->results) {
-        if (!is_to_be_stored(*result, devices))
+    bool found = false;
+    VEC_EACH(result, &build->results)
+        found |= is_to_be_stored(*result, devices);
+    return found;
+}
+
+/* Passes on what the route has to say of the misses. */
+static void apply_route(struct build *build, struct device_list devices, const struct route *route)
+{
+    VEC_EACH(each, &build->results) {
+        struct result *result = *each;
+        if (!is_to_be_stored(result, devices))
             continue;
-        result_uncached(*result, *cause);
+        if (route->kind == ROUTE_UNCACHED)
+            result_uncached(result, route->cause);
+        else if (route->cause.reason != REASON_NONE && result->cause.reason == REASON_ABSENT)
+            result_miss(result, route->cause);
     }
 }
 
-/* Returns whether this process is to take the binaries after all. */
-static bool queue_misses(struct build *build, struct device_list devices)
+static bool queue_misses(struct build *build, struct device_list devices, enum job_time time)
 {
-    bool handed_back = false;
-    const struct result *harmful = NULL;
-    VEC_EACH(result, &build->results) {
-        const enum handing handing =
-            is_to_be_stored(*result, devices) ? queue_miss(build, *result) : HANDED_OVER;
-        handed_back |= handing == HANDED_BACK;
-        harmful = handing == HANDED_NOWHERE ? *result : harmful;
-    }
-    if (handed_back && harmful)
-        give_up_misses(build, devices, &harmful->cause);
-    return handed_back && !harmful;
+    bool done = true;
+    VEC_EACH(result, &build->results)
+        if (is_to_be_stored(*result, devices))
+            done &= queue_miss(build, *result, time);
+    return done;
 }
 
 /* A driver whose binaries can be torn reads them from a folder that it shares with every process
  * that builds the same source. It can crash while one of those replaces a file there. A unique -D
  * gives the build a folder of its own, but a link takes no -D. */
-static bool can_have_own_folder(const struct build *build)
+static bool needs_own_folder(const struct build *build)
 {
     return build_vendor(build)->binary_is_torn && !build->cache->own_tool &&
            build->recipe.stage != STAGE_LINK;
 }
 
-/* Whether it is likely that the application will take a binary. After an attempt that has stored
- * nothing, the driver's own cache is worth more. */
-static bool expects_to_take(struct build *build, struct device_list devices)
-{
-    struct cause unused;
-    bool wanted = false;
-    VEC_EACH(result, &build->results)
-        wanted |= is_to_be_stored(*result, devices) && cache_can_store(build->cache, &unused) &&
-                  !file_exists(
-                      store_path(&build->arena, build->cache->dir, (*result)->key, ITEM_UNCACHED));
-    return wanted && (!queue_takes_misses(build) || queue_has_nobody(build));
-}
-
 /* Compiles a second time, in a folder of its own, and takes the binaries from that program. */
-static void take_from_copy(struct run *run, struct device_list devices)
+static void take_from_copy(struct run *run, cl_program program, struct device_list devices)
 {
     struct build *build = run->build;
     cl_program own = build->recipe.program;
@@ -69,8 +61,7 @@ static void take_from_copy(struct run *run, struct device_list devices)
     cl_program copy = build_compile(build, run->context, devices, &status);
     build->unique_salt = false;
     build->recipe.program = own;
-    if (copy)
-        build_take(build, run->context, copy, devices, true);
+    build_take(build, run->context, copy ? copy : program, devices, copy != NULL);
     program_release(copy);
     VEC_EACH(each, &build->results) {
         struct result *result = *each;
@@ -82,15 +73,6 @@ static void take_from_copy(struct run *run, struct device_list devices)
     }
 }
 
-static bool has_misses(const struct build *build, struct device_list devices)
-{
-    struct cause unused;
-    bool found = false;
-    VEC_EACH(result, &build->results)
-        found |= is_to_be_stored(*result, devices);
-    return found && cache_can_store(build->cache, &unused);
-}
-
 static void make_without_device(struct run *run)
 {
     struct build *build = run->build;
@@ -99,7 +81,36 @@ static void make_without_device(struct run *run)
         build_keep(build, build->results.at[0]);
 }
 
-cl_program run_make(struct run *run, struct device_list devices)
+/* Sees to the binaries of a program that has been compiled. Returns whether this process has taken
+ * them. */
+static bool follow_route(struct run *run, cl_program program, struct device_list devices,
+                         struct route route)
+{
+    struct build *build = run->build;
+    const bool was_queued = route.kind == ROUTE_QUEUE;
+    if (route.kind != ROUTE_TAKE_HERE ||
+        (build_vendor(build)->can_take_binary && route_has_jobs(build))) {
+        build_take(build, run->context, program, devices, false);
+        VEC_EACH(result, &build->results)
+            if (is_to_be_stored(*result, devices))
+                binary_can_be_taken(*result);
+    }
+    apply_route(build, devices, &route);
+    if (was_queued && !queue_misses(build, devices, route.time)) {
+        route = route_choose(build, WORKER_HAS_FAILED);
+        apply_route(build, devices, &route);
+    }
+    if (route.kind != ROUTE_TAKE_HERE ||
+        (build->policy->before_take && !build->policy->before_take(build, program)))
+        return false;
+    if (was_queued && needs_own_folder(build) && has_misses(build, devices))
+        take_from_copy(run, program, devices);
+    else
+        build_take(build, run->context, program, devices, true);
+    return true;
+}
+
+cl_program run_make(struct run *run, struct device_list devices, struct route route)
 {
     struct build *build = run->build;
     const struct policy *policy = build->policy;
@@ -107,24 +118,11 @@ cl_program run_make(struct run *run, struct device_list devices)
         make_without_device(run);
         return NULL;
     }
-    const bool has_own_folder = can_have_own_folder(build) && expects_to_take(build, devices);
-    build->unique_salt = has_own_folder;
+    build->unique_salt =
+        route.kind == ROUTE_TAKE_HERE && needs_own_folder(build) && has_misses(build, devices);
     cl_program program = build_compile(build, run->context, devices, &run->status);
     build->unique_salt = false;
-    bool takes = program != NULL;
-    if (program && queue_takes_misses(build)) {
-        build_take(build, run->context, program, devices, false);
-        takes = queue_misses(build, devices);
-    }
-    if (takes && policy->before_take)
-        takes = policy->before_take(build, program);
-    if (takes && !has_own_folder && can_have_own_folder(build) && has_misses(build, devices)) {
-        take_from_copy(run, devices);
-        if (build->results.at[0]->product.kernels.size == 0)
-            build_take(build, run->context, program, devices, false);
-    } else if (takes) {
-        build_take(build, run->context, program, devices, true);
-    }
+    const bool takes = program && follow_route(run, program, devices, route);
     if (policy->before_store && !policy->before_store(build))
         return program;
     VEC_EACH(result, &build->results) {

@@ -5,205 +5,140 @@
 #include "flow/look_up.h"
 #include "jobs/queue.h"
 #include "jobs/worker.h"
-#include "os/process_room.h"
+#include "os/clock.h"
+#include "os/lock.h"
 #include "os/self.h"
 #include "remote/state.h"
 #include "store/kernels.h"
 
-/* What one request to the worker needs. */
-struct asker {
-    const struct build *build;
-    const struct result *result;
-    const char *dir;
-    const char *tool; /* NULL if there is none */
-    bool may_wake;    /* the tool may be started in the background */
-    const char *job_path;
-    struct arena arena;
+enum {
+    /* A worker that is killed as it starts is of no use, however short `lock_wait` is. */
+    START_SECONDS = 2
 };
 
-static enum finish_mode mode_of(const struct build *build)
-{
-    return (enum finish_mode)build->cache->settings.value[SETTING_FINISH].number;
-}
-
-/* A job holds the source for as long as it waits, so the setting must allow that. */
-static bool may_store_source(const struct build *build)
-{
-    return settings_on(&build->cache->settings, SETTING_KEEP_SOURCE);
-}
-
-static bool may_queue(const struct build *build)
-{
-    return PROCESSES_CAN_START && build->policy->leaves_work && build_makes_executable(build) &&
-           build->cache->no_writing.reason == REASON_NONE &&
-           build->uncached.reason == REASON_NONE && !build->cache->cache_only;
-}
-
-static bool has_tool(const struct build *build)
+static bool has_job(const struct build *build, const struct result *result)
 {
     struct arena arena = {0};
-    const bool found = spawn_find_tool(&arena, build->cache) != NULL;
+    const bool found = file_exists(store_path(&arena, build->cache->dir, result->key, ITEM_JOB));
     arena_free(&arena);
     return found;
 }
 
-static void begin(struct asker *asker, const struct build *build, const struct result *result)
+static void remove_job(const struct build *build, const struct result *result)
 {
-    *asker = (struct asker){.build = build, .result = result, .dir = build->cache->dir};
-    asker->job_path = store_path(&asker->arena, asker->dir, result->key, ITEM_JOB);
-    asker->tool = spawn_find_tool(&asker->arena, build->cache);
-    asker->may_wake = asker->tool && mode_of(build) != FINISH_MANUAL;
+    struct arena arena = {0};
+    store_remove(store_path(&arena, build->cache->dir, result->key, ITEM_JOB), NULL);
+    arena_free(&arena);
 }
 
-static enum worker_state wake(const struct asker *asker)
+uint64_t queue_patience_to_start(const struct build *build)
 {
-    return worker_wake(asker->tool, asker->build->cache, build_vendor(asker->build));
+    const uint64_t patience_ns = build_patience(build);
+    return patience_ns > START_SECONDS * NS_PER_SECOND ? patience_ns
+                                                       : START_SECONDS * NS_PER_SECOND;
 }
 
-static enum process_end await(const struct asker *asker, int file)
+/* Starts the background worker, unless it is running. Returns false if the tool has failed. */
+static bool wake(const struct build *build)
 {
-    return worker_run_job(
-        asker->tool, asker->build->cache, build_vendor(asker->build),
-        (struct awaited_job){asker->result->key, asker->result->product.compile_ns, .file = file});
+    const int fd = jobs_open_lock(build->cache->dir);
+    const enum lock_state state = lock_peek(fd, JOBS_WORKER_LOCK);
+    file_close(fd);
+    if (state != LOCK_FREE)
+        return state == LOCK_TAKEN;
+    const struct work_order order = {WORK_ALL, .patience_ns = queue_patience_to_start(build)};
+    return worker_start(build->cache, build_vendor(build), order) != PROCESS_FAILED;
 }
 
-/* Notes the launches, and this process as the owner. It returns false if the job is on hold. */
-static bool add_notes(struct asker *asker, struct span launches)
+static enum process_end await(struct build *build, struct work_order order)
 {
+    const uint64_t start_ns = clock_ns();
+    const enum process_end end = worker_start(build->cache, build_vendor(build), order);
+    build->waited_ns += clock_ns() - start_ns;
+    return end;
+}
+
+/* A job that has had all of `lock_wait` in vain would cost every later run the same. */
+static void do_during_call(struct build *build, const struct result *result,
+                           enum work_manner manner, int file)
+{
+    const uint64_t patience_ns = build_patience(build);
+    const enum process_end end =
+        patience_ns ? await(build, (struct work_order){manner, result->key, file, patience_ns})
+                    : PROCESS_LATE;
+    const bool had_its_chance =
+        patience_ns > build->cache->settings.value[SETTING_LOCK_WAIT].number / 2;
+    if (end == PROCESS_KILLED || (end == PROCESS_LATE && had_its_chance)) {
+        job_file_drop(build, result,
+                      end == PROCESS_LATE ? "it took longer than lock_wait" : "it was killed");
+        remove_job(build, result);
+    }
+}
+
+static void add_line(struct buf *lines, struct span notes, const char *line)
+{
+    if (!jobs_notes_hold(notes, line))
+        buf_printf(lines, "%s\n", line);
+}
+
+/* Notes the launches, and who is waiting for the job. It returns false if the job is on hold. */
+static bool add_notes(const struct build *build, const struct result *result, struct span launches)
+{
+    struct arena arena = {0};
     struct buf notes = {0};
     struct buf lines = {0};
-    jobs_read_notes(asker->dir, asker->result->key, &notes);
-    const char *owner = arena_printf(&asker->arena, NOTE_OWNER "%ld", process_id());
-    const bool held = jobs_notes_hold(buf_span(&notes), NOTE_HELD);
+    uint64_t run = 0;
+    jobs_read_notes(build->cache->dir, result->key, &notes);
+    const struct span known = buf_span(&notes);
+    const bool held = jobs_notes_hold(known, NOTE_HELD);
     /* The id of a container's first process means another one outside, which never ends. */
-    if (asker->may_wake && !held && process_id() != 1 && !jobs_notes_hold(buf_span(&notes), owner))
-        buf_printf(&lines, "%s\n", owner);
-    for (struct span launch; span_split(&launches, '\n', &launch);) {
-        const char *line = arena_printf(&asker->arena, NOTE_LAUNCH "%.*s", SPAN_ARG(launch));
-        if (!jobs_notes_hold(buf_span(&notes), line))
-            buf_printf(&lines, "%s\n", line);
-    }
-    if (lines.size && !lines.failed && !asker->arena.failed)
-        jobs_add_notes(asker->dir, asker->result->key, buf_span(&lines));
+    if (route_finish_mode(build) != FINISH_MANUAL && !held && process_id() != 1)
+        add_line(&lines, known, arena_printf(&arena, NOTE_OWNER "%ld", process_id()));
+    if (parse_number(span_of(variable_get(WAITING_RUN_VARIABLE)), &run))
+        add_line(&lines, known, arena_printf(&arena, NOTE_RUN "%llu", (unsigned long long)run));
+    for (struct span launch; span_split(&launches, '\n', &launch);)
+        add_line(&lines, known, arena_printf(&arena, NOTE_LAUNCH "%.*s", SPAN_ARG(launch)));
+    if (lines.size && !lines.failed && !arena.failed)
+        jobs_add_notes(build->cache->dir, result->key, buf_span(&lines));
     buf_free(&notes);
     buf_free(&lines);
+    arena_free(&arena);
     return !held;
 }
 
-/* Reads why the key's file of that kind was written, or returns false if there is none. */
-static bool read_reason(struct asker *asker, enum item_kind kind, struct cause *cause)
-{
-    const struct digest key = asker->result->key;
-    struct entry entry;
-    struct buf record = {0};
-    struct meta meta;
-    const bool found = store_open(&entry, store_path(&asker->arena, asker->dir, key, kind), key,
-                                  &record, &meta, NULL);
-    if (found)
-        because(cause, reason_named(meta.reason), "%s", meta.detail);
-    entry_close(&entry);
-    buf_free(&record);
-    return found;
-}
-
-bool queue_takes_misses(const struct build *build)
-{
-    return may_queue(build) && build_vendor(build)->slow_binary;
-}
-
-bool queue_is_open(const struct build *build)
-{
-    if (!queue_takes_misses(build) || !may_store_source(build))
-        return false;
-    return mode_of(build) == FINISH_MANUAL ||
-           (mode_of(build) == FINISH_BACKGROUND && !process_adopts_orphans() && has_tool(build));
-}
-
-bool queue_has_nobody(const struct build *build)
-{
-    return !queue_is_open(build) && !has_tool(build);
-}
-
-bool queue_can_hurry(const struct build *build)
-{
-    return mode_of(build) == FINISH_BACKGROUND;
-}
-
-static bool has_other_owner(const struct asker *asker)
+bool queue_has_job_of_peer(const struct build *build, const struct result *result, bool has_waited)
 {
     struct buf notes = {0};
-    bool found = false;
-    jobs_read_notes(asker->dir, asker->result->key, &notes);
+    bool found = has_waited;
+    jobs_read_notes(build->cache->dir, result->key, &notes);
     struct span rest = buf_span(&notes);
     for (uint64_t owner = 0; !found && jobs_next_owner(&rest, &owner);)
         found = owner != (uint64_t)process_id() && process_exists(owner);
     buf_free(&notes);
-    return found;
+    return found && jobs_peek(build->cache->dir, result->key).kind == JOB_MISS;
 }
 
-bool queue_is_crowded(const struct build *build, const struct result *result, bool has_waited)
+void queue_do_early(struct build *build, const struct result *result, uint64_t patience_ns)
 {
-    struct asker asker;
-    struct cause cause;
-    begin(&asker, build, result);
-    const bool is_crowded = read_reason(&asker, ITEM_JOB, &cause) &&
-                            cause.reason != REASON_UPGRADE &&
-                            (has_waited || has_other_owner(&asker));
-    arena_free(&asker.arena);
-    return is_crowded;
+    await(build, (struct work_order){WORK_EARLY, result->key, .patience_ns = patience_ns});
 }
 
-void queue_hurry(const struct build *build, const struct result *result)
+static bool leave_job(const struct build *build, struct result *result, enum job_time time)
 {
-    struct asker asker;
-    begin(&asker, build, result);
-    if (asker.tool && !process_limit_near())
-        worker_run_job(asker.tool, build->cache, build_vendor(build),
-                       (struct awaited_job){result->key, .file = -1, .is_early = true});
-    arena_free(&asker.arena);
-}
-
-static void explain_limit(struct result *result, const char *limit)
-{
-    because(&result->cause, REASON_PENDING,
-            "its entry is waiting for a worker (see 'clcc warm'), and none is started this near %s",
-            limit ? limit : "a limit on processes");
-}
-
-/* Returns false if no worker will ever do the job. `limit` names a limit on processes that is known
- * to be near, or is NULL. */
-static bool leave_job(struct asker *asker, struct result *result, const char *limit)
-{
-    struct cause first;
-    add_notes(asker, span_of(""));
+    add_notes(build, result, span_of(""));
     /* The first job stays: its log and time are those of a cold build. */
-    const bool waiting = read_reason(asker, ITEM_JOB, &first) && first.reason != REASON_UPGRADE;
-    if (!waiting && !job_file_store_miss(asker->build, result))
+    const bool is_waiting = jobs_peek(build->cache->dir, result->key).kind == JOB_MISS;
+    if (!is_waiting && !job_file_store_miss(build, result))
         return false;
-    const enum worker_state state = limit             ? WORKER_HAS_NO_ROOM
-                                    : asker->may_wake ? wake(asker)
-                                                      : WORKER_RUNS;
-    if (state == WORKER_FAILED) {
-        store_remove(asker->job_path, NULL);
+    if (time == JOB_IN_BACKGROUND && !wake(build)) {
+        remove_job(build, result);
         return false;
     }
-    if (reason_blames_remote(result->cause.reason))
-        return true;
-    if (state == WORKER_HAS_NO_ROOM)
-        explain_limit(result, limit ? limit : process_limit_near());
-    else if (waiting)
+    if (is_waiting && result->cause.reason != REASON_PENDING &&
+        !reason_blames_remote(result->cause.reason))
         because(&result->cause, REASON_PENDING,
                 "its entry is waiting for a worker (see 'clcc warm')");
     return true;
-}
-
-static enum handing give_up(struct result *result, const char *why)
-{
-    result_uncached(
-        result,
-        cause_of(REASON_JOB_DROPPED,
-                 "the binary is not taken, since that failed in another process: %.900s", why));
-    return HANDED_NOWHERE;
 }
 
 /* Takes the binary from the entry that a child has just made. */
@@ -223,42 +158,6 @@ static bool read_binary(const struct build *build, struct result *result)
     return found;
 }
 
-static enum handing leave_to_child(struct asker *asker, struct result *result)
-{
-    const char *limit = process_limit_near();
-    if (limit && may_store_source(asker->build) && leave_job(asker, result, limit))
-        return HANDED_OVER;
-    if (limit) {
-        result_uncached(
-            result,
-            cause_of(REASON_LIMIT, "no process is started to take the binary this near %s", limit));
-        return HANDED_NOWHERE;
-    }
-
-    const int file = job_file_in_memory(asker->build, result);
-    if (file < 0)
-        return HANDED_BACK;
-    const enum process_end end = await(asker, file);
-    file_close(file);
-    if (end == PROCESS_KILLED)
-        return give_up(result, "it was killed");
-    return end == PROCESS_SUCCEEDED && read_binary(asker->build, result) ? HANDED_OVER
-                                                                         : HANDED_BACK;
-}
-
-/* The application must not take a binary whose taking has crashed or stalled another process. */
-static enum handing hand_back(struct asker *asker, struct result *result)
-{
-    const struct drop drop = jobs_last_drop(asker->dir, result->key);
-    struct cause failure;
-    if (drop.fatal)
-        return give_up(result, drop.why.text);
-    if (read_reason(asker, ITEM_FAILED, &failure) &&
-        (failure.reason == REASON_CRASH || failure.reason == REASON_TIMEOUT))
-        return give_up(result, failure.text);
-    return HANDED_BACK;
-}
-
 bool binary_can_be_taken(struct result *result)
 {
     const struct target *target = result->target;
@@ -271,30 +170,22 @@ bool binary_can_be_taken(struct result *result)
     return false;
 }
 
-static enum handing hand_over(struct asker *asker, struct result *result)
+bool queue_miss(struct build *build, struct result *result, enum job_time time)
 {
-    if (!binary_can_be_taken(result))
-        return HANDED_NOWHERE;
-    const struct drop drop = jobs_last_drop(asker->dir, result->key);
-    if (drop.recent && drop.fatal)
-        return give_up(result, drop.why.text);
-    if (drop.recent && result->cause.reason == REASON_ABSENT)
-        because(&result->cause, REASON_JOB_DROPPED,
-                "the entry was made during the call, since a worker could not: %.900s",
-                drop.why.text);
-    if (!drop.recent && queue_is_open(asker->build) && leave_job(asker, result, NULL))
-        return HANDED_OVER;
-    const enum handing handing = asker->tool ? leave_to_child(asker, result) : HANDED_BACK;
-    return handing == HANDED_BACK ? hand_back(asker, result) : handing;
-}
-
-enum handing queue_miss(struct build *build, struct result *result)
-{
-    struct asker asker;
-    begin(&asker, build, result);
-    const enum handing handing = hand_over(&asker, result);
-    arena_free(&asker.arena);
-    return handing;
+    if (time != JOB_DURING_CALL)
+        return leave_job(build, result, time);
+    const int file = job_file_in_memory(build, result);
+    if (file < 0)
+        return false;
+    do_during_call(build, result, WORK_GIVEN, file);
+    file_close(file);
+    if (read_binary(build, result))
+        return true;
+    if (build_patience(build) > 0)
+        return false;
+    result_uncached(result,
+                    cause_of(REASON_JOB_DROPPED, "its binary was not taken within lock_wait"));
+    return true;
 }
 
 void queue_keep_launches(const struct build *build, const struct result *result)
@@ -310,58 +201,28 @@ void queue_keep_launches(const struct build *build, const struct result *result)
                 buf_printf(&launches, "%s %.*s\n", record_text(kernel, "name"), SPAN_ARG(shape));
         }
     }
-    if (launches.size && !launches.failed && may_queue(build) &&
-        cache_can_store(build->cache, &unused)) {
-        struct asker asker;
-        begin(&asker, build, result);
-        add_notes(&asker, buf_span(&launches));
-        arena_free(&asker.arena);
-    }
+    if (launches.size && !launches.failed && route_has_jobs(build) &&
+        cache_can_store(build->cache, &unused))
+        add_notes(build, result, buf_span(&launches));
     buf_free(&launches);
 }
 
 void queue_push(const struct build *build, const struct result *result)
 {
     /* A caller that leaves no work behind empties the push queue itself. */
-    if (!remote_queue_push(build->cache, result->key) || !build->policy->leaves_work)
-        return;
-    struct asker asker;
-    begin(&asker, build, result);
-    if (asker.may_wake)
-        wake(&asker);
-    arena_free(&asker.arena);
+    if (remote_queue_push(build->cache, result->key) && build->policy->leaves_work &&
+        route_can_detach(build))
+        wake(build);
 }
 
-/* Has the worker do a job that has just been stored. */
-static void see_to_upgrade(const struct asker *asker, bool may_wait)
+/* Returns false if no job is waiting afterwards. */
+static bool leave_finishing_job(const struct build *build, const struct result *result,
+                                struct span launches)
 {
-    const struct build *build = asker->build;
-    if (!asker->may_wake)
-        return;
-    if (mode_of(build) == FINISH_INLINE) {
-        if (!process_limit_near())
-            await(asker, -1);
-        return;
-    }
-    /* Descriptions save no time later, so nobody waits for them. */
-    if (wake(asker) == WORKER_WOULD_STAY && may_wait && !build_vendor(build)->makes_kernels_slowly)
-        await(asker, -1);
-}
-
-static void ask_for_upgrade(const struct build *build, const struct result *result,
-                            struct span launches)
-{
-    struct asker asker;
     struct cause unused;
-    begin(&asker, build, result);
-    if ((asker.tool || mode_of(build) != FINISH_INLINE) && !result->search.in_memory &&
-        !jobs_last_drop(asker.dir, result->key).recent && cache_can_store(build->cache, &unused) &&
-        add_notes(&asker, launches) &&
-        (file_exists(asker.job_path) || job_file_store_upgrade(build, result))) {
-        see_to_upgrade(&asker, launches.size == 0);
-        queue_push(build, result);
-    }
-    arena_free(&asker.arena);
+    return !result->search.in_memory && !jobs_last_drop(build->cache->dir, result->key).recent &&
+           cache_can_store(build->cache, &unused) && add_notes(build, result, launches) &&
+           (has_job(build, result) || job_file_store_upgrade(build, result));
 }
 
 static bool has_room(struct span kernel)
@@ -374,23 +235,27 @@ static bool has_room(struct span kernel)
  */
 static bool launches_are_left(const struct build *build, const struct result *result)
 {
-    struct arena arena = {0};
-    const bool has_job = file_exists(store_path(&arena, build->cache->dir, result->key, ITEM_JOB));
-    arena_free(&arena);
-    return has_job ||
+    return has_job(build, result) ||
            result->target->vendor->variants->are_in_own_cache(
                buf_span(&result->product.binary), buf_span(&result->product.kernels), has_room);
 }
 
-void queue_unfinished(const struct build *build, const struct result *result)
+void queue_unfinished(struct build *build, const struct result *result)
 {
     const bool hit = result->outcome == OUTCOME_HIT;
-    if (!may_queue(build) || !outcome_is_cached(result->outcome) ||
-        (hit && mode_of(build) == FINISH_INLINE))
+    if (!route_has_jobs(build) || !outcome_is_cached(result->outcome) ||
+        (hit && route_finish_mode(build) == FINISH_INLINE))
         return;
-    if (build_is_unfinished(build, result) ||
-        (hit && queue_wants_launches(build) && launches_are_left(build, result)))
-        ask_for_upgrade(build, result, span_of(""));
+    if (!(build_is_unfinished(build, result) ||
+          (hit && queue_wants_launches(build) && launches_are_left(build, result))) ||
+        !leave_finishing_job(build, result, span_of("")))
+        return;
+    const enum job_time time = route_finishing_time(build);
+    if (time == JOB_IN_BACKGROUND)
+        wake(build);
+    else if (time == JOB_DURING_CALL)
+        do_during_call(build, result, WORK_QUEUED, -1);
+    queue_push(build, result);
 }
 
 bool queue_wants_launches(const struct build *build)
@@ -398,11 +263,15 @@ bool queue_wants_launches(const struct build *build)
     VEC_EACH(result, &build->results)
         if (result_is_portable(*result))
             return false;
-    return may_queue(build) && build_vendor(build)->variants && mode_of(build) != FINISH_INLINE;
+    return route_has_jobs(build) && build_vendor(build)->variants &&
+           route_finish_mode(build) != FINISH_INLINE;
 }
 
 void queue_launches(const struct build *build, const struct result *result, struct span launches)
 {
-    if (launches.size)
-        ask_for_upgrade(build, result, launches);
+    if (launches.size == 0 || !leave_finishing_job(build, result, launches))
+        return;
+    if (route_can_detach(build))
+        wake(build);
+    queue_push(build, result);
 }

@@ -1,50 +1,31 @@
-/* The work that an application leaves to the worker, as the `finish` setting says. The worker takes
- * binaries where that is slow, and finishes entries. job_file.h and jobs/queue.h describe the
- * files.
- *
- * Taking a slow binary can crash. So it is done by the background worker, or else by a child
- * process that the call waits for. The application takes the binary itself only if there is no
- * tool, or if the child has failed for a reason that has nothing to do with the binary. */
+/* The jobs that an application leaves to the worker, which takes binaries where that is slow, and
+ * finishes entries. route.h decides when a job is done. job_file.h and jobs/queue.h describe the
+ * files. */
 #ifndef CLCC_FLOW_QUEUE_H
 #define CLCC_FLOW_QUEUE_H
 
-#include "flow/build.h"
-
-/* Whether this build's misses go to queue_miss. */
-bool queue_takes_misses(const struct build *build);
-
-/* Whether the misses will most likely be left for later, so that the call makes no entry. */
-bool queue_is_open(const struct build *build);
-
-/* Whether it is already clear that queue_miss will find no process to hand a miss to. */
-bool queue_has_nobody(const struct build *build);
-
-/* A crowd is several processes or threads that miss one key at the same time. The first leaves a
- * job as usual. Instead of compiling too, the next one hurries that job: it has a child make the
- * entry now, and waits for that. The job stays, for the launches that are still to come. */
-bool queue_can_hurry(const struct build *build);
-bool queue_is_crowded(const struct build *build, const struct result *result, bool has_waited);
-void queue_hurry(const struct build *build, const struct result *result);
+#include "flow/route.h"
 
 /* For a miss whose kernels are known. If taking its binary would crash any process, this makes the
  * result uncached and returns false. */
 bool binary_can_be_taken(struct result *result);
 
-enum handing {
-    HANDED_OVER,   /* the miss has a job or an entry, or has become uncached */
-    HANDED_BACK,   /* the caller is to take the binary */
-    HANDED_NOWHERE /* it has become uncached, and the caller must take no binary of this program */
-};
-
 /* Call this after build_compile, and after build_take without binaries. If the entry is made during
- * the call, the result gets its binary. */
-enum handing queue_miss(struct build *build, struct result *result);
+ * the call, the result gets its binary. It returns false if the job has failed, or will never be
+ * done. */
+bool queue_miss(struct build *build, struct result *result, enum job_time time);
+
+/* Whether the key's job, for a miss, is that of a process which has missed at the same time. */
+bool queue_has_job_of_peer(const struct build *build, const struct result *result, bool has_waited);
+
+/* Has that job done now. It stays queued, for the launches that are still to come. */
+void queue_do_early(struct build *build, const struct result *result, uint64_t patience_ns);
 
 /* Notes the launches of an entry that the driver has refused, for the entry that replaces it. */
 void queue_keep_launches(const struct build *build, const struct result *result);
 
 /* Queues a job for a hit or a stored miss, if the entry is less finished than it could be. */
-void queue_unfinished(const struct build *build, const struct result *result);
+void queue_unfinished(struct build *build, const struct result *result);
 
 /* Has the entry pushed to the remote, if the settings say so. Call it after queueing any job for
  * the entry. */
@@ -56,5 +37,8 @@ bool queue_wants_launches(const struct build *build);
 /* Queues launches that the entry has no code for, as lines of "KERNEL SHAPE". This makes no call to
  * the driver, and waits for no job. The build's scan may have been freed. */
 void queue_launches(const struct build *build, const struct result *result, struct span launches);
+
+/* How long an application waits for the tool to start and detach. */
+uint64_t queue_patience_to_start(const struct build *build);
 
 #endif

@@ -1,6 +1,7 @@
 #include "flow/run.h"
 
 #include "flow/account.h"
+#include "flow/crowd.h"
 #include "flow/fetch.h"
 #include "flow/keep.h"
 #include "flow/link.h"
@@ -13,7 +14,8 @@
 
 /* Returns one device for each missing target, so that the other devices can be loaded. The list is
  * empty if that would save nothing, or if a missing target will yield no binary. */
-static struct device_list plan_partial(struct run *run, struct cause *why_not)
+static struct device_list plan_partial(struct run *run, const struct route *route,
+                                       struct cause *why_not)
 {
     struct build *build = run->build;
     struct device_list missing = {arena_alloc(&build->arena, run->all.count * sizeof(cl_device_id)),
@@ -29,11 +31,13 @@ static struct device_list plan_partial(struct run *run, struct cause *why_not)
     }
     /* The application's own program must be the one that fails, and is built for all or none. And
      * a miss that is left to a worker has no binary to load. */
-    const bool all_or_none =
-        build->recipe.program || build->recipe.stage != STAGE_BUILD || queue_is_open(build);
+    const bool all_or_none = build->recipe.program || build->recipe.stage != STAGE_BUILD ||
+                             (route->kind == ROUTE_QUEUE && route->time != JOB_DURING_CALL);
     if (all_or_none)
         because(why_not, REASON_OTHER_DEVICE, "another device of this build was not cached");
-    if (all_or_none || missing.count == run->all.count || !cache_can_store(build->cache, why_not))
+    else if (route->kind == ROUTE_UNCACHED)
+        *why_not = route->cause;
+    if (all_or_none || missing.count == run->all.count || route->kind == ROUTE_UNCACHED)
         missing.count = 0;
     return missing;
 }
@@ -61,7 +65,9 @@ static void run_units(const struct run *run)
     for (size_t i = 0; i < recipe->input_count && recipe->inputs[i].unit; i++) {
         struct link_input *input = &recipe->inputs[i];
         const uint64_t start = clock_ns();
+        input->unit->waited_ns = run->build->waited_ns;
         input->program = build_run(input->unit, run->context, &input->unit_status);
+        run->build->waited_ns = input->unit->waited_ns;
         input->unit_ns = clock_ns() - start;
         if (input->unit_status != CL_SUCCESS)
             return;
@@ -79,9 +85,10 @@ static cl_program compile_what_is_missing(struct run *run)
     /* A program cannot mix binaries and source. So compile what is missing on its own, and load
      * the new binaries together with the cached ones. */
     struct cause cause;
-    const struct device_list missing = plan_partial(run, &cause);
+    struct route route = route_choose(build, WORKER_UNTRIED);
+    const struct device_list missing = plan_partial(run, &route, &cause);
     if (missing.count) {
-        cl_program part = run_make(run, missing);
+        cl_program part = run_make(run, missing, route);
         if (!part)
             return NULL;
         program_release(part);
@@ -89,36 +96,10 @@ static cl_program compile_what_is_missing(struct run *run)
         if (program)
             return program;
         because(&cause, REASON_OTHER_DEVICE, "another device of this build has no usable binary");
+        route = route_choose(build, WORKER_UNTRIED);
     }
     forgo_binaries(build, &cause);
-    return run_make(run, run->all);
-}
-
-/* Returns true if another process has made the entry meanwhile. Where misses are left to the
- * worker, the lock's holder leaves only a job. Then one of those who waited has that job done at
- * once, and the others wait a second time. */
-static bool await_entry(const struct build *build, struct result *result, struct compile_lock *lock)
-{
-    if (!queue_is_open(build))
-        return build_await(build, result, lock);
-    if (!queue_can_hurry(build))
-        return false;
-    if (build_await(build, result, lock))
-        return true;
-    if (!queue_is_crowded(build, result, lock->has_waited))
-        return false;
-    if (!lock->has_file) {
-        compile_lock_release(lock);
-        if (build_await(build, result, lock))
-            return true;
-    }
-    if (!lock->has_file)
-        return false;
-    queue_hurry(build, result);
-    if (!build_look_again(build, result))
-        return false;
-    compile_lock_release(lock);
-    return true;
+    return run_make(run, run->all, route);
 }
 
 /* A build locks at most one key, and a link locks its own before those of its units. So no two
@@ -132,7 +113,7 @@ static cl_program compile_once(struct run *run)
         if ((*result)->outcome == OUTCOME_HIT)
             continue;
         if (build->cache->cache_only || build->policy->never_waits ||
-            !await_entry(build, *result, &lock))
+            !crowd_await(build, *result, &lock))
             break;
         found = true;
     }

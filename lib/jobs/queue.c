@@ -9,7 +9,7 @@
 enum {
     MAX_NOTES_SIZE = 16 * 1024 * 1024,
     DROPPED_SECONDS = 3600,
-    FATAL_SECONDS = 24 * 3600,
+    HARMFUL_SECONDS = 24 * 3600,
     REWRITE_SECONDS = 120
 };
 
@@ -78,23 +78,84 @@ void jobs_add_notes(const char *dir, struct digest key, struct span lines)
     arena_free(&arena);
 }
 
+/* Of the jobs of earlier releases, only that of a miss has a key's fields. */
+enum job_kind job_kind_of(const struct entry *job, struct span settings)
+{
+    const uint64_t kind = record_number(settings, "kind");
+    return kind == JOB_MISS || (kind == JOB_NONE && job->section[SECTION_KEY].size) ? JOB_MISS
+                                                                                    : JOB_FINISH;
+}
+
+/* A file of the queue, as far as it is read here. Free it whatever happened. */
+struct job_head {
+    struct arena arena;
+    struct entry entry;
+    struct buf record;
+    struct buf settings;
+    struct meta meta;
+};
+
+static bool read_head(struct job_head *head, const char *dir, struct digest key,
+                      enum item_kind kind)
+{
+    *head = (struct job_head){0};
+    return store_open(&head->entry, store_path(&head->arena, dir, key, kind), key, &head->record,
+                      &head->meta, NULL) &&
+           entry_read(&head->entry, SECTION_JOB, &head->settings, NULL);
+}
+
+static void free_head(struct job_head *head)
+{
+    entry_close(&head->entry);
+    buf_free(&head->record);
+    buf_free(&head->settings);
+    arena_free(&head->arena);
+}
+
+struct queued_job jobs_peek(const char *dir, struct digest key)
+{
+    struct job_head head;
+    struct queued_job job = {0};
+    if (read_head(&head, dir, key, ITEM_JOB))
+        job = (struct queued_job){job_kind_of(&head.entry, buf_span(&head.settings)),
+                                  head.meta.compile_ns};
+    free_head(&head);
+    return job;
+}
+
+/* A drop of an earlier release has no kind, and may have been harmful. */
 struct drop jobs_last_drop(const char *dir, struct digest key)
 {
-    struct arena arena = {0};
-    struct buf record = {0};
-    struct entry entry;
-    struct meta meta;
+    struct job_head head;
     struct drop drop = {0};
-    if (store_open(&entry, store_path(&arena, dir, key, ITEM_DROPPED), key, &record, &meta, NULL)) {
-        drop.fatal = span_starts(span_of(meta.detail), COMPILER_CRASHED) ||
-                     span_starts(span_of(meta.detail), COMPILER_TIMED_OUT);
-        drop.recent = entry.status.stamp.modified_ns +
-                          (drop.fatal ? FATAL_SECONDS : DROPPED_SECONDS) * NS_PER_SECOND >
+    if (read_head(&head, dir, key, ITEM_DROPPED)) {
+        const bool has_failed = record_number(buf_span(&head.settings), "kind") == DROP_FAILED;
+        drop.kind = has_failed ? DROP_FAILED : DROP_HARMFUL;
+        drop.recent = head.entry.status.stamp.modified_ns +
+                          (has_failed ? DROPPED_SECONDS : HARMFUL_SECONDS) * NS_PER_SECOND >
                       clock_wall_ns();
-        fail(&drop.why, FAULT_INVALID, "%s", meta.detail);
+        fail(&drop.why, FAULT_INVALID, "%s", head.meta.detail);
     }
-    entry_close(&entry);
-    buf_free(&record);
-    arena_free(&arena);
+    free_head(&head);
     return drop;
+}
+
+void jobs_drop(const struct cache *cache, const struct entry_content *job, enum drop_kind kind,
+               const char *why)
+{
+    struct entry_content content = *job;
+    struct buf meta = {0};
+    struct buf settings = {0};
+    buf_set(&meta, content.section[SECTION_META]);
+    record_set(&meta, "reason", span_of(reason_name(REASON_JOB_DROPPED)));
+    record_set(&meta, "detail", span_of(why));
+    record_add_number(&settings, "kind", kind);
+    content.section[SECTION_META] = buf_span(&meta);
+    content.section[SECTION_JOB] = buf_span(&settings);
+    if (!settings_on(&cache->settings, SETTING_KEEP_SOURCE))
+        content.section[SECTION_SOURCE] = content.section[SECTION_RECIPE] = span_of("");
+    if (!meta.failed && !settings.failed)
+        cache_put(cache, &content, ITEM_DROPPED, PUBLISH_REPLACE, NULL);
+    buf_free(&meta);
+    buf_free(&settings);
 }

@@ -5,10 +5,10 @@
  *     KEY.dropped   a job that kept failing, with the reason
  *     KEY.push      the entry goes to the remote once no job is left for it (remote/state.h)
  *
- *     note = "owner " pid "\n" | "launch " kernel " " shape "\n" | "held\n"
+ *     note = "owner " pid "\n" | "run " id "\n" | "launch " kernel " " shape "\n" | "held\n"
  *
- * The owner is the application that asked last. The worker writes "held" when the job needs a
- * device that only `clcc warm` may take.
+ * The owner is the application that asked last. A run is a `clcc run --wait` that will wait for
+ * the job. The worker writes "held" when the job needs a device that only `clcc warm` may take.
  *
  * A look-ahead (flow/look_ahead.h) has notes under a key of its own, for as long as it runs. They
  * have the owners, and a line for each build of theirs:
@@ -26,13 +26,17 @@
 #ifndef CLCC_JOBS_QUEUE_H
 #define CLCC_JOBS_QUEUE_H
 
-#include "store/store.h"
+#include "store/cache.h"
 
 #define NOTE_OWNER "owner "
+#define NOTE_RUN "run "
 #define NOTE_LAUNCH "launch "
 #define NOTE_HELD "held"
 #define NOTE_HIT "hit "
 #define NOTE_MISS "miss "
+
+/* Holds the id of the innermost `clcc run --wait` around a process. */
+#define WAITING_RUN_VARIABLE "CLCC_RUN_WAIT"
 
 enum {
     JOBS_WORKER_LOCK = 0,
@@ -61,17 +65,41 @@ bool jobs_next_owner(struct span *notes, uint64_t *owner);
 /* Appends lines to the job's notes. Call store_prepare first. */
 void jobs_add_notes(const char *dir, struct digest key, struct span lines);
 
-/* The reason of a dropped job starts with one of these when the driver is to blame. */
-#define COMPILER_CRASHED "the compiler crashed"
-#define COMPILER_TIMED_OUT "the compiler timed out"
+/* The numbers of both kinds are stored, in the field "kind" of a JOBS section. */
+enum job_kind {
+    JOB_NONE,
+    JOB_MISS,   /* it makes an entry */
+    JOB_FINISH, /* it adds to one that exists */
+};
+
+enum drop_kind {
+    DROP_NONE,
+    DROP_FAILED,
+    DROP_HARMFUL, /* it crashed a process, or ran out of time or memory */
+};
+
+/* `settings` is the job's JOBS section. */
+enum job_kind job_kind_of(const struct entry *job, struct span settings);
+
+struct queued_job {
+    enum job_kind kind;
+    uint64_t compile_ns; /* of the application's build */
+};
+
+/* The result is zeroed unless a job for this key is waiting. */
+struct queued_job jobs_peek(const char *dir, struct digest key);
 
 struct drop {
+    enum drop_kind kind;
     bool recent; /* it was dropped so recently that another job would fail too */
-    bool fatal;  /* it crashed or stalled the worker, however long ago */
     struct error why;
 };
 
 /* The result is zeroed unless a job for this key has been dropped. */
 struct drop jobs_last_drop(const char *dir, struct digest key);
+
+/* Leaves the record of a job that is given up. */
+void jobs_drop(const struct cache *cache, const struct entry_content *job, enum drop_kind kind,
+               const char *why);
 
 #endif

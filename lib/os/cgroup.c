@@ -1,5 +1,7 @@
 #include "os/cgroup.h"
 
+#include <stdlib.h>
+
 #include "base/record.h"
 #include "os/file.h"
 
@@ -8,6 +10,26 @@
 enum {
     MAX_FILE_SIZE = 64 * 1024
 };
+
+uint64_t kernel_number_in(const struct buf *text, const char *label)
+{
+    const char *start = strstr(buf_text(text), label);
+    char *end = NULL;
+    if (!start)
+        return UINT64_MAX;
+    start += strlen(label);
+    const uint64_t number = strtoull(start, &end, 10);
+    return end == start ? UINT64_MAX : number;
+}
+
+uint64_t kernel_number(const char *path, const char *label)
+{
+    struct buf text = {0};
+    file_read(path, MAX_FILE_SIZE, &text, NULL);
+    const uint64_t number = kernel_number_in(&text, label);
+    buf_free(&text);
+    return number;
+}
 
 static void add_upwards(name_list *folders, struct arena *arena, const char *mount,
                         struct span path)

@@ -13,4 +13,12 @@ uint64_t clock_wall_ns(void);
 /* A signal may end the sleep early. */
 void clock_sleep(uint64_t ns);
 
+/* Sleeps between two looks at something that has been waited for that long. The naps grow with the
+ * wait, but add little to it. */
+static inline void clock_nap(uint64_t waited_ns)
+{
+    const uint64_t length = NS_PER_MS / 4 + waited_ns / 20;
+    clock_sleep(length < 20 * NS_PER_MS ? length : 20 * NS_PER_MS);
+}
+
 #endif

@@ -168,12 +168,23 @@ int file_in_memory(struct span bytes)
     return -1;
 }
 
-static bool write_new_file(const char *path, struct span bytes)
+/* `before` may be NULL. A disk without permissions, or an owner that only root can give, is no
+ * failure. */
+static bool write_like(int fd, const struct stat *before, struct span bytes)
+{
+    if (before && fchown(fd, before->st_uid, before->st_gid) != 0)
+        (void)!fchown(fd, (uid_t)-1, before->st_gid);
+    if (before)
+        fchmod(fd, before->st_mode & 0777);
+    return write_within_limit(fd, bytes);
+}
+
+static bool write_new_file(const char *path, const struct stat *before, struct span bytes)
 {
     const int fd = open_retrying(path, O_WRONLY | O_CREAT | O_EXCL);
     if (fd < 0)
         return false;
-    const bool written = write_within_limit(fd, bytes);
+    const bool written = write_like(fd, before, bytes);
     return close(fd) == 0 && written;
 }
 
@@ -184,7 +195,7 @@ enum unnamed {
 };
 
 /* Writes a file that has no name, and gives it the name `path` once it is complete. */
-static enum unnamed write_unnamed(char *path, struct span bytes)
+static enum unnamed write_unnamed(char *path, const struct stat *before, struct span bytes)
 {
     char *slash = strrchr(path, '/');
     char link[32];
@@ -197,7 +208,7 @@ static enum unnamed write_unnamed(char *path, struct span bytes)
         return UNNAMED_IMPOSSIBLE;
     snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
     enum unnamed result = UNNAMED_FAILED;
-    if (write_within_limit(fd, bytes))
+    if (write_like(fd, before, bytes))
         result = linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 || errno == EEXIST
                      ? UNNAMED_DONE
                      : UNNAMED_IMPOSSIBLE;
@@ -222,15 +233,18 @@ bool file_publish(const char *path, struct span bytes, enum publish how, struct 
     if (temporary.failed)
         return fail_memory(error);
 
+    struct stat status;
+    const struct stat *before =
+        how == PUBLISH_AS_BEFORE && stat(path, &status) == 0 ? &status : NULL;
     /* With nothing to replace, the temporary name is not needed at all. */
     const bool direct = how == PUBLISH_IF_ABSENT;
     char *suffix = temporary.data + strlen(path);
     *suffix = direct ? '\0' : '.';
-    const enum unnamed unnamed = write_unnamed(temporary.data, bytes);
+    const enum unnamed unnamed = write_unnamed(temporary.data, before, bytes);
     *suffix = '.';
     bool done = unnamed == UNNAMED_DONE;
     if (unnamed == UNNAMED_IMPOSSIBLE)
-        done = write_new_file(temporary.data, bytes);
+        done = write_new_file(temporary.data, before, bytes);
     if (done && !(direct && unnamed == UNNAMED_DONE))
         done = move_into_place(temporary.data, path, how);
     if (!done) {

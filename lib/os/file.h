@@ -136,6 +136,7 @@ int file_in_memory(struct span bytes);
 enum publish {
     PUBLISH_IF_ABSENT, /* an existing file wins, and that is success */
     PUBLISH_REPLACE,
+    PUBLISH_AS_BEFORE, /* replace, and keep the permissions and the owner of the existing file */
 };
 
 /* The end of the name of a file that file_publish has not finished. */

@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "os/clock.h"
 #include "os/retry.h"
 
 struct launch {
@@ -116,9 +117,9 @@ static bool start_keeper(struct process *process, const struct launch *launch)
 
 static bool set_up(struct launch *launch)
 {
-    static const short flags[] = {[PROCESS_OWN_GROUP] = POSIX_SPAWN_SETPGROUP,
-                                  [PROCESS_UNNOTICED] = POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF |
-                                                        POSIX_SPAWN_SETSIGMASK};
+    static const short flags[] = {
+        [PROCESS_OWN_GROUP] = POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK,
+        [PROCESS_UNNOTICED] = POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK};
     sigset_t all;
     sigset_t none;
     sigfillset(&all);
@@ -187,6 +188,39 @@ enum process_end process_wait(struct process *process)
     process->id = 0;
     process->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
     return end_of(status);
+}
+
+bool process_await(const struct process *process, uint64_t patience_ns)
+{
+    const uint64_t start_ns = clock_ns();
+    for (;;) {
+        siginfo_t ended = {0};
+        if (waitid(P_PID, (id_t)(process->keeper ? process->keeper : process->id), &ended,
+                   WEXITED | WNOHANG | WNOWAIT | (process->keeper ? (int)__WCLONE : 0)) != 0 ||
+            ended.si_pid)
+            return true;
+        const uint64_t waited_ns = clock_ns() - start_ns;
+        if (waited_ns >= patience_ns)
+            return false;
+        clock_nap(waited_ns);
+    }
+}
+
+enum process_end process_wait_at_most(struct process *process, uint64_t patience_ns)
+{
+    const uint64_t grace_ns = 200 * NS_PER_MS;
+    if (process_await(process, patience_ns))
+        return process_wait(process);
+    kill(process->id, SIGTERM);
+    kill(process->id, SIGCONT);
+    if (!process_await(process, grace_ns)) {
+        process_kill(process);
+        /* A child that hangs on a disk does not even die. Its keeper does. */
+        if (!process_await(process, grace_ns) && process->keeper)
+            kill(process->keeper, SIGKILL);
+    }
+    process_wait(process);
+    return PROCESS_LATE;
 }
 
 bool process_exists(uint64_t id)

@@ -58,6 +58,7 @@ enum process_end {
     PROCESS_SUCCEEDED, /* as far as can be told */
     PROCESS_FAILED,
     PROCESS_KILLED,
+    PROCESS_LATE, /* it was killed because its time was up */
 };
 
 /* On failure errno says why, except for an unnoticed child. */
@@ -67,6 +68,13 @@ bool process_start(struct process *process, const struct process_setup *setup);
 void process_kill(const struct process *process);
 
 enum process_end process_wait(struct process *process);
+
+/* Whether the child ends within that time. Call process_wait afterwards all the same. */
+bool process_await(const struct process *process, uint64_t patience_ns);
+
+/* In the place of process_wait. A child that is late is asked to end, and is killed a moment later.
+ */
+enum process_end process_wait_at_most(struct process *process, uint64_t patience_ns);
 
 /* Whether any user has a process with this id. */
 bool process_exists(uint64_t id);

@@ -1,6 +1,5 @@
 #include "os/process_room.h"
 
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -13,28 +12,6 @@ enum {
     SPARE_PROCESSES = 16
 };
 
-/* Gives the number after `label`, which may be "". Where there is no number, as when a limit reads
- * "max", it gives UINT64_MAX. */
-static uint64_t number_after(const struct buf *text, const char *label)
-{
-    const char *start = strstr(buf_text(text), label);
-    char *end = NULL;
-    if (!start)
-        return UINT64_MAX;
-    start += strlen(label);
-    const uint64_t number = strtoull(start, &end, 10);
-    return end == start ? UINT64_MAX : number;
-}
-
-static uint64_t number_in(const char *path, const char *label)
-{
-    struct buf text = {0};
-    file_read(path, MAX_FILE_SIZE, &text, NULL);
-    const uint64_t number = number_after(&text, label);
-    buf_free(&text);
-    return number;
-}
-
 static uint64_t count_users_threads(struct arena *arena)
 {
     uint64_t count = 0;
@@ -46,8 +23,8 @@ static uint64_t count_users_threads(struct arena *arena)
         if (!is_digit(**name) ||
             !file_read(arena_printf(arena, "/proc/%s/status", *name), MAX_FILE_SIZE, &status, NULL))
             continue;
-        const uint64_t threads = number_after(&status, "\nThreads:");
-        if (number_after(&status, "\nUid:") == getuid())
+        const uint64_t threads = kernel_number_in(&status, "\nThreads:");
+        if (kernel_number_in(&status, "\nUid:") == getuid())
             count += threads == UINT64_MAX ? 1 : threads;
     }
     buf_free(&status);
@@ -64,17 +41,18 @@ static bool user_has_room(struct arena *arena, uint64_t needed)
     /* The number of all threads on the machine is cheap to get, and is usually low enough to
      * decide. */
     const uint64_t most = limit.rlim_cur - needed;
-    return number_in("/proc/loadavg", "/") <= most || count_users_threads(arena) <= most;
+    return kernel_number("/proc/loadavg", "/") <= most || count_users_threads(arena) <= most;
 }
 
 static bool groups_have_room(struct arena *arena, uint64_t needed)
 {
     const name_list folders = cgroup_folders(arena, "pids");
     VEC_EACH(folder, &folders) {
-        const uint64_t limit = number_in(arena_printf(arena, "%s/pids.max", *folder), "");
-        const uint64_t used = limit == UINT64_MAX
-                                  ? UINT64_MAX
-                                  : number_in(arena_printf(arena, "%s/pids.current", *folder), "");
+        const uint64_t limit = kernel_number(arena_printf(arena, "%s/pids.max", *folder), "");
+        const uint64_t used =
+            limit == UINT64_MAX
+                ? UINT64_MAX
+                : kernel_number(arena_printf(arena, "%s/pids.current", *folder), "");
         if (used != UINT64_MAX && used + needed > limit)
             return false;
     }

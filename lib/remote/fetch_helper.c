@@ -6,6 +6,7 @@
 
 #include "base/record.h"
 #include "jobs/tool.h"
+#include "os/clock.h"
 #include "os/self.h"
 #include "os/socket.h"
 
@@ -116,7 +117,7 @@ static enum fetch_helper_end talk_to_new(struct fetch_helper *helper, const char
     const bool is_attached = arguments[3] != NULL;
     if (is_attached)
         socket_hang_up(helper->fd);
-    process_wait(&child);
+    process_wait_at_most(&child, talk->patience_ms * NS_PER_MS);
     if (is_attached)
         dismiss(helper);
     return end;

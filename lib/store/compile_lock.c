@@ -11,8 +11,7 @@
 #include "os/self.h"
 
 enum {
-    SLOTS = 256,
-    LONGEST_NAP_NS = 20 * 1000 * 1000
+    SLOTS = 256
 };
 
 /* A slot holds the holder's process id, followed by 32 bits of the key. In a fork, the slots that
@@ -25,16 +24,15 @@ struct wait {
     bool *has_waited;
 };
 
-/* Returns false when the time is up. Naps grow with the wait, but add a twentieth to it at most. */
+/* Returns false when the time is up. */
 static bool nap(const struct wait *wait)
 {
     const uint64_t waited = clock_ns() - wait->start_ns;
-    const uint64_t length = NS_PER_MS / 2 + waited / 20;
     if (waited >= wait->patience_ns)
         return false;
 
     *wait->has_waited = true;
-    clock_sleep(length < LONGEST_NAP_NS ? length : LONGEST_NAP_NS);
+    clock_nap(waited);
     return true;
 }
 

@@ -11,7 +11,7 @@
 
 /* What a step needs of the child that runs it. */
 struct child_needs {
-    bool scratch;         /* a scratch folder, which then holds the drivers' caches */
+    bool scratch;         /* the drivers' caches lie in its scratch folder */
     bool alone;           /* a child that has run no other step, and will run none */
     struct buf variables; /* to add to its environment: see cli/environment.h */
 };
@@ -38,6 +38,9 @@ struct backend {
     /* Completes a request before it is sent. `environment` is the one that the build came with. */
     void (*prepare)(struct step_request *request, const struct entry_state *entry,
                     struct span environment, struct child_needs *needs);
+    /* For a driver whose contexts are dear, this says how many fit into the device's free memory.
+     * Without a device, it answers for the fullest one. */
+    size_t (*count_contexts)(cl_device_id device);
     /* Adds to an entry what only another entry of the same key has. The new sections are in the
      * tool's arena. It returns false if nothing was added. */
     bool (*merge)(struct entry_content *entry, const struct entry_content *other);

@@ -25,10 +25,8 @@ static void add_scratch_variables(struct buf *variables, bool is_job)
     for (const struct backend *const *backend = all_backends; *backend; backend++)
         for (const char *const *item = (*backend)->scratch_variables; item && *item; item++)
             buf_add(variables, (struct span){*item, strlen(*item) + 1});
-    if (is_job) {
-        environment_add(variables, "TMPDIR", CHILD_SCRATCH);
+    if (is_job)
         environment_add(variables, "XDG_CACHE_HOME", CHILD_SCRATCH);
-    }
 }
 
 static struct pool_step *ready_step(struct pipeline *pipeline, enum step_kind kind)
@@ -42,11 +40,14 @@ static struct pool_step *ready_step(struct pipeline *pipeline, enum step_kind ki
         pipeline->backend->prepare(request, &pipeline->entry, pipeline->environment, &needs);
     if (needs.scratch)
         add_scratch_variables(&needs.variables, request->job != NULL);
+    /* A compiler that is killed leaves its copies of the source behind. */
+    environment_add(&needs.variables, "TMPDIR", CHILD_SCRATCH);
     message_write_request(&pool_step->message, request, &pipeline->entry);
-    pool_step->environment = needs.variables.size
-                                 ? environment_merge(pipeline->environment, &needs.variables)
-                                 : pipeline->environment;
-    pool_step->needs_scratch = needs.scratch;
+    pool_step->environment = environment_merge(pipeline->environment, &needs.variables);
+    pool_step->needs_scratch = true;
+    pool_step->count_contexts = pipeline->backend->count_contexts;
+    pool_step->device = pipeline->device;
+    pool_step->is_guest = pipeline->is_guest;
     pool_step->alone = needs.alone;
     pool_step->job = request->job;
     pool_step->owner = pipeline;

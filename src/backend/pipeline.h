@@ -19,6 +19,8 @@ struct pipeline {
     bool compile;                /* the entry is still to be made */
     bool gather;                 /* look into the driver's cache even if no variant is wanted */
     bool specialize;             /* compile the wanted variants that are not there */
+    cl_device_id device;         /* NULL unless this process has opened the driver */
+    bool is_guest;               /* see struct pool_step */
     void *owner;
 
     struct step_reply reply; /* the latest */

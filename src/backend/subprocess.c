@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "cli/environment.h"
+#include "cli/print.h"
 #include "cli/tool.h"
 #include "os/file.h"
 #include "os/process.h"
@@ -42,19 +43,24 @@ bool subprocess_run(name_list command, struct span input, struct buf *output, st
     const struct passed_file files[] = {{file_in_memory(input), FILE_STDIN},
                                         {file_for_output(), FILE_STDOUT},
                                         {file_for_output(), FILE_STDERR}};
-    struct process process = {0};
     TOOL_PUSH(&command, NULL);
-    if (files[0].fd < 0 || files[1].fd < 0 || files[2].fd < 0 ||
-        !process_start(&process, &(struct process_setup){command.at[0], command.at,
-                                                         environment_array(environment_saved()),
-                                                         files, COUNT_OF(files), PROCESS_PLAIN}))
+    if (files[0].fd < 0 || files[1].fd < 0 || files[2].fd < 0)
         die(EXIT_ENVIRONMENT, "cannot start %s: %s", command.at[0], strerror(errno));
-    const enum process_end end = process_wait(&process);
+    const struct tied_end ended = command_run_tied(
+        &(struct process_setup){command.at[0], command.at, environment_array(environment_saved()),
+                                files, COUNT_OF(files), PROCESS_OWN_GROUP},
+        tool.timeout_ns);
+    const enum process_end end = ended.end;
+    if (ended.error)
+        die(EXIT_ENVIRONMENT, "cannot start %s: %s", command.at[0], strerror(ended.error));
     file_close(files[0].fd);
     take_output(files[1].fd, output);
     take_output(files[2].fd, errors);
     if (end == PROCESS_KILLED)
         buf_printf(errors, "error: %s was ended by a signal: %s\n", command.at[0],
-                   signal_description(process.code));
+                   signal_description(ended.code));
+    if (end == PROCESS_LATE)
+        buf_printf(errors, "error: %s timed out after %s\n", command.at[0],
+                   format_duration(tool.timeout_ns));
     return end == PROCESS_SUCCEEDED;
 }

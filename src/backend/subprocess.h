@@ -12,7 +12,8 @@ const char *subprocess_find(const char *name);
 void subprocess_add(name_list *command, const char *const *words);
 
 /* The command starts with a path. The program reads `input`. What it prints is appended to `output`
- * and `errors`, which may be the same buffer. Returns whether it has succeeded. */
+ * and `errors`, which may be the same buffer. It runs under the tool's timeout, and ends
+ * with the tool. Returns whether it has succeeded. */
 bool subprocess_run(name_list command, struct span input, struct buf *output, struct buf *errors);
 
 #endif

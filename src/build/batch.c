@@ -1,5 +1,7 @@
 #include "build/batch.h"
 
+#include <stdlib.h>
+
 #include "backend/pipeline.h"
 #include "backend/registry.h"
 #include "backend/wanted_variants.h"
@@ -35,6 +37,7 @@ struct batch {
     struct map started; /* the keys that have gone to a child */
     VEC(struct file_target *)
     deferred; /* they have one of those keys, so they will probably hit later */
+    VEC(struct file_target *) to_start;
     size_t done;
     bool *has_failure; /* for each request */
 };
@@ -118,6 +121,7 @@ static bool plan_pipeline(const struct batch *batch, struct file_target *item)
         .environment = device_environment(device_of(batch, result)),
         .compile = !found,
         .specialize = true,
+        .device = device_of(batch, result)->id,
         .owner = item};
     result->product = (struct product){0};
     return !build_is_hopeless(build) && (!found || plan_upgrade(batch->options, item));
@@ -145,7 +149,7 @@ static void begin(struct batch *batch, struct file_target *item, bool may_defer)
     } else {
         need_memory(map_put(&batch->started, &tool.arena, key, item));
         recipe_write(&item->pipeline.request.recipe, &item->build->recipe);
-        pipeline_start(&batch->pool, &item->pipeline);
+        TOOL_PUSH(&batch->to_start, item);
     }
 }
 
@@ -218,9 +222,23 @@ static void end(struct batch *batch, struct file_target *item)
     settle(batch, item->input);
 }
 
+static int largest_first(const void *a, const void *b)
+{
+    const size_t first = (*(struct file_target *const *)a)->build->recipe.source.size;
+    const size_t second = (*(struct file_target *const *)b)->build->recipe.source.size;
+    return (first < second) - (first > second);
+}
+
 static void drain(struct batch *batch, size_t total)
 {
     fetch_and_begin(batch);
+    /* Several children end together if the largest sources go first. */
+    if (batch->pool.size > 1 && batch->to_start.count)
+        qsort(batch->to_start.at, batch->to_start.count, sizeof(struct file_target *),
+              largest_first);
+    VEC_EACH(item, &batch->to_start)
+        pipeline_start(&batch->pool, &(*item)->pipeline);
+    batch->to_start.count = 0;
     for (;;) {
         const struct pool_step *running = pool_dispatch(&batch->pool);
         if (running) {

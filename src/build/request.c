@@ -1,6 +1,7 @@
 #include "build/request.h"
 
 #include "build/constants.h"
+#include "cli/output_files.h"
 #include "cli/tool_cache.h"
 #include "flow/plan.h"
 #include "flow/source.h"
@@ -168,6 +169,7 @@ const text_list *request_device_names(const struct request *request)
 static bool read_source(const char *path, struct buf *source, struct error *error)
 {
     static struct span input;
+    input_note(strcmp(path, STANDARD_INPUT_NAME) == 0 ? FILE_STANDARD_INPUT : path);
     if (strcmp(path, STANDARD_INPUT_NAME) != 0)
         return source_read(path, false, source, error);
     if (!input.data && !source_read(FILE_STANDARD_INPUT, false, source, error))
@@ -246,6 +248,7 @@ static void plan_recipe(struct planned_file *file, const struct recipe *recipe,
         if (status != CL_SUCCESS)
             die(EXIT_ENVIRONMENT, "device %s cannot be examined: %s", devices->at[first]->label,
                 opencl_error_name(status));
+        input_note_headers(&build->scan);
         if (file->builds.count)
             build->time_ns = file->builds.at[0]->time_ns;
         TOOL_PUSH(&file->builds, build);

@@ -1,5 +1,6 @@
 #include "cli/argument_files.h"
 
+#include "cli/output_files.h"
 #include "cli/tool.h"
 #include "flow/source.h"
 #include "os/file.h"
@@ -44,6 +45,7 @@ static void add_argument(argument_list *list, char *argument, unsigned depth)
         die_usage("%s names itself, or too many other files", argument + 1);
     if (!source_read(argument + 1, false, &content, &error))
         die_usage("%s", error.text);
+    input_note(argument + 1);
     buf_replace(&content, "\\\r\n", " ");
     buf_replace(&content, "\\\n", " ");
     for (struct span text = span_trim(tool_keep(&content)); text.size;)

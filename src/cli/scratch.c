@@ -10,8 +10,6 @@
 #include "os/self.h"
 #include "os/tool/files.h"
 
-#define PREFIX "clcc-scratch-"
-
 static const char *folder;
 static int hold = -1;
 
@@ -21,31 +19,19 @@ void scratch_remove(void)
         tree_remove(folder);
 }
 
-/* A process holds its scratch folder for as long as it lives. */
-static void remove_abandoned(const char *parent)
-{
-    struct arena arena = {0};
-    name_list names = {0};
-    folder_list(parent, &arena, &names);
-    VEC_EACH(name, &names)
-        if (span_starts(span_of(*name), PREFIX) && strlen(*name) == strlen(PREFIX "XXXXXX"))
-            tree_remove_if_abandoned(tool_printf("%s/%s", parent, *name));
-    arena_free(&arena);
-}
-
 static bool make_in(const char *parent)
 {
     /* Not the tool's arena, because the name is still needed at exit. */
     static struct arena arena;
-    folder = folder_create_unique(&arena, tool_printf("%s/" PREFIX, parent));
+    static bool is_registered;
+    file_close(hold);
+    folder = temporary_folder_create(&arena, parent, &hold);
     need_memory(!arena.failed);
     if (!folder)
         return false;
-    if (hold < 0)
+    if (!is_registered)
         atexit(scratch_remove);
-    file_close(hold);
-    hold = folder_hold(folder);
-    remove_abandoned(parent);
+    is_registered = true;
     return true;
 }
 

@@ -33,6 +33,8 @@ struct tool {
     enum colour colour;    /* --color */
     bool shows_progress;   /* a line of progress stands on the terminal */
     int failure_status;    /* if not 0, what die() exits with instead */
+    uint64_t timeout_ns;   /* --timeout, for a compiler that this process runs itself; 0 for none */
+    bool has_jobs;         /* -j was given */
     struct arena arena;    /* lasts until exit */
 };
 

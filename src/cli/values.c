@@ -16,6 +16,7 @@ size_t parse_jobs(const char *text)
     uint64_t jobs = 0;
     if (!parse_number(span_of(text), &jobs) || jobs < 1 || jobs > MAX_JOBS)
         die_usage("-j needs a number from 1 to %d, not '%s'", MAX_JOBS, text);
+    tool.has_jobs = true;
     return (size_t)jobs;
 }
 

@@ -1,4 +1,5 @@
 #include "base/record.h"
+#include "cli/output_files.h"
 #include "cli/print.h"
 #include "cli/scratch.h"
 #include "cli/tool_cache.h"
@@ -88,10 +89,8 @@ static void give_to_clang(struct build_report *report, const char *path,
         build_report_worsen(report, EXIT_FAILED);
     } else {
         struct build *build = file.builds.at[0];
-        const bool is_sound =
-            command->plain.form
-                ? preprocess(build, device, command->batch.timeout_ns, &collection, &text)
-                : clang_check(build, &collection);
+        const bool is_sound = command->plain.form ? preprocess(build, device, &collection, &text)
+                                                  : clang_check(build, &collection);
         build_report_diagnostics(report, &collection);
         judge_by_clang(report, &file, is_sound);
         if (is_sound && command->plain.form)
@@ -142,7 +141,9 @@ static enum exit_status run(int argc, char **argv)
     const size_t programs =
         command.request.link && command.plain.form != EMIT_PREPROCESSED ? 1 : command.file_count;
     command.plain.are_several = programs * command.batch.requests.count * targets.count > 1;
-    plain_files_check(&command.plain, command.files, command.file_count);
+    for (size_t i = 0; i < command.file_count; i++)
+        input_note(command.files[i]);
+    plain_files_check(&command.plain);
     if (command.compile_commands)
         compile_commands_write(command.compile_commands, command.files, command.file_count,
                                command.batch.requests.at, first);

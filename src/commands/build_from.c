@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "backend/registry.h"
+#include "cli/output_files.h"
 #include "cli/print.h"
 #include "cli/tool_cache.h"
 #include "diagnostics/export.h"
@@ -48,6 +49,7 @@ void build_from_check(const char *place)
                                         pack_check_rows(&pack, &error)))
         die(EXIT_FAILED, "%s", error.text);
     pack_close(&pack);
+    input_note(place);
 }
 
 static recording read_recordings(const struct from_options *options)

@@ -192,7 +192,7 @@ static void take_option(struct build_command *command, int option, int argc, cha
     else if (option == 'j')
         command->batch.jobs = parse_jobs(optarg);
     else if (option == TIMEOUT)
-        command->batch.timeout_ns = parse_timeout(optarg);
+        tool.timeout_ns = command->batch.timeout_ns = parse_timeout(optarg);
     else if (option == FORCE)
         command->batch.force = true;
     else if (option == 'q')

@@ -2,9 +2,9 @@
 
 #include "build/request.h"
 #include "catalog/catalog.h"
+#include "cli/output_files.h"
 #include "commands/commands.h"
 #include "flow/look_up.h"
-#include "os/tool/files.h"
 #include "os/tool/terminal.h"
 
 static const char help[] =
@@ -61,14 +61,6 @@ static struct span binary_of_key(const char *key, const struct request *request)
     return stored_section(stored, SECTION_BINARY);
 }
 
-static bool same_file(const char *a, const char *b)
-{
-    struct file_status first;
-    struct file_status second;
-    return file_status(a, &first) && file_status(b, &second) &&
-           stamp_same_file(&first.stamp, &second.stamp);
-}
-
 static enum exit_status run(int argc, char **argv)
 {
     static const struct option names[] = {
@@ -83,12 +75,18 @@ static enum exit_status run(int argc, char **argv)
     if (!output)
         die_usage("-o BINARY is missing");
     const bool to_stdout = strcmp(output, "-") == 0;
-    if (to_stdout ? file_is_terminal(FILE_STDOUT) : same_file(output, operand))
-        die_usage("a binary would ruin %s: choose another -o", to_stdout ? "the terminal" : output);
+    const struct output_file file = {output, "-o", NULL};
+    input_note(operand);
+    if (!to_stdout)
+        output_file_check(file);
+    else if (file_is_terminal(FILE_STDOUT))
+        die_usage("a binary would ruin the terminal: choose another -o");
 
     const struct span binary = is_key_operand(operand) ? binary_of_key(operand, &request)
                                                        : binary_of_file(operand, &request);
-    if (!(to_stdout ? file_write_fd(FILE_STDOUT, binary) : file_overwrite(output, binary)))
+    if (!to_stdout)
+        output_file_write(file, binary);
+    else if (!file_write_fd(FILE_STDOUT, binary))
         die(EXIT_ENVIRONMENT, "cannot write %s: %s", output, strerror(errno));
     return EXIT_DONE;
 }

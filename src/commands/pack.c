@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/record.h"
 #include "catalog/catalog.h"
+#include "cli/output_files.h"
 #include "cli/tool_cache.h"
 #include "commands/commands.h"
 #include "flow/source.h"
@@ -106,6 +107,7 @@ static void add_file(struct session *session, const char *operand)
     struct error error;
     if (!source_read(operand, false, &source, &error))
         die(EXIT_FAILED, "%s", error.text);
+    input_note(operand);
     const struct digest_text digest = digest_hex(digest_of(tool_keep(&source)));
     const char *path = path_absolute(&tool.arena, operand);
     bool found = false;

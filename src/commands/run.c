@@ -7,6 +7,7 @@
 #include "commands/commands.h"
 #include "explain/summary.h"
 #include "flow/application.h"
+#include "jobs/queue.h"
 #include "machine/layer_setup.h"
 #include "os/clock.h"
 #include "os/self.h"
@@ -21,7 +22,7 @@ static const char help[] =
     "The status is the command's own; 125 if clcc fails, 126 if the command cannot be run, and\n"
     "127 if it is not found.\n"
     "\n"
-    "  --wait      at the end, do the pending jobs, as 'clcc warm' does: for container builds and\n"
+    "  --wait      at the end, do the jobs that the command has left: for container builds and\n"
     "              batch jobs, where a worker left behind would be killed\n"
     "  --summary   at the end, print hits, misses with their reasons, and the time saved to "
     "stderr\n"
@@ -50,7 +51,7 @@ static void report_job(const struct work_report *work, void *data)
 }
 
 /* Trouble with the cache does not change the command's status. */
-static void do_jobs(void)
+static void do_jobs(const char *run)
 {
     const struct cache *cache = tool_cache();
     if (cache->no_writing.reason != REASON_NONE ||
@@ -60,6 +61,7 @@ static void do_jobs(void)
     struct work_options options = work_defaults();
     struct cause cause;
     options.report = report_job;
+    options.run = run;
     if (cache_can_store(cache, &cause))
         worker_do_jobs(&options);
     else
@@ -86,8 +88,9 @@ static enum exit_status run(int argc, char **argv)
     expect_operands(argc, argv, 1, argc, "the command to run");
 
     set_up_layer();
-    need_memory(
-        variable_set(RUN_VARIABLE, tool_printf("%llu", (unsigned long long)clock_wall_ns())));
+    const char *id = tool_printf("%llu", (unsigned long long)clock_wall_ns());
+    need_memory(variable_set(RUN_VARIABLE, id) &&
+                (!wait || variable_set(WAITING_RUN_VARIABLE, id)));
     if (!summary && !wait)
         become(argv + optind);
 
@@ -101,7 +104,7 @@ static enum exit_status run(int argc, char **argv)
     if (summary)
         summary_print(&end);
     if (wait && !signal_is_stop(end.signal))
-        do_jobs();
+        do_jobs(id);
     /* End as the command did, so that a shell sees the same. */
     if (!end.signal)
         exit(end.status);

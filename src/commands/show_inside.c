@@ -52,7 +52,7 @@ static bool preprocess_stored(const struct stored *stored, struct buf *text)
                       build_plan_target(&build, tool_cache(), &policy_of_tool, &placement.recipe,
                                         (struct build_target){device_target(device), device->id},
                                         NULL) == CL_SUCCESS &&
-                      preprocess(&build, device, 0, &collection, text);
+                      preprocess(&build, device, &collection, text);
     render_diagnostics(stderr, &collection, false);
     build_free(&build);
     folder_enter(here);
@@ -97,7 +97,7 @@ enum exit_status show_inside(const stored_list *entries, bool with_resources,
     enum exit_status status = EXIT_DONE;
     files->are_several = entries->count > 1;
     if (files->form)
-        plain_files_check(files, NULL, 0);
+        plain_files_check(files);
     VEC_EACH(stored, entries)
         if (!look_into(stored, with_resources ? &table : NULL, files))
             status = EXIT_FAILED;

@@ -1,6 +1,5 @@
 /* The hidden command that applications start: see jobs/worker.h. */
 
-#include "base/record.h"
 #include "cli/tool_cache.h"
 #include "commands/commands.h"
 #include "jobs/queue.h"
@@ -37,27 +36,36 @@ static enum exit_status detach(struct work_options *options)
     return EXIT_DONE;
 }
 
-/* Does one job while the application waits. A job that is not in the cache comes as stdin. */
-static enum exit_status do_one(struct work_options *options, bool from_stdin)
+/* Does one job while the application waits. The application keeps the deadline. */
+static enum exit_status do_one(struct work_options *options, enum work_manner manner)
 {
     /* The processes that a killed child leaves behind must not become the application's children.
      */
     background_adopt_orphans();
-    bool done = true;
-    if (from_stdin)
-        done = worker_do_file(options, PATH_OF_DESCRIPTOR(0));
-    else
-        worker_do_jobs(options);
+    options->is_awaited = true;
+    options->early = manner == WORK_EARLY;
+    options->file = manner == WORK_GIVEN ? PATH_OF_DESCRIPTOR(0) : NULL;
+    worker_do_jobs(options);
     background_await_orphans(ORPHAN_MS);
-    return done ? EXIT_DONE : EXIT_FAILED;
+    return EXIT_DONE;
+}
+
+static enum work_manner manner_named(const char *name)
+{
+    enum work_manner manner = WORK_QUEUED;
+    while (manner < WORK_MANNER_COUNT && strcmp(name, work_manner_names[manner]) != 0)
+        manner++;
+    return manner;
 }
 
 static enum exit_status run(int argc, char **argv)
 {
     struct digest key;
-    uint64_t seconds = 0;
-    if (argc < 2 || argv[1][0] != '/' || (argc > 2 && !digest_parse(span_of(argv[2]), &key)) ||
-        (argc > 3 && !parse_number(span_of(argv[3]), &seconds)))
+    const enum work_manner manner = argc == 2   ? WORK_ALL
+                                    : argc == 4 ? manner_named(argv[3])
+                                                : WORK_MANNER_COUNT;
+    if (manner == WORK_MANNER_COUNT || argv[1][0] != '/' ||
+        (manner != WORK_ALL && !digest_parse(span_of(argv[2]), &key)))
         die(EXIT_USAGE, WORK_COMMAND " is for clcc's own use");
     background_leave_application();
     tool.cache_dir = argv[1];
@@ -69,13 +77,8 @@ static enum exit_status run(int argc, char **argv)
     struct work_options options = work_defaults();
     options.processes = 1;
     options.polite = true;
-    options.only = argc > 2 ? &key : NULL;
-    if (argc == 2 || (argc > 4 && strcmp(argv[4], WORK_AHEAD) == 0))
-        return detach(&options);
-    if (seconds)
-        options.timeout_ns = seconds * NS_PER_SECOND;
-    options.early = argc > 4 && strcmp(argv[4], WORK_EARLY) == 0;
-    return do_one(&options, argc > 4 && !options.early);
+    options.only = manner == WORK_ALL ? NULL : &key;
+    return manner == WORK_ALL || manner == WORK_AHEAD ? detach(&options) : do_one(&options, manner);
 }
 
 const struct command command_work = {.name = WORK_COMMAND, .help = "", .run = run};

@@ -4,14 +4,14 @@
 
 #include "backend/spirv/clang.h"
 #include "cli/json.h"
+#include "cli/output_files.h"
 #include "flow/source.h"
-#include "pack/output.h"
 
 static json_t *read_commands(const char *path)
 {
     struct buf text = {0};
     struct error error;
-    if (file_exists(path) && !source_read(path, true, &text, &error))
+    if (file_kind(path) == FILE_REGULAR && !source_read(path, true, &text, &error))
         die(EXIT_FAILED, "%s", error.text);
     const struct span content = span_trim(tool_keep(&text));
     json_t *commands =
@@ -70,7 +70,8 @@ void compile_commands_write(const char *path, char *const *files, size_t count,
     }
     char *text = json_dumps(commands, JSON_INDENT(2));
     need_memory(text != NULL);
-    write_whole_file(path, span_of(tool_printf("%s\n", text)));
+    output_file_write((struct output_file){path, "--compile-commands", NULL},
+                      span_of(tool_printf("%s\n", text)));
     free(text);
     json_decref(commands);
 }

@@ -6,9 +6,9 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "cli/escape.h"
+#include "cli/output_files.h"
 #include "cli/tool.h"
 #include "os/folder.h"
-#include "os/tool/files.h"
 #include "os/tool/terminal.h"
 
 static bool goes_to_stdout(const struct plain_files *files)
@@ -23,15 +23,7 @@ static bool goes_to_folder(const struct plain_files *files)
             file_kind(files->path) == FILE_FOLDER);
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct file_status first;
-    struct file_status second;
-    return file_status(a, &first) && file_status(b, &second) &&
-           stamp_same_file(&first.stamp, &second.stamp);
-}
-
-void plain_files_check(const struct plain_files *files, char *const *inputs, size_t count)
+void plain_files_check(const struct plain_files *files)
 {
     const char *path = files->path;
     if (goes_to_stdout(files) && tool.json)
@@ -44,13 +36,7 @@ void plain_files_check(const struct plain_files *files, char *const *inputs, siz
                   files->are_several ? "folder" : "file");
     if (!path || goes_to_stdout(files))
         return;
-    /* A slip such as `-o *.cl` must not cost a source file. */
-    bool is_source = file_exists(path) &&
-                     span_matches(span_of(strrchr(path, '.')), NAME_LIST(".cl", ".clcpp", ".h"));
-    for (size_t i = 0; i < count; i++)
-        is_source |= is_same_file(path, inputs[i]);
-    if (is_source)
-        die_usage("%s is a source file: choose another -o", path);
+    output_file_check((struct output_file){path, "-o", NULL});
     if (files->are_several && file_exists(path) && file_kind(path) != FILE_FOLDER)
         die_usage("there are several outputs, so -o must name a folder, which %s is not", path);
 }
@@ -117,18 +103,6 @@ static void print(struct span content)
     fwrite(content.data, 1, content.size, stdout);
 }
 
-static void write_file(const char *path, const struct plain_file *file)
-{
-    struct error error;
-    if (is_same_file(path, file->name.file))
-        die_usage("%s is a source file: choose another -o", path);
-    const bool done = file_kind(path) == FILE_OTHER
-                          ? file_overwrite(path, file->content) || fail_errno(&error, "write", path)
-                          : file_publish(path, file->content, PUBLISH_REPLACE, &error);
-    if (!done)
-        die(EXIT_ENVIRONMENT, "%s", error.text);
-}
-
 text_list plain_files_write(struct plain_files *files)
 {
     text_list paths = {0};
@@ -148,7 +122,7 @@ text_list plain_files_write(struct plain_files *files)
         const char *path = !leaf         ? files->path
                            : files->path ? path_join(&tool.arena, files->path, span_of(leaf))
                                          : leaf;
-        write_file(path, file);
+        output_file_write((struct output_file){path, "-o", NULL}, file->content);
         TOOL_PUSH(&paths, path);
     }
     return paths;

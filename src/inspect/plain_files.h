@@ -25,7 +25,7 @@ struct plain_files {
 };
 
 /* Before any work: exits if the path cannot take the outputs, or is that of a source. */
-void plain_files_check(const struct plain_files *files, char *const *inputs, size_t count);
+void plain_files_check(const struct plain_files *files);
 
 /* Takes over the buffer's content. */
 void plain_files_add(struct plain_files *files, struct output_name name, struct buf *content);

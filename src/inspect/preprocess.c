@@ -8,7 +8,6 @@
 #include "inspect/by_clang.h"
 #include "key/splice.h"
 #include "key/tokens.h"
-#include "pack/output.h"
 #include "store/kernels.h"
 #include "target/device_macros.h"
 
@@ -93,7 +92,7 @@ static void take_kernels(const struct planned_file *file, const struct error *er
 }
 
 static struct span compile(struct span program, const struct build *build,
-                           const struct device *device, uint64_t timeout_ns)
+                           const struct device *device)
 {
     struct request request = {0};
     struct buf flags = {0};
@@ -103,12 +102,14 @@ static struct span compile(struct span program, const struct build *build,
             buf_printf(&flags, "%s%.*s", flags.size ? " " : "", SPAN_ARG(item->typed));
     request.options = tool_keep(&flags).data;
     char *path = (char *)tool_printf("%s/macros.cl", scratch_folder());
-    write_whole_file(path, program);
+    struct error error;
+    if (!file_publish(path, program, PUBLISH_REPLACE, &error))
+        die(EXIT_ENVIRONMENT, "%s", error.text);
     batch_run(&(struct batch_options){{&request, 1, 1},
                                       &(device_choice){&device, 1, 1},
                                       "",
                                       .jobs = 1,
-                                      .timeout_ns = timeout_ns,
+                                      .timeout_ns = tool.timeout_ns,
                                       .finished = take_kernels,
                                       .data = &kernels},
               &path, 1);
@@ -127,17 +128,15 @@ static const char *value_of(struct span name, struct span kernels)
 }
 
 /* Gives the -U and -D options for those macros that can steer the source's conditions. */
-static name_list own_macros(const struct build *build, const struct device *device,
-                            uint64_t timeout_ns)
+static name_list own_macros(const struct build *build, const struct device *device)
 {
     struct questions questions = {0};
     name_list macros = {0};
     VEC_EACH(node, &build->scan.nodes)
         if ((*node)->use == USE_SOURCE)
             read_text(&questions, (*node)->header->text);
-    const struct span kernels = questions.names.size
-                                    ? compile(write_program(&questions), build, device, timeout_ns)
-                                    : span_of("");
+    const struct span kernels =
+        questions.names.size ? compile(write_program(&questions), build, device) : span_of("");
     struct span names = tool_keep(&questions.names);
     const struct span valued = tool_keep(&questions.valued);
     if (names.size && kernels_find(kernels, "answered").size == 0) {
@@ -157,10 +156,10 @@ static name_list own_macros(const struct build *build, const struct device *devi
     return macros;
 }
 
-bool preprocess(struct build *build, const struct device *device, uint64_t timeout_ns,
-                struct collection *collection, struct buf *text)
+bool preprocess(struct build *build, const struct device *device, struct collection *collection,
+                struct buf *text)
 {
     const name_list macros =
-        clang_compiles_for(device) ? (name_list){0} : own_macros(build, device, timeout_ns);
+        clang_compiles_for(device) ? (name_list){0} : own_macros(build, device);
     return clang_preprocess(build, macros, collection, text);
 }

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "catalog/catalog.h"
+#include "cli/output_files.h"
 #include "cli/tool_cache.h"
 #include "flow/describe.h"
 #include "flow/driver_options.h"
@@ -22,6 +23,11 @@ void build_output_take_depfile(struct build_output *output, int argc, char **arg
         die_usage("unknown option '-M%s'", rest);
 }
 
+static struct output_file depfile_of(const struct build_output *output)
+{
+    return (struct output_file){output->depfile_path, "with -MF", NULL};
+}
+
 void build_output_check(struct build_output *output)
 {
     const char *path = output->output.path;
@@ -38,8 +44,9 @@ void build_output_check(struct build_output *output)
     if (!output->depfile_path)
         output->depfile_path =
             tool_printf("%.*s.d", (int)(dot ? (size_t)(dot - path) : strlen(path)), path);
-    if (strcmp(output->depfile_path, path) == 0 || span_ends(span_of(output->depfile_path), ".cl"))
+    if (strcmp(output->depfile_path, path) == 0)
         die_usage("a dependency file would ruin %s: choose another with -MF", output->depfile_path);
+    output_file_check(depfile_of(output));
 }
 
 /* A file's part in a program. */
@@ -186,6 +193,7 @@ static bool scan_alone(struct recipe *recipe, struct scan *scan, const char *pat
         scan_skip(scan, &input);
     else
         scan_run(scan, &input, &cause);
+    input_note_headers(scan);
     options_are_known(options, &cause);
     return has_all_headers(&cause) ||
            fail(error, FAULT_INVALID, "%s cannot be packed: %.800s", path, cause.text);
@@ -220,8 +228,9 @@ bool build_output_add_source(struct build_output *output, char *const *paths, si
 
 void build_output_write(struct build_output *output, json_t *document, bool quiet)
 {
+    output_check(&output->output);
     /* First, so that a new pack never stands beside an old list. */
     if (output->wants_depfile)
-        write_whole_file(output->depfile_path, depfile_text(&output->depfile, output->output.path));
+        output_file_write(depfile_of(output), depfile_text(&output->depfile, output->output.path));
     output_write(&output->output, document, quiet);
 }

@@ -1,7 +1,7 @@
 #include "pack/output.h"
 
+#include "cli/output_files.h"
 #include "cli/print.h"
-#include "os/tool/files.h"
 #include "pack/c_array.h"
 
 bool output_take(struct output *output, int option)
@@ -23,23 +23,16 @@ static bool is_c_only(const struct output *output)
     return output->symbol && span_ends(span_of(output->path), ".c");
 }
 
-static const char *c_path(const struct output *output, char suffix)
+static struct output_file pack_file(const struct output *output)
 {
-    return tool_printf("%.*s.%c", (int)strlen(output->path) - (is_c_only(output) ? 2 : 0),
-                       output->path, suffix);
+    return (struct output_file){output->path, "-o", PACK_MAGIC};
 }
 
-/* A slip such as `-o *.cl` must not cost a source file. */
-static void protect(const char *path, const char *magic)
+static struct output_file c_file(const struct output *output, char suffix)
 {
-    char start[64] = "";
-    struct file_status status;
-    if (!file_status(path, &status))
-        return;
-    const bool opened = file_read_start(path, start, sizeof start);
-    if (!opened || (status.stamp.size > 0 && !span_starts(span_of(start), magic) &&
-                    !span_ends(span_of(path), ".pack")))
-        die_usage("%s is there already, and is not a file of clcc's: choose another -o", path);
+    const int stem = (int)strlen(output->path) - (is_c_only(output) ? 2 : 0);
+    return (struct output_file){tool_printf("%.*s.%c", stem, output->path, suffix), "-o",
+                                C_ARRAY_MARK};
 }
 
 void output_check(const struct output *output)
@@ -47,18 +40,11 @@ void output_check(const struct output *output)
     if (!output->path && (output->symbol || output->packer.strip_source))
         die_usage("%s needs -o PACK", output->symbol ? "--c-array" : "--strip-source");
     if (output->path && !is_c_only(output))
-        protect(output->path, PACK_MAGIC);
+        output_file_check(pack_file(output));
     if (output->symbol) {
-        protect(c_path(output, 'c'), C_ARRAY_MARK);
-        protect(c_path(output, 'h'), C_ARRAY_MARK);
+        output_file_check(c_file(output, 'c'));
+        output_file_check(c_file(output, 'h'));
     }
-}
-
-void write_whole_file(const char *path, struct span bytes)
-{
-    struct error error;
-    if (!file_publish(path, bytes, PUBLISH_REPLACE, &error))
-        die(EXIT_ENVIRONMENT, "%s", error.text);
 }
 
 void output_write(struct output *output, json_t *document, bool quiet)
@@ -67,13 +53,13 @@ void output_write(struct output *output, json_t *document, bool quiet)
     struct buf text = {0};
     const struct pack_totals totals = packer_write(&output->packer, &pack);
     if (!is_c_only(output))
-        write_whole_file(output->path, buf_span(&pack));
+        output_file_write(pack_file(output), buf_span(&pack));
     if (output->symbol) {
         c_array_write_header(&text, output->symbol);
-        write_whole_file(c_path(output, 'h'), tool_keep(&text));
+        output_file_write(c_file(output, 'h'), tool_keep(&text));
         c_array_write_source(&text, output->symbol, buf_span(&pack));
         need_memory(!text.failed);
-        write_whole_file(c_path(output, 'c'), buf_span(&text));
+        output_file_write(c_file(output, 'c'), buf_span(&text));
     }
     if (document) {
         json_t *object = put_object(document, "pack");

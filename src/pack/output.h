@@ -43,7 +43,4 @@ void output_check(const struct output *output);
  * else on stdout unless `quiet`. */
 void output_write(struct output *output, json_t *document, bool quiet);
 
-/* Exits when it cannot be written. */
-void write_whole_file(const char *path, struct span bytes);
-
 #endif

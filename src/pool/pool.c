@@ -8,11 +8,11 @@
 #include "cli/scratch.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
-#include "jobs/queue.h"
 #include "os/clock.h"
 #include "os/folder.h"
 #include "os/tool/signals.h"
 #include "pool/channel.h"
+#include "pool/room.h"
 
 enum {
     STEPS_PER_CHILD = 200, /* compilers leak */
@@ -36,7 +36,9 @@ static void start(struct child *child, const struct pool_step *step)
     int ends[2];
     /* A signal to stop must wait until the children's scratch folders are deleted. */
     signals_defer_stop();
-    *child = (struct child){.environment = step->environment, .output = file_for_output()};
+    *child = (struct child){.environment = step->environment,
+                            .output = file_for_output(),
+                            .has_context = step->count_contexts != NULL};
     if (child->output < 0 || !socket_pair(ends))
         die(EXIT_ENVIRONMENT, "cannot start a compiler process: %s", strerror(errno));
     child->channel = ends[0];
@@ -129,22 +131,24 @@ static bool has_idle_child(const struct pool *pool)
     return false;
 }
 
-/* Starts a child in a new place, or in that of an idle one. NULL when all are busy. */
+/* Starts a child in the place of an idle one, or in a new place. NULL when there is no room. */
 static struct child *new_child(struct pool *pool, const struct pool_step *step)
 {
     struct child *idle = NULL;
     VEC_EACH(child, &pool->children)
-        if (!child->step && (!idle || !child->process.id))
+        if (!child->step && (!idle || child->process.id))
             idle = child;
-    if (!idle && pool->children.count < pool->size) {
+    const bool is_replacement = idle && idle->process.id;
+    if (!is_replacement && !room_for_child(pool, step))
+        return NULL;
+    if (!idle) {
         TOOL_PUSH(&pool->children, (struct child){0});
         TOOL_PUSH(&pool->watches, (struct socket_watch){0});
         idle = &pool->children.at[pool->children.count - 1];
     }
-    if (idle && idle->process.id)
+    if (is_replacement)
         stop(idle, NULL);
-    if (idle)
-        start(idle, step);
+    start(idle, step);
     return idle;
 }
 
@@ -185,33 +189,74 @@ static bool is_withdrawn(const struct pool_step *step)
     return step->job && !file_exists(step->job) && errno == ENOENT;
 }
 
-static struct pool_step *end_step(struct child *child, bool cut_short)
+enum ending {
+    ENDING_ANSWER, /* the child has written to its channel, or closed it */
+    ENDING_LATE,
+    ENDING_WITHDRAWN,
+    ENDING_NO_MEMORY,
+};
+
+static size_t count_running(const struct pool *pool)
+{
+    size_t count = 0;
+    VEC_EACH(child, &pool->children)
+        count += child->step != NULL;
+    return count;
+}
+
+static void explain_accident(struct pool_step *step, enum ending ending, enum process_end end,
+                             int code)
+{
+    if (ending == ENDING_WITHDRAWN)
+        because(&step->accident, REASON_ABSENT, "the job is gone");
+    else if (ending == ENDING_LATE)
+        because(&step->accident, REASON_TIMEOUT, "the compiler timed out after %s",
+                format_duration(step->elapsed_ns));
+    else if (ending == ENDING_NO_MEMORY)
+        because(&step->accident, REASON_MEMORY,
+                "the compiler was ended, to leave the memory to the application");
+    else if (end == PROCESS_KILLED)
+        because(&step->accident, REASON_CRASH, "the compiler crashed (signal %d, %s)", code,
+                signal_description(code));
+    else
+        because(&step->accident, REASON_CRASH, "the compiler crashed (exit status %d)", code);
+}
+
+/* Returns NULL if the step is to be tried again, among fewer children. */
+static struct pool_step *end_step(struct pool *pool, struct child *child, enum ending ending)
 {
     struct pool_step *step = child->step;
+    struct buf reply = {0};
     step->elapsed_ns = clock_ns() - child->started_ns;
+    pool->spent_ns += child->steps_done ? step->elapsed_ns : 0;
+    pool->steps_done += child->steps_done > 0;
     child->step = NULL;
     child->steps_done += step->alone ? MOST_STEPS : 1;
-    if (!cut_short && channel_receive(child->channel, &step->message))
-        return step;
-
-    need_memory(!step->message.failed);
-    if (cut_short)
-        process_kill(&child->process);
-    const bool lost_scratch = child->scratch && !file_exists(child->scratch);
-    const enum process_end end = stop(child, &step->message);
-    if (cut_short && is_withdrawn(step))
-        because(&step->accident, REASON_ABSENT, "the job is gone");
-    else if (cut_short)
-        because(&step->accident, REASON_TIMEOUT, COMPILER_TIMED_OUT " after %s",
-                format_duration(step->elapsed_ns));
-    else if (lost_scratch)
-        because(&step->accident, REASON_CANNOT_STORE, "the compiler's scratch folder was deleted");
-    else if (end == PROCESS_KILLED)
-        because(&step->accident, REASON_CRASH, COMPILER_CRASHED " (signal %d, %s)",
-                child->process.code, signal_description(child->process.code));
-    else
-        because(&step->accident, REASON_CRASH, COMPILER_CRASHED " (exit status %d)",
-                child->process.code);
+    if (ending != ENDING_ANSWER || !channel_receive(child->channel, &reply)) {
+        need_memory(!reply.failed);
+        if (ending != ENDING_ANSWER)
+            process_kill(&child->process);
+        const bool lost_scratch = child->scratch && !file_exists(child->scratch);
+        const enum process_end end = stop(child, &reply);
+        const size_t others = count_running(pool);
+        /* The kernel kills outright when memory has run out. */
+        if (ending == ENDING_ANSWER && end == PROCESS_KILLED &&
+            signal_is_kill(child->process.code) && (others || step->is_guest))
+            ending = ENDING_NO_MEMORY;
+        if (ending == ENDING_NO_MEMORY && others) {
+            pool->fitting = others;
+            buf_free(&reply);
+            pool_resubmit(pool, step);
+            return NULL;
+        }
+        if (ending == ENDING_ANSWER && lost_scratch)
+            because(&step->accident, REASON_CANNOT_STORE,
+                    "the compiler's scratch folder was deleted");
+        else
+            explain_accident(step, ending, end, child->process.code);
+    }
+    buf_free(&step->message);
+    step->message = reply;
     return step;
 }
 
@@ -237,9 +282,13 @@ struct pool_step *pool_poll(struct pool *pool)
         struct child *child = &pool->children.at[i];
         const bool late = pool->timeout_ns && clock_ns() - child->started_ns >= pool->timeout_ns;
         if (child->step && (waiting[i].is_ready || late || is_withdrawn(child->step)))
-            return end_step(child, !waiting[i].is_ready);
+            return end_step(pool, child,
+                            waiting[i].is_ready ? ENDING_ANSWER
+                            : late              ? ENDING_LATE
+                                                : ENDING_WITHDRAWN);
     }
-    return NULL;
+    struct child *excess = room_find_excess(pool);
+    return excess ? end_step(pool, excess, ENDING_NO_MEMORY) : NULL;
 }
 
 void pool_end_children(struct pool *pool)
@@ -251,7 +300,7 @@ void pool_end_children(struct pool *pool)
     VEC_EACH(child, &pool->children)
         if (child->process.id)
             stop(child, NULL);
-    pool->children.count = pool->watches.count = 0;
+    pool->children.count = pool->watches.count = pool->fitting = pool->most_contexts = 0;
     signals_allow_stop();
     obey_signal(pool);
 }

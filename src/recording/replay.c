@@ -31,6 +31,7 @@ bool replay_start(struct pool *pool, struct replay *replay)
     pipeline->entry.replace = pipeline->request.recompiles;
     pipeline->compile = pipeline->specialize = true;
     pipeline->owner = replay;
+    pipeline->device = replay->device ? replay->device->id : NULL;
     pipeline->request.directory = placement->directory;
     /* The new entries are a recording too, whose order is that of their times. */
     pipeline->request.time_ns = clock_wall_ns();
@@ -104,6 +105,7 @@ void replay_all(struct pool *pool, const replay_list *replays,
             /* Only a few are under way, so that each ends soon and its scratch files are deleted.
              */
             await_fewer_than(&replayer, pool->size);
+            pool->to_come = replayer.total - replayer.done - replayer.running - 1;
             if (replay_start(pool, *replay))
                 replayer.running++;
             else

@@ -9,10 +9,6 @@
 #include "remote/remote.h"
 #include "remote/state.h"
 
-enum {
-    PATIENCE_SECONDS = 600
-};
-
 struct due {
     struct arena arena;
     VEC(struct digest) keys;
@@ -90,7 +86,7 @@ void push_queue_run(void)
     if (!push_queue_is_due())
         return;
     const int lock = jobs_open_lock(tool_cache_dir());
-    lock_await(lock, JOBS_PUSH_LOCK, PATIENCE_SECONDS * NS_PER_SECOND);
+    lock_await(lock, JOBS_PUSH_LOCK, tool_cache()->settings.value[SETTING_LOCK_WAIT].number);
     if (remote_is_paused(tool_cache(), &pause))
         give_up(pause.text);
     if (find_due(&due))

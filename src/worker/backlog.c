@@ -89,7 +89,7 @@ size_t backlog_trim(struct backlog *backlog, int lock)
     for (size_t i = MAX_BACKLOG; i < backlog->queued.count; i++) {
         const struct digest key = backlog->queued.at[i]->key;
         struct job_state state;
-        if (!job_glance(key, &state) || !state.has_owner || state.held ||
+        if (!job_glance(key, NULL, &state) || !state.has_owner || state.held ||
             lock_try(lock, jobs_lock_byte(key)) != LOCK_FREE)
             continue;
         job_remove(key);

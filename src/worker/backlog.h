@@ -12,6 +12,9 @@ struct pending {
     struct digest key;
     uint64_t compile_ns; /* of the application's build, which stands for the job's size */
     uint64_t created_ns;
+    uint64_t blocked_ns; /* since when another process has been at it, or 0 */
+    uint64_t crowded_ns; /* when there was last no room for it beside its application, or 0 */
+    bool is_too_large;   /* it has run out of memory beside its application */
     unsigned failures;
     bool stored;     /* its entry has been made, and the job waits for launches */
     bool visited;    /* all that can be done before the final try has been done */

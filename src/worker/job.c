@@ -13,7 +13,7 @@ static const char *path_of(struct digest key, enum item_kind kind)
     return store_path(&tool.arena, tool_cache_dir(), key, kind);
 }
 
-bool job_glance(struct digest key, struct job_state *state)
+bool job_glance(struct digest key, const char *run, struct job_state *state)
 {
     struct arena arena = {0};
     struct buf notes = {0};
@@ -28,11 +28,13 @@ bool job_glance(struct digest key, struct job_state *state)
             state->noted_ns = noted.stamp.modified_ns;
         jobs_read_notes(dir, key, &notes);
         state->held = jobs_notes_hold(buf_span(&notes), NOTE_HELD);
+        state->is_of_run =
+            run && jobs_notes_hold(buf_span(&notes), arena_printf(&arena, NOTE_RUN "%s", run));
     }
     struct span rest = buf_span(&notes);
     for (uint64_t owner = 0; jobs_next_owner(&rest, &owner);) {
         state->has_owner = true;
-        state->owner_lives = process_exists(owner);
+        state->owner_lives |= process_exists(owner);
     }
     buf_free(&notes);
     arena_free(&arena);
@@ -79,9 +81,10 @@ static void ready_pipeline(struct job *job, struct job_manner manner)
                   .unfinished = true,
                   .product.compile_ns = meta->compile_ns},
         .environment = environment_of(job, settings),
-        .compile = job->is_miss && !manner.stored,
+        .compile = job->kind == JOB_MISS && !manner.stored,
         .gather = true,
-        .specialize = manner.final && can_build};
+        .specialize = manner.final && can_build,
+        .is_guest = manner.is_guest};
     buf_set(&pipeline->entry.product.log,
             record_get(buf_span(&job->sections.at[SECTION_LOG]), "log"));
     wanted_add_noted(&pipeline->entry.wanted, buf_span(&job->notes));
@@ -107,10 +110,11 @@ bool job_open(struct job *job, struct digest key, struct job_manner manner, stru
     const bool done = entry_open(&entry, job->path, key, error) &&
                       entry_read_all(&entry, &job->sections, error) &&
                       entry_describe(&entry, &job->sections.at[SECTION_META], &job->meta, error);
+    if (done)
+        job->kind = job_kind_of(&entry, buf_span(&job->sections.at[SECTION_JOB]));
     entry_close(&entry);
     if (!done)
         return false;
-    job->is_miss = reason_named(job->meta.reason) != REASON_UPGRADE;
     ready_pipeline(job, manner);
     return true;
 }
@@ -133,35 +137,34 @@ void job_complete(struct job *job)
 {
     const char *dir = tool_cache_dir();
     struct buf notes = {0};
+    /* The notes belong to the queued job, if there is one besides. */
+    if (!job->is_queued && file_exists(path_of(job->key, ITEM_JOB)))
+        return;
     store_remove(path_of(job->key, ITEM_JOB), NULL);
     jobs_read_notes(dir, job->key, &notes);
     store_remove(path_of(job->key, ITEM_NOTES), NULL);
     const struct span late =
         span_after(buf_span(&notes), notes.size < job->notes.size ? notes.size : job->notes.size);
-    if (span_find(late, NOTE_LAUNCH)) {
+    if (job->is_queued && span_find(late, NOTE_LAUNCH)) {
         struct buf meta = {0};
+        struct buf settings = {0};
         struct entry_content content = sections_content(&job->sections, job->key);
         buf_set(&meta, content.section[SECTION_META]);
         record_set(&meta, "reason", span_of(reason_name(REASON_UPGRADE)));
         content.section[SECTION_META] = tool_keep(&meta);
+        buf_set(&settings, content.section[SECTION_JOB]);
+        record_set(&settings, "kind", span_of(tool_printf("%d", JOB_FINISH)));
+        content.section[SECTION_JOB] = tool_keep(&settings);
         jobs_add_notes(dir, job->key, buf_span(&notes));
         cache_put(tool_cache(), &content, ITEM_JOB, PUBLISH_IF_ABSENT, NULL);
     }
     buf_free(&notes);
 }
 
-void job_drop(struct job *job, const char *why)
+void job_drop(struct job *job, enum drop_kind kind, const char *why)
 {
-    struct buf meta = {0};
-    struct entry_content content = sections_content(&job->sections, job->key);
-    buf_set(&meta, content.section[SECTION_META]);
-    record_set(&meta, "reason", span_of(reason_name(REASON_JOB_DROPPED)));
-    record_set(&meta, "detail", span_of(why));
-    content.section[SECTION_META] = tool_keep(&meta);
-    content.section[SECTION_JOB] = span_of("");
-    if (!settings_on(&tool_cache()->settings, SETTING_KEEP_SOURCE))
-        content.section[SECTION_SOURCE] = content.section[SECTION_RECIPE] = span_of("");
-    cache_put(tool_cache(), &content, ITEM_DROPPED, PUBLISH_REPLACE, NULL);
+    const struct entry_content content = sections_content(&job->sections, job->key);
+    jobs_drop(tool_cache(), &content, kind, why);
     if (job->is_queued)
         job_remove(job->key);
 }

@@ -12,17 +12,19 @@ struct job_state {
     bool has_owner;    /* it was left to the background worker */
     bool owner_lives;
     bool held;
+    bool is_of_run;
 };
 
-/* Reads the state without opening the job. It returns false if there is no such job. */
-bool job_glance(struct digest key, struct job_state *state);
+/* Reads the state without opening the job. It returns false if there is no such job. `run` is as
+ * in struct work_options. */
+bool job_glance(struct digest key, const char *run, struct job_state *state);
 
 struct job {
     struct digest key;
     const char *path; /* of its file */
     bool is_queued;   /* that file is in the cache */
     struct meta meta;
-    bool is_miss;
+    enum job_kind kind;
     const char *lacking; /* a variable whose value this process would need; NULL if none */
     struct pipeline pipeline;
     struct sections sections;
@@ -34,6 +36,7 @@ struct job_manner {
     bool stored;      /* this process has already stored the entry */
     bool has_failed;  /* an earlier try has failed */
     bool polite;      /* a GPU that is in exclusive mode must be left alone */
+    bool is_guest;    /* its application is running */
     const char *path; /* for a job that is not in the cache; otherwise NULL */
 };
 
@@ -47,7 +50,7 @@ bool job_is_moot(const struct job *job);
 void job_complete(struct job *job);
 
 /* Deletes the job's files, and leaves a record of the reason. */
-void job_drop(struct job *job, const char *why);
+void job_drop(struct job *job, enum drop_kind kind, const char *why);
 
 void job_remove(struct digest key);
 

@@ -8,6 +8,7 @@
 #include "os/lock.h"
 #include "os/process_room.h"
 #include "os/tool/background.h"
+#include "pool/room.h"
 #include "remote/push_queue.h"
 #include "vendor/registry.h"
 #include "worker/guesses.h"
@@ -107,7 +108,8 @@ static void start(struct scout *scout, struct guess *guess)
                                                            .polite = true,
                                                            .same_key = true},
                                                .entry.key = guess->key,
-                                               .environment = model->environment};
+                                               .environment = model->environment,
+                                               .is_guest = true};
     /* What has crashed a worker lately would do so again. */
     if (!jobs_last_drop(tool_cache_dir(), guess->key).recent &&
         lock_try(scout->options->lock, jobs_lock_byte(guess->key)) == LOCK_FREE &&
@@ -123,9 +125,9 @@ static void settle(struct scout *scout, const struct pipeline *pipeline)
     const bool is_held = pipeline->reply.held;
     if (!is_held)
         replay_judge(replay);
-    scout->failures = is_held                            ? MOST_FAILURES
-                      : replay->outcome == REPLAY_FAILED ? scout->failures + 1
-                                                         : 0;
+    scout->failures = is_held || pipeline->accident.reason == REASON_MEMORY ? MOST_FAILURES
+                      : replay->outcome == REPLAY_FAILED                    ? scout->failures + 1
+                                                                            : 0;
     scout->spent.done += replay->outcome == REPLAY_COMPILED;
     scout->running--;
     close_guess(scout, (struct guess *)replay);
@@ -141,11 +143,20 @@ static void await_step(struct scout *scout)
         settle(scout, pipeline);
 }
 
+/* A guess that waits in the pool would only keep the application waiting, so one is taken only once
+ * the pool has started those before it. */
+static bool has_room(struct scout *scout)
+{
+    scout->pool.to_come = scout->guesses.all.count - scout->guesses.next_position;
+    pool_dispatch(&scout->pool);
+    return scout->running < scout->pool.size && !scout->pool.first;
+}
+
 static void follow(struct scout *scout)
 {
     for (read_notes(scout); is_wanted(scout); read_notes(scout)) {
         struct guess *guess = NULL;
-        while (scout->running < scout->pool.size && guesses_are_useful(&scout->guesses) &&
+        while (has_room(scout) && guesses_are_useful(&scout->guesses) &&
                (guess = guesses_take(&scout->guesses)))
             start(scout, guess);
         await_step(scout);
@@ -161,7 +172,9 @@ void look_ahead_run(const struct work_options *options, const char *path)
     if (job_open(&scout.job, *options->only, (struct job_manner){.path = path}, NULL) &&
         target_from_record(&target, buf_span(&scout.job.sections.at[SECTION_TARGET]),
                            vendor_named(scout.job.meta.vendor))) {
-        scout.pool = (struct pool){.size = process_limit_near() ? 0 : count_children(&scout.job),
+        const bool may_start =
+            !process_limit_near() && room_for_guest(scout.job.pipeline.backend->count_contexts);
+        scout.pool = (struct pool){.size = may_start ? count_children(&scout.job) : 0,
                                    .timeout_ns = options->timeout_ns};
         scout.guesses = guesses_read(&scout.job.meta, &target);
     }

@@ -11,6 +11,7 @@
 #include "os/lock.h"
 #include "os/process_room.h"
 #include "os/tool/background.h"
+#include "pool/room.h"
 #include "remote/push_queue.h"
 #include "worker/backlog.h"
 #include "worker/ledger.h"
@@ -31,6 +32,7 @@ struct runner {
     const struct work_options *options;
     struct pool pool;
     struct backlog backlog;
+    struct pending given; /* the job in the options' file */
     int lock;
     size_t running;
     size_t waiting;      /* the jobs that, at the last look, were not due or were another's */
@@ -70,7 +72,24 @@ static void forget(struct pending *pending)
     pending->stored = pending->visited = false;
 }
 
-static void start(struct runner *runner, struct pending *pending)
+/* Returns false if the job is gone. One that is not in the cache is there until it has been done.
+ */
+static bool glance(const struct runner *runner, const struct pending *pending,
+                   struct job_state *state)
+{
+    *state = (struct job_state){0};
+    return runner->options->file || job_glance(pending->key, runner->options->run, state);
+}
+
+/* Beside its application, a job needs memory to spare. Otherwise it waits for that to end. */
+static bool lacks_room(const struct runner *runner, const struct job *job)
+{
+    return runner->options->background && job->pipeline.is_guest &&
+           runner->pool.children.count == 0 &&
+           !room_for_guest(job->pipeline.backend->count_contexts);
+}
+
+static void start(struct runner *runner, struct pending *pending, bool is_guest)
 {
     struct job *job = pending->job = calloc(1, sizeof *job);
     struct error error;
@@ -79,11 +98,18 @@ static void start(struct runner *runner, struct pending *pending)
     const struct job_manner manner = {.final = pending->final,
                                       .stored = pending->stored,
                                       .has_failed = pending->failures > 0,
-                                      .polite = runner->options->polite};
+                                      .polite = runner->options->polite,
+                                      .is_guest = is_guest,
+                                      .path = runner->options->file};
     const bool opened = job_open(job, pending->key, manner, &error);
     if (opened && job->lacking) {
         report(runner, pending, WORK_SKIPPED, environment_explain_lacking(job->lacking));
         pending->passed = true;
+        let_go(runner, pending);
+        return;
+    }
+    if (opened && lacks_room(runner, job)) {
+        pending->crowded_ns = clock_ns();
         let_go(runner, pending);
         return;
     }
@@ -96,12 +122,12 @@ static void start(struct runner *runner, struct pending *pending)
     }
     /* A damaged job is deleted, and the application will queue it again. A job that is too new is
      * left for the newer clcc that wrote it. */
-    if (opened || error.fault == FAULT_CORRUPT)
+    if (!runner->options->file && (opened || error.fault == FAULT_CORRUPT))
         job_remove(pending->key);
-    else if (error.fault != FAULT_ABSENT)
+    else if (!opened && error.fault != FAULT_ABSENT)
         complain("%s", error.text);
     struct job_state state;
-    pending->passed = (opened || error.fault != FAULT_ABSENT) && job_glance(pending->key, &state);
+    pending->passed = (opened || error.fault != FAULT_ABSENT) && glance(runner, pending, &state);
     forget(pending);
     let_go(runner, pending);
 }
@@ -127,7 +153,29 @@ static bool has_room(const struct runner *runner, const struct pending *pending)
 static bool is_waiting(const struct runner *runner, const struct pending *pending,
                        struct job_state *state)
 {
-    return job_glance(pending->key, state) && !(state->held && runner->options->polite);
+    return glance(runner, pending, state) && !(state->held && runner->options->polite);
+}
+
+/* Whether a job that is not its own run's is somebody else's to do. */
+static bool is_anothers(const struct runner *runner, const struct pending *pending,
+                        const struct job_state *state)
+{
+    return runner->options->run && !state->is_of_run &&
+           (state->owner_lives ||
+            lock_peek(runner->lock, jobs_lock_byte(pending->key)) == LOCK_TAKEN ||
+            (state->has_owner && !state->held &&
+             lock_peek(runner->lock, JOBS_WORKER_LOCK) == LOCK_TAKEN));
+}
+
+/* The lock only saves work, since two processes can do one job together. */
+static bool may_take(const struct runner *runner, struct pending *pending)
+{
+    const struct work_options *options = runner->options;
+    if (lock_try(runner->lock, jobs_lock_byte(pending->key)) != LOCK_TAKEN || options->is_awaited)
+        return true;
+    pending->blocked_ns = pending->blocked_ns ? pending->blocked_ns : clock_ns();
+    return !options->background && clock_ns() - pending->blocked_ns >=
+                                       tool_cache()->settings.value[SETTING_LOCK_WAIT].number;
 }
 
 static void consider(struct runner *runner, struct pending *pending)
@@ -136,17 +184,31 @@ static void consider(struct runner *runner, struct pending *pending)
     struct job_state state;
     if (!is_waiting(runner, pending, &state))
         return;
+    pending->passed = is_anothers(runner, pending, &state);
+    if (pending->passed)
+        return;
     runner->waiting++;
+    const bool is_guest = options->is_awaited || (options->background && state.owner_lives);
+    if (options->background && is_guest &&
+        (pending->is_too_large ||
+         (pending->crowded_ns && clock_ns() - pending->crowded_ns < NS_PER_SECOND)))
+        return;
     pending->final = !options->early && (!options->background || !state.owner_lives ||
                                          has_passed(state.noted_ns, PATIENCE_SECONDS));
     const bool due = pending->final || options->early ||
                      (!pending->visited && has_passed(state.queued_ns, START_SECONDS));
-    if (due && lock_try(runner->lock, jobs_lock_byte(pending->key)) != LOCK_TAKEN)
-        start(runner, pending);
+    if (due && may_take(runner, pending))
+        start(runner, pending, is_guest);
 }
 
 static void refresh(struct runner *runner)
 {
+    if (runner->options->file) {
+        runner->backlog.queued.count = 0;
+        if (!runner->given.job && !runner->given.passed)
+            TOOL_PUSH(&runner->backlog.queued, &runner->given);
+        return;
+    }
     backlog_refresh(&runner->backlog);
     runner->backlog.closed = !runner->options->background;
 }
@@ -159,10 +221,13 @@ static void look(struct runner *runner)
     if (runner->options->background)
         runner->spent.discarded += backlog_trim(&runner->backlog, runner->lock);
     VEC_EACH(pending, &runner->backlog.queued) {
+        runner->pool.to_come =
+            (size_t)(runner->backlog.queued.at + runner->backlog.queued.count - pending);
         if (!has_room(runner, *pending))
             return;
         consider(runner, *pending);
     }
+    runner->pool.to_come = 0;
 }
 
 static bool has_work(struct runner *runner)
@@ -182,14 +247,22 @@ static bool awaits_launches(const struct pending *pending)
 {
     const struct job *job = pending->job;
     return !pending->final && job->pipeline.backend->specialize &&
-           (job->pipeline.entry.wanted.size || job->is_miss);
+           (job->pipeline.entry.wanted.size || job->kind == JOB_MISS);
 }
 
 /* A job gets only one try if an application is waiting for it. So does one that ran out of time,
  * since it would do so again. */
 static unsigned tries_for(const struct runner *runner, const struct pipeline *pipeline)
 {
-    return runner->options->only || pipeline->accident.reason == REASON_TIMEOUT ? 1 : TRIES;
+    return runner->options->is_awaited || pipeline->accident.reason == REASON_TIMEOUT ? 1 : TRIES;
+}
+
+static enum drop_kind drop_kind_of(const struct pipeline *pipeline)
+{
+    const enum reason reason = pipeline->accident.reason;
+    return reason == REASON_CRASH || reason == REASON_TIMEOUT || reason == REASON_MEMORY
+               ? DROP_HARMFUL
+               : DROP_FAILED;
 }
 
 static void settle(struct runner *runner, struct pending *pending)
@@ -197,16 +270,19 @@ static void settle(struct runner *runner, struct pending *pending)
     struct job *job = pending->job;
     struct job_state state;
     const char *failure = pipeline_failure(&job->pipeline);
-    pending->stored |= job->is_miss && pipeline_has_entry(&job->pipeline);
-    if (!job_glance(job->key, &state)) {
+    pending->stored |= job->kind == JOB_MISS && pipeline_has_entry(&job->pipeline);
+    if (!glance(runner, pending, &state)) {
         forget(pending);
     } else if (job->pipeline.reply.held) {
         jobs_add_notes(tool_cache_dir(), job->key, span_of(NOTE_HELD "\n"));
         pending->passed = true;
+    } else if (job->pipeline.accident.reason == REASON_MEMORY && job->is_queued) {
+        pending->is_too_large = true;
+        pending->passed = runner->options->is_awaited;
     } else if (failure && ++pending->failures >= tries_for(runner, &job->pipeline)) {
-        job_drop(job, failure);
+        job_drop(job, drop_kind_of(&job->pipeline), failure);
         report(runner, pending, WORK_DROPPED, failure);
-        pending->passed = job_glance(job->key, &state);
+        pending->passed = glance(runner, pending, &state);
         forget(pending);
     } else if (!failure && awaits_launches(pending)) {
         pending->visited = true;
@@ -214,9 +290,11 @@ static void settle(struct runner *runner, struct pending *pending)
     } else if (!failure) {
         job_complete(job);
         runner->spent.done++;
-        report(runner, pending, job->is_miss ? WORK_STORED : WORK_FINISHED, "");
+        report(runner, pending, job->kind == JOB_MISS ? WORK_STORED : WORK_FINISHED, "");
         forget(pending);
     }
+    pending->passed |= !job->is_queued;
+    pending->blocked_ns = 0;
     runner->running--;
     if (runner->running == 0)
         runner->changed_ns = clock_ns();
@@ -260,10 +338,12 @@ static struct runner runner_for(const struct work_options *options)
 {
     /* Where several processes share the work, they end together if the largest jobs go first. */
     return (struct runner){
-        options,
-        {.size = options->processes + options->background, .timeout_ns = options->timeout_ns},
-        {.only = options->only, .largest_first = options->processes > 1},
-        options->lock,
+        .options = options,
+        .pool = {.size = options->processes + options->background,
+                 .timeout_ns = options->timeout_ns},
+        .backlog = {.only = options->only, .largest_first = options->processes > 1},
+        .given = {.key = options->only ? *options->only : (struct digest){{0}}},
+        .lock = options->lock,
         .counted_ns = background_time_used_ns()};
 }
 
@@ -291,32 +371,6 @@ void worker_do_jobs(const struct work_options *options)
     drain(&runner);
     if (runner.lock >= 0)
         file_close(runner.lock);
-}
-
-bool worker_do_file(const struct work_options *options, const char *path)
-{
-    struct runner runner = runner_for(options);
-    struct job job = {0};
-    struct job_state queued;
-    struct error error;
-    const struct job_manner manner = {.final = true, .polite = options->polite, .path = path};
-    if (!job_open(&job, *options->only, manner, &error))
-        die(EXIT_ENVIRONMENT, "%s", error.text);
-    pipeline_start(&runner.pool, &job.pipeline);
-    while (pool_dispatch(&runner.pool))
-        pipeline_continue(&runner.pool, pool_wait(&runner.pool));
-    const bool stored = pipeline_has_entry(&job.pipeline);
-    const char *failure = pipeline_failure(&job.pipeline);
-    if (failure)
-        job_drop(&job, failure);
-    else if (!job_glance(job.key, &queued))
-        job_remove(job.key); /* this deletes its notes */
-    job_close(&job);
-    runner.spent.done = !failure;
-    runner.lock = jobs_open_lock(tool_cache_dir());
-    rest(&runner);
-    file_close(runner.lock);
-    return stored;
 }
 
 void worker_keep_all_jobs(void)

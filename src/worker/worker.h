@@ -34,6 +34,11 @@ struct work_options {
     bool polite;               /* take no GPU that is in exclusive mode */
     int lock;                  /* in the background, the descriptor that holds the worker's lock */
     const struct digest *only; /* NULL: all jobs */
+    bool is_awaited;           /* by an application; the job gets one try, whoever else is at it */
+    const char *file;          /* of the only job, if that is not in the cache */
+    /* The id of a `clcc run --wait`. Of the jobs that are not that run's, it does only those that
+     * nobody else will, and waits for none. NULL for any other caller. */
+    const char *run;
     void (*report)(const struct work_report *report, void *data); /* may be NULL */
     void *data;
 };
@@ -41,12 +46,10 @@ struct work_options {
 /* The options that `clcc warm` starts from. */
 struct work_options work_defaults(void);
 
-/* Does the queued jobs. It returns when all are done, whether by this process or by another. */
+/* Does the queued jobs. It returns when all are done, whether by this process or by another. Unless
+ * it is the background worker, it waits for another only up to `lock_wait`, and then does the job
+ * as well. */
 void worker_do_jobs(const struct work_options *options);
-
-/* Tries once to do the job in this file, which is not in the cache. It returns false if that makes
- * no entry. */
-bool worker_do_file(const struct work_options *options, const char *path);
 
 /* Has the background worker keep every job, until this process ends. */
 void worker_keep_all_jobs(void);

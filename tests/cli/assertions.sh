@@ -115,3 +115,5 @@ eventually() {
 }
 
 is_quiet() { [ "$(pending_jobs)$(workers)" = 0 ]; }
+
+has_ended() { [[ $(ps -o stat= -p "$1" || :) != [!Z]* ]]; }

@@ -101,3 +101,12 @@ unprivileged() {
         "$@"
     fi
 }
+
+# From here on, taking a binary from PoCL never ends: it wants generic code, and its linker sleeps.
+# Each such linker writes its process id to ./linker. A launch of the application's is not affected.
+use_endless_linker() {
+    write bin/ld '#!/bin/sh' "[ \"\$TMPDIR\" != '$TMPDIR' ] || exec $(command -v ld) \"\$@\"" \
+        "echo \$\$ >'$PWD/linker'" "exec sleep $((2 * PATIENCE))"
+    chmod +x bin/ld
+    export COMPILER_PATH=$PWD/bin POCL_WORK_GROUP_SPECIALIZATION=0
+}

@@ -18,6 +18,11 @@ int cuLinkCreate_v2(unsigned count, const int *options, const uintptr_t *values,
 int cuLinkAddData_v2(void *link, int type, const void *data, size_t size);
 int cuLinkComplete(void *link, void **cubin, size_t *size);
 int cuLinkDestroy(void *link);
+int nvmlInit_v2(void);
+int nvmlDeviceGetCount_v2(unsigned *count);
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **gpu);
+int nvmlDeviceGetHandleByUUID(const char *uuid, void **gpu);
+int nvmlDeviceGetMemoryInfo(const void *gpu, unsigned long long *memory);
 
 /* Of two GPUs, so that the first one is the wrong one. */
 enum {
@@ -116,4 +121,36 @@ int cuLinkDestroy(void *link)
     free(((struct link *)link)->bytes);
     free(link);
     return 0;
+}
+
+/* The management library. The GPU has NVIDIA_TEST_FREE_MIB of free memory. */
+
+int nvmlInit_v2(void)
+{
+    return 0;
+}
+
+int nvmlDeviceGetCount_v2(unsigned *count)
+{
+    *count = 1;
+    return 0;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **gpu)
+{
+    *gpu = gpu;
+    return index != 0;
+}
+
+int nvmlDeviceGetHandleByUUID(const char *uuid, void **gpu)
+{
+    *gpu = gpu;
+    return strlen(uuid) != strlen("GPU-01234567-0123-0123-0123-0123456789ab");
+}
+
+int nvmlDeviceGetMemoryInfo(const void *gpu, unsigned long long *memory)
+{
+    const char *mebibytes = getenv("NVIDIA_TEST_FREE_MIB");
+    memory[1] = mebibytes ? strtoull(mebibytes, NULL, 10) << 20 : 0;
+    return !gpu || !mebibytes;
 }

@@ -15,7 +15,8 @@
 
 enum {
     /* Not the lowest priority, which would starve beside an application that uses every core. */
-    NICENESS = 10
+    NICENESS = 10,
+    FIRST_TO_BE_KILLED = 1000
 };
 
 void background_leave_application(void)
@@ -35,11 +36,21 @@ void background_leave_application(void)
         closedir(open_files);
 }
 
+static void write_setting(const char *path, int value)
+{
+    const int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        dprintf(fd, "%d", value);
+        close(fd);
+    }
+}
+
 bool background_become_child(int channel)
 {
     if (fcntl(channel, F_SETFD, FD_CLOEXEC) != 0)
         return false;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    write_setting("/proc/self/oom_score_adj", FIRST_TO_BE_KILLED);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     return true;
 }
@@ -57,11 +68,8 @@ void background_lower_priority(void)
     if (getpriority(PRIO_PROCESS, 0) < NICENESS)
         setpriority(PRIO_PROCESS, 0, NICENESS);
     /* Where the kernel shares out time by session, this session's share must shrink too. */
-    const int fd = open("/proc/self/autogroup", O_WRONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        dprintf(fd, "%d", NICENESS);
-        close(fd);
-    }
+    write_setting("/proc/self/autogroup", NICENESS);
+    write_setting("/proc/self/oom_score_adj", FIRST_TO_BE_KILLED);
 }
 
 static uint64_t time_used_ns(int who)

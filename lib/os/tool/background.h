@@ -10,15 +10,16 @@
  * turns core files off, which would land in the application's folder. */
 void background_leave_application(void);
 
-/* Makes this process a child of the pool. It is killed when its parent ends, leaves no core file,
- * and does not pass `channel` on to other programs. False if `channel` is not open. */
+/* Makes this process a child of the pool. It is killed when its parent ends, or before any
+ * other process when memory runs out. It leaves no core file, and does not pass `channel` on to
+ * other programs. False if `channel` is not open. */
 bool background_become_child(int channel);
 
 /* Goes on in a new process that is nobody's child, with the same descriptors and the locks held
  * through them. The original process ends with status 0. False if there can be no new process. */
 bool background_detach(void);
 
-/* Leaves most of the processor's time to others. */
+/* Leaves most of the processor's time to others, and is killed first when memory runs out. */
 void background_lower_priority(void);
 
 /* The processor time of this process, and of the children that it has waited for. */

@@ -2,22 +2,13 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <ftw.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/path.h"
-#include "os/clock.h"
 #include "os/file.h"
 #include "os/folder.h"
-
-enum {
-    SECONDS_TO_HOLD = 60 /* a younger folder may be one that its maker is just about to hold */
-};
 
 bool pattern_matches(const char *pattern, const char *text)
 {
@@ -65,45 +56,6 @@ bool folder_allows_code(const char *path)
 {
     struct statvfs disk;
     return statvfs(path, &disk) != 0 || !(disk.f_flag & ST_NOEXEC);
-}
-
-static int open_folder(const char *path)
-{
-    return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-}
-
-/* os/lock.h cannot lock a folder. And earlier releases, which share the temporary folder with this
- * one, delete whatever is not held by flock. */
-int folder_hold(const char *path)
-{
-    const int fd = open_folder(path);
-    if (fd >= 0)
-        flock(fd, LOCK_SH);
-    return fd;
-}
-
-void tree_remove_if_abandoned(const char *path)
-{
-    struct file_status status;
-    const int fd = open_folder(path);
-    const bool is_old =
-        fd >= 0 && file_status_fd(fd, &status) && status.owner == geteuid() &&
-        status.stamp.modified_ns + SECONDS_TO_HOLD * NS_PER_SECOND < clock_wall_ns();
-    if (is_old && flock(fd, LOCK_EX | LOCK_NB) == 0)
-        tree_remove(path);
-    file_close(fd);
-}
-
-static int remove_one(const char *path, const struct stat *status, int type, struct FTW *position)
-{
-    (void)status, (void)type, (void)position;
-    remove(path);
-    return 0;
-}
-
-void tree_remove(const char *path)
-{
-    nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 bool tree_find(const char *path, bool (*accept)(const char *file, void *data), void *data)

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/buf.h"
 #include "base/error.h"
+#include "os/temporary.h"
 
 /* Paths by which a process reaches its own program, even if that has been replaced since it
  * started, and a file or folder that it has open. */
@@ -31,15 +32,6 @@ bool file_clear(int fd);
 
 /* Whether the folder is on a disk from which code can be loaded. True if that is not known. */
 bool folder_allows_code(const char *path);
-
-/* Shows that a folder is in use, until the descriptor is closed or this process ends. */
-int folder_hold(const char *path);
-
-/* Deletes a folder of this user's, unless it is held or has been changed lately. */
-void tree_remove_if_abandoned(const char *path);
-
-/* Deletes a folder and all that is in it, as far as it can. Links are not followed. */
-void tree_remove(const char *path);
 
 /* Shows each regular file below a folder to `accept`, until that returns true. Links are not
  * followed. It returns whether a file was accepted. */

@@ -1,9 +1,14 @@
 #include "os/tool/signals.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "os/clock.h"
+#include "os/retry.h"
 
 static const int stop_signals[] = {SIGHUP, SIGINT, SIGTERM};
 static volatile sig_atomic_t caught_signal;
@@ -42,6 +47,11 @@ int signals_deferred(void)
 bool signal_is_stop(int number)
 {
     return number == SIGHUP || number == SIGINT || number == SIGTERM;
+}
+
+bool signal_is_kill(int number)
+{
+    return number == SIGKILL;
 }
 
 const char *signal_description(int number)
@@ -109,4 +119,53 @@ bool command_supervise(void (*become)(char **command), char **command, struct co
     sigprocmask(SIG_SETMASK, &before, NULL);
     *end = (struct command_end){WIFSIGNALED(status) ? WTERMSIG(status) : 0, WEXITSTATUS(status)};
     return true;
+}
+
+/* The kernel can tie only a child to its parent, and not that child's children. So a copy of this
+ * process stands between, in a group of its own, and is told when this one has ended. */
+static struct tied_end guard(const struct process_setup *setup, pid_t parent, uint64_t timeout_ns)
+{
+    const uint64_t start_ns = clock_ns();
+    struct process process;
+    sigset_t signals;
+    sigfillset(&signals);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (getppid() != parent || !process_start(&process, setup))
+        return (struct tied_end){PROCESS_FAILED, .error = errno};
+    bool is_late = false;
+    while (!process_await(&process, 0) && getppid() == parent && !is_late) {
+        const uint64_t spent_ns = clock_ns() - start_ns;
+        const uint64_t left_ns = timeout_ns > spent_ns ? timeout_ns - spent_ns : 0;
+        const struct timespec left = {(time_t)(left_ns / NS_PER_SECOND),
+                                      (long)(left_ns % NS_PER_SECOND)};
+        is_late = sigtimedwait(&signals, NULL, timeout_ns ? &left : NULL) < 0 && errno == EAGAIN;
+    }
+    process_kill(&process);
+    const enum process_end end = process_wait(&process);
+    return (struct tied_end){is_late ? PROCESS_LATE : end, process.code, 0};
+}
+
+struct tied_end command_run_tied(const struct process_setup *setup, uint64_t timeout_ns)
+{
+    struct tied_end *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        return (struct tied_end){PROCESS_FAILED, .error = errno};
+    *shared = (struct tied_end){PROCESS_KILLED, SIGKILL, 0};
+    const pid_t parent = getpid();
+    const pid_t copy = fork();
+    if (copy == 0) {
+        *shared = guard(setup, parent, timeout_ns);
+        _exit(0);
+    }
+    if (copy < 0)
+        *shared = (struct tied_end){PROCESS_FAILED, .error = errno};
+    else
+        UNINTERRUPTED(waitpid(copy, NULL, 0));
+    const struct tied_end end = *shared;
+    munmap(shared, sizeof *shared);
+    return end;
 }

@@ -18,6 +18,9 @@ int signals_deferred(void);
 
 bool signal_is_stop(int number);
 
+/* Whether it is the one that cannot be caught. */
+bool signal_is_kill(int number);
+
 /* As in "Segmentation fault". */
 const char *signal_description(int number);
 
@@ -37,5 +40,15 @@ struct command_end {
  * The copy gets the signals that are sent to this process, and dies with it. A child from
  * process_start cannot be given that tie. False, with errno set, if there can be no copy. */
 bool command_supervise(void (*become)(char **command), char **command, struct command_end *end);
+
+struct tied_end {
+    enum process_end end;
+    int code;  /* as in struct process */
+    int error; /* errno, if the program could not be started; else 0 */
+};
+
+/* Runs a program to its end, or for that long; 0 is no limit. It and all that it starts are killed
+ * when this process ends, in whatever way. The manner must be PROCESS_OWN_GROUP. */
+struct tied_end command_run_tied(const struct process_setup *setup, uint64_t timeout_ns);
 
 #endif

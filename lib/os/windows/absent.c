@@ -11,6 +11,7 @@
 #include "os/process_room.h"
 #include "os/shared_file.h"
 #include "os/socket.h"
+#include "os/temporary.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -25,11 +26,15 @@ static bool refuse(void)
 bool process_start(struct process *process, const struct process_setup *setup) { return refuse(); }
 void process_kill(const struct process *process) {}
 enum process_end process_wait(struct process *process) { return PROCESS_FAILED; }
+bool process_await(const struct process *process, uint64_t patience_ns) { return true; }
+enum process_end process_wait_at_most(struct process *process, uint64_t patience_ns) { return PROCESS_FAILED; }
 bool process_exists(uint64_t id) { return true; }
 bool process_adopts_orphans(void) { return false; }
 const char *process_limit_near(void) { return NULL; }
 int file_in_memory(struct span bytes) { return refuse() - 1; }
 const char *path_real(struct arena *arena, const char *path) { return NULL; }
+int temporary_file_create(const char *path, struct span bytes) { return refuse() - 1; }
+const char *temporary_folder_create(struct arena *arena, const char *parent, int *hold) { *hold = -1; return folder_create_unique(arena, arena_printf(arena, "%s/clcc-scratch-", parent)); }
 void folder_never_create(const char *path) {}
 
 bool socket_pair(int ends[2]) { return refuse(); }

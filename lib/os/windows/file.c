@@ -250,8 +250,8 @@ bool file_publish(const char *path, struct span bytes, enum publish how, struct 
     const int fd = descriptor_of(open_shared(temporary, GENERIC_WRITE, CREATE_NEW, 0));
     const bool written = fd >= 0 && file_write_fd(fd, bytes);
     file_close(fd);
-    const bool moved = written && (how == PUBLISH_REPLACE ? replace(temporary, path)
-                                                          : file_rename(temporary, path));
+    const bool moved = written && (how != PUBLISH_IF_ABSENT ? replace(temporary, path)
+                                                            : file_rename(temporary, path));
     const bool done = moved || (written && how == PUBLISH_IF_ABSENT && errno == EEXIST) ||
                       fail_errno(error, "write", path);
     if (!moved)

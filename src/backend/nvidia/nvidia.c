@@ -7,6 +7,7 @@
 #include "backend/driver/entry_edit.h"
 #include "backend/nvidia/cuda.h"
 #include "backend/nvidia/driver_cubin.h"
+#include "backend/nvidia/gpu_memory.h"
 #include "base/record.h"
 #include "cli/environment.h"
 #include "cli/tool.h"
@@ -151,6 +152,7 @@ const struct backend backend_nvidia = {
     .vendor = "nvidia",
     .scratch_variables = NAME_LIST("CUDA_CACHE_PATH=" PRIVATE_CACHE),
     .prepare = prepare,
+    .count_contexts = gpu_count_contexts,
     .finish_level = finish_level,
     .is_exclusive = cuda_is_exclusive,
     .compile = compile,

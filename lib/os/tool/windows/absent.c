@@ -8,6 +8,7 @@
 #include "os/tool/copy.h"
 #include "os/tool/files.h"
 #include "os/tool/library.h"
+#include "os/tool/memory.h"
 #include "os/tool/threads.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -34,8 +35,6 @@ bool threads_await_rest(uint64_t patience_ns) { return false; }
 bool file_create_durable(const char *path, unsigned mode, struct span bytes, struct error *error) { return refuse() || fail_errno(error, "create", path); }
 int file_for_output(void) { return refuse() - 1; }
 bool file_clear(int fd) { return refuse(); }
-int folder_hold(const char *path) { return -1; }
-void tree_remove_if_abandoned(const char *path) {}
 bool tree_find(const char *path, bool (*accept)(const char *file, void *data), void *data) { return false; }
 
 void *library_open(const char *name, enum library_binding binding, struct error *error) { fail(error, FAULT_ABSENT, "%s needs Linux", name); return NULL; }
@@ -44,13 +43,18 @@ bool library_loads(const char *path) { return false; }
 void library_write_empty(struct buf *out, const char *symbol) {}
 name_list library_search_folders(struct arena *arena) { return (name_list){0}; }
 
+uint64_t memory_free(void) { return UINT64_MAX; }
+uint64_t memory_of_process(int id) { return 0; }
+
 void signals_defer_stop(void) {}
 void signals_allow_stop(void) {}
 int signals_deferred(void) { return 0; }
 bool signal_is_stop(int number) { return false; }
+bool signal_is_kill(int number) { return false; }
 const char *signal_description(int number) { return "a signal"; }
 void signal_end_process(int number) { _Exit(128 + number); }
 void command_exec(char **command) { refuse(); }
 bool command_supervise(void (*become)(char **command), char **command, struct command_end *end) { return refuse(); }
+struct tied_end command_run_tied(const struct process_setup *setup, uint64_t timeout_ns) { return (struct tied_end){PROCESS_FAILED, .error = ENOSYS}; }
 // NOLINTEND(misc-unused-parameters,readability-non-const-parameter)
 // clang-format on

@@ -1,0 +1,106 @@
+#include "pool/room.h"
+
+#include "cli/tool.h"
+#include "os/clock.h"
+#include "os/tool/memory.h"
+
+#define MIB ((uint64_t)1 << 20)
+#define USUAL_CHILD (400 * MIB)
+#define RESERVE (128 * MIB)
+
+/* Contexts are made largely one after another, so each holds up the others by this long. */
+#define CONTEXT_NS (70 * NS_PER_MS)
+#define USUAL_STEP_NS (80 * NS_PER_MS)
+#define LOOK_NS (40 * NS_PER_MS)
+
+static bool has_memory(const struct pool *pool)
+{
+    const uint64_t each = pool->largest_child > USUAL_CHILD ? pool->largest_child : USUAL_CHILD;
+    uint64_t needed = RESERVE + each;
+    VEC_EACH(child, &pool->children)
+        if (child->process.id && child->memory < each)
+            needed += each - child->memory;
+    return memory_free() >= needed;
+}
+
+/* What is left to do, at the pace of the steps so far. One that is running has taken at least as
+ * long as it has run. */
+static uint64_t work_left_ns(const struct pool *pool)
+{
+    uint64_t spent_ns = pool->spent_ns;
+    uint64_t steps = pool->steps_done;
+    uint64_t left = pool->to_come;
+    for (const struct pool_step *step = pool->first; step; step = step->next)
+        left++;
+    VEC_EACH(child, &pool->children) {
+        const uint64_t running_ns = child->step ? clock_ns() - child->started_ns : 0;
+        const uint64_t start_ns = child->steps_done ? 0 : CONTEXT_NS * (pool->children.count + 4);
+        left += child->step != NULL;
+        steps += running_ns > start_ns + USUAL_STEP_NS;
+        spent_ns += running_ns > start_ns + USUAL_STEP_NS ? running_ns - start_ns : 0;
+    }
+    const uint64_t pace_ns = steps ? spent_ns / steps : 0;
+    return left * (pace_ns > USUAL_STEP_NS ? pace_ns : USUAL_STEP_NS);
+}
+
+static bool has_use_for_context(struct pool *pool, const struct pool_step *step)
+{
+    size_t open = 0;
+    VEC_EACH(child, &pool->children)
+        open += child->process.id && child->has_context;
+    if (open == 0)
+        return true;
+    /* With one more, each child's share of the work shrinks by this much. */
+    if (work_left_ns(pool) / open / (open + 1) < CONTEXT_NS)
+        return false;
+    /* It is asked once, since later answers count the pool's own contexts as taken. */
+    if (pool->most_contexts == 0)
+        pool->most_contexts = step->count_contexts(step->device) + 1;
+    return open + 1 < pool->most_contexts;
+}
+
+static size_t count_children(const struct pool *pool)
+{
+    size_t count = 0;
+    VEC_EACH(child, &pool->children)
+        count += child->process.id != 0;
+    return count;
+}
+
+bool room_for_child(struct pool *pool, const struct pool_step *step)
+{
+    const size_t count = count_children(pool);
+    if (count == 0)
+        return true;
+    return count < pool->size && (!pool->fitting || count < pool->fitting) &&
+           (tool.has_jobs ||
+            ((!step->count_contexts || has_use_for_context(pool, step)) && has_memory(pool)));
+}
+
+bool room_for_guest(size_t (*count_contexts)(cl_device_id device))
+{
+    return memory_free() >= RESERVE + USUAL_CHILD && (!count_contexts || count_contexts(NULL) > 0);
+}
+
+struct child *room_find_excess(struct pool *pool)
+{
+    struct child *excess = NULL;
+    size_t running = 0;
+    if (clock_ns() - pool->looked_ns < LOOK_NS)
+        return NULL;
+    pool->looked_ns = clock_ns();
+    VEC_EACH(child, &pool->children) {
+        if (!child->step)
+            continue;
+        running++;
+        child->memory = memory_of_process(child->process.id);
+        if (child->memory > pool->largest_child)
+            pool->largest_child = child->memory;
+        /* The least work is lost with the latest. */
+        if (!excess || child->started_ns > excess->started_ns)
+            excess = child;
+    }
+    /* The user's only compiler may try its luck. */
+    return excess && (running > 1 || excess->step->is_guest) && memory_free() < RESERVE ? excess
+                                                                                        : NULL;
+}
