@@ -130,6 +130,7 @@ libcore_la_SOURCES = \
 	lib/vendor/intel/binary.c lib/vendor/intel/binary.h \
 	lib/vendor/intel/chip.c lib/vendor/intel/chip.h \
 	lib/vendor/intel/intel.c \
+	lib/vendor/macro_names.h \
 	lib/vendor/mesa/cache.c lib/vendor/mesa/cache.h \
 	lib/vendor/mesa/database.c lib/vendor/mesa/database.h \
 	lib/vendor/mesa/items.c lib/vendor/mesa/items.h \

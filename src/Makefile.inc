@@ -163,15 +163,16 @@ libcommands_la_SOURCES = \
 	src/pack/packer.c src/pack/packer.h \
 	src/pack/portable_entry.c src/pack/portable_entry.h \
 	src/pack/programs.c src/pack/programs.h \
-	src/pack/readable.c src/pack/readable.h \
 	src/pool/channel.c src/pool/channel.h \
 	src/pool/pool.c src/pool/pool.h \
 	src/pool/room.c src/pool/room.h \
+	src/pool/state.h \
 	src/recording/placement.c src/recording/placement.h \
 	src/recording/recording.c src/recording/recording.h \
 	src/recording/replay.c src/recording/replay.h \
 	src/remote/push_queue.c src/remote/push_queue.h \
 	src/remote/remote.h \
+	src/share/readable.c src/share/readable.h \
 	src/share/share.c src/share/share.h \
 	src/worker/backlog.c src/worker/backlog.h \
 	src/worker/guesses.c src/worker/guesses.h \

@@ -84,9 +84,10 @@ static bool take(const struct build *build, struct result *result, const struct 
                     cause_of(REASON_PORTABLE, "the entry is for %s", offer->architecture));
     /* Machine code beside the binary is known to be right only for the release that made it. A
      * compiler's name may stand before its version. */
-    const char *space = strrchr(offer->driver, ' ');
+    const char *version = result->target->driver_version;
+    const char *space = strchr(offer->driver, ' ');
     if (strcmp(offer->architecture, result->target->architecture) != 0 ||
-        strcmp(space ? space + 1 : offer->driver, result->target->driver_version) != 0)
+        (strcmp(offer->driver, version) != 0 && !(space && strcmp(space + 1, version) == 0)))
         buf_free(&result->product.machine_code);
     result->product.has_no_machine_code = false;
     if (lacks_machine_code(build, result))

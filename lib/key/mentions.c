@@ -4,58 +4,8 @@
 #include "base/words.h"
 #include "key/splice.h"
 #include "target/device_macros.h"
+#include "vendor/macro_names.h"
 #include "vendor/registry.h"
-
-/* How the names of device macros start, or their whole names. */
-static const char *const families[] = {"cl_khr_",
-                                       "cl_ext_",
-                                       "cl_amd_",
-                                       "cl_arm_",
-                                       "cl_clang_",
-                                       "cl_exp_",
-                                       "cl_img_",
-                                       "cl_intel_",
-                                       "cl_nv_",
-                                       "cl_pocl_",
-                                       "cl_qcom_",
-                                       "cles_khr_",
-                                       "__opencl_c_",
-                                       "__IMAGE_SUPPORT__",
-                                       "__OPENCL_VERSION__",
-                                       "__EMBEDDED_PROFILE__",
-                                       "CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE",
-                                       NULL};
-
-static const char *const versions[] = {"__clang_major__",
-                                       "__clang_minor__",
-                                       "__clang_patchlevel__",
-                                       "__clang_version__",
-                                       "__VERSION__",
-                                       "__INTEL_LLVM_COMPILER",
-                                       "__has_builtin",
-                                       "__has_attribute",
-                                       "__has_extension",
-                                       "__has_feature",
-                                       NULL};
-
-static const char *const brands[] = {"__SPIR*",   "__clang*", "__llvm*", "__GNUC*",
-                                     "__INTEL_*", "__AMD*",   "__NV_*",  NULL};
-
-/* The language fixes these, or no compiler of OpenCL C defines them. */
-static const char *const settled[] = {"__cplusplus",
-                                      "__OPENCL_CPP_VERSION__",
-                                      "__FAST_RELAXED_MATH__",
-                                      "__ENDIAN_LITTLE__",
-                                      "__LINE__",
-                                      "__COUNTER__",
-                                      "__VA_ARGS__",
-                                      "__has_include",
-                                      "__APPLE__",
-                                      "__CUDA*",
-                                      "__HIP*",
-                                      "__METAL*",
-                                      "_MSC_VER",
-                                      NULL};
 
 struct line_reader {
     struct mentions *mentions;
@@ -203,8 +153,9 @@ static struct span find_pasted(struct mentions *mentions, enum compilers compile
         return mentions->pastes ? mentions->pasted : span_of("");
     VEC_EACH(word, &mentions->all)
         if (mention(mentions, *word)->may_open &&
-            (can_open(mentions, *word, families) ||
-             (compilers != COMPILERS_OF_SAME_BUILD && can_open(mentions, *word, versions)) ||
+            (can_open(mentions, *word, DEVICE_MACRO_OPENINGS) ||
+             (compilers != COMPILERS_OF_SAME_BUILD &&
+              can_open(mentions, *word, COMPILER_VERSION_MACROS)) ||
              (compilers == COMPILERS_OF_ANY_VENDOR && span_matches(*word, NAME_LIST("_", "__")))))
             return *word;
     return span_of("");
@@ -219,7 +170,7 @@ static struct span find_foreign(struct mentions *mentions)
         VEC_EACH(word, &known->body)
             add_tested(mentions, *word);
         if (!known->is_defined && !known->is_set && !is_device_macro(name) &&
-            !span_matches(name, settled) &&
+            !span_matches(name, SETTLED_MACROS) &&
             (span_matches(name, NAME_LIST("_*", "FP_FAST_*")) || vendor_may_define(name)))
             return name;
     }
@@ -233,8 +184,9 @@ bool mentions_are_complete(struct mentions *mentions, enum compilers compilers, 
         compilers == COMPILERS_OF_ANY_VENDOR ? find_foreign(mentions) : span_of("");
     VEC_EACH(word, &mentions->all)
         if (!mention(mentions, *word)->is_set &&
-            ((compilers != COMPILERS_OF_SAME_BUILD && span_matches(*word, versions)) ||
-             (compilers == COMPILERS_OF_ANY_VENDOR && span_matches(*word, brands))))
+            ((compilers != COMPILERS_OF_SAME_BUILD &&
+              span_matches(*word, COMPILER_VERSION_MACROS)) ||
+             (compilers == COMPILERS_OF_ANY_VENDOR && span_matches(*word, COMPILER_BRAND_MACROS))))
             unknown = *word;
     if (mentions->arena.failed || mentions->device_macros.failed)
         return fail_memory(why);

@@ -11,6 +11,7 @@
 #include "os/loaded.h"
 #include "os/self.h"
 #include "os/thread.h"
+#include "target/device.h"
 
 /* From cl_layer.h, which older headers lack or have without the last two. */
 enum {
@@ -60,6 +61,7 @@ static void restore_layer_list(void)
 
 static void put_before(const cl_icd_dispatch *next, cl_uint entries)
 {
+    targets_note_variables();
     layer_next = next;
 #define FROM_NEXT(name) opencl.name = next->name;
     OPENCL_CALLS(FROM_NEXT)

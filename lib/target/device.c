@@ -21,6 +21,21 @@ struct known_device {
 /* Items are only ever added at the front, so the list needs no lock and survives a fork. */
 static _Atomic(struct known_device *) known_devices;
 
+/* As the drivers started: for each vendor, a record of its variables under its name. */
+static struct buf first_variables;
+
+void targets_note_variables(void)
+{
+    struct buf variables = {0};
+    if (first_variables.size)
+        return;
+    for (size_t i = 0; vendor_at(i); i++) {
+        target_write_variables(&variables, vendor_at(i), true);
+        record_add_buf(&first_variables, vendor_at(i)->name, &variables);
+    }
+    buf_free(&variables);
+}
+
 struct property {
     const char *name;
     cl_uint what;
@@ -115,6 +130,9 @@ static bool make_target(struct known_device *known, struct answers *answers,
         identity_write(record, answers->platform, vendor, memory, &answers->error);
     target_write_variables(record, vendor, false);
     arena->failed |= !target_from_record(target, buf_span(record), vendor) || record->failed;
+    if (first_variables.size)
+        buf_set(&target->environment, record_get(buf_span(&first_variables), vendor->name));
+    arena->failed |= first_variables.failed || target->environment.failed;
     target->compiles_for_cpu =
         answers->is_cpu && query_device_number(known->root, CL_DEVICE_COMPILER_AVAILABLE);
     if (vendor->architecture)

@@ -7,16 +7,7 @@
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/hash.h"
-
-/* A program as an entry's SRCE, INCL and HDRS describe it. */
-struct program_text {
-    const char *name;
-    struct span source;
-    struct span includes;
-    struct span headers;
-    struct span constants; /* a module's */
-    const char *doubt;     /* the name of a header of which the driver may have read either copy */
-};
+#include "share/readable.h"
 
 /* The program comes from readable_text. `embedded` is as in key/scan.h. False, with the reason, for
  * a program that cannot be moved. */

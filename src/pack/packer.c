@@ -9,7 +9,7 @@
 #include "key/key.h"
 #include "key/recipe.h"
 #include "pack/portable_entry.h"
-#include "pack/readable.h"
+#include "share/readable.h"
 #include "share/share.h"
 #include "vendor/registry.h"
 
@@ -70,14 +70,6 @@ static const struct vendor *vendor_of(const struct entry_content *entry)
     return vendor_named(record_text(entry->section[SECTION_META], "vendor"));
 }
 
-static struct program_text text_of_entry(const struct entry_content *entry, const char *name)
-{
-    const struct span *section = entry->section;
-    return (struct program_text){name, section[SECTION_SOURCE], section[SECTION_INCLUDES],
-                                 section[SECTION_HEADERS],
-                                 .constants = record_get(section[SECTION_RECIPE], "constants")};
-}
-
 void packer_add_entry(struct packer *packer, const struct entry_content *entry)
 {
     struct entry_content content = *entry;
@@ -93,9 +85,7 @@ void packer_add_entry(struct packer *packer, const struct entry_content *entry)
         make_portable(packer, &content);
     if (packer->strip_source && !entry_strip(&content, &error))
         die(EXIT_FAILED, "%s", error.text);
-    const struct program_text text = text_of_entry(&content, "");
-    content.section[SECTION_HEADERS] = readable_text(&text, vendor_of(entry)).headers;
-    entry_hide_variables(&content);
+    entry_take_out_private(&content);
     offer_table_add(&packer->offers, &content);
     add_item(packer,
              record_get(content.section[SECTION_META], "portable").size ? PACK_PORTABLE
@@ -222,7 +212,7 @@ bool packer_add_file(struct packer *packer, const struct entry_content *entry, c
                      struct error *error)
 {
     const struct span *section = entry->section;
-    const struct program_text text = text_of_entry(entry, path_leaf(path));
+    const struct program_text text = program_text_of(entry, path_leaf(path));
     const struct named_program program = {
         text.name, path, record_text(section[SECTION_META], "source"), section[SECTION_KEY], &text,
         1,         NULL};

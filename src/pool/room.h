@@ -6,7 +6,7 @@
 #ifndef CLCC_POOL_ROOM_H
 #define CLCC_POOL_ROOM_H
 
-#include "pool/pool.h"
+#include "pool/state.h"
 
 /* Whether a further child may be started for the step. */
 bool room_for_child(struct pool *pool, const struct pool_step *step);

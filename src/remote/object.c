@@ -2,7 +2,6 @@
 
 #include "base/record.h"
 #include "cli/print.h"
-#include "share/share.h"
 #include "store/meta.h"
 #include "target/target.h"
 
@@ -74,13 +73,11 @@ bool object_read(const struct site *site, struct digest key, struct span bytes,
 bool object_write(const struct site *site, const struct entry_content *entry, struct buf *bytes,
                   struct error *error)
 {
-    struct entry_content sent = *entry;
     uint64_t size = 0;
-    entry_hide_variables(&sent);
     for (enum section i = 0; i < SECTION_COUNT; i++)
-        size += sent.section[i].size;
-    if (!fits(site, size, error) || !is_what_it_says(&sent, error) ||
-        !entry_encode(&sent, COMPRESS_TIGHTLY, bytes, error) || !fits(site, bytes->size, error))
+        size += entry->section[i].size;
+    if (!fits(site, size, error) || !is_what_it_says(entry, error) ||
+        !entry_encode(entry, COMPRESS_TIGHTLY, bytes, error) || !fits(site, bytes->size, error))
         return false;
     if (site->keys.can_sign)
         keyring_sign(&site->keys, bytes);

@@ -77,9 +77,12 @@ static enum remote_outcome prepare(const struct exchange *exchange, struct trans
     if (found)
         outcome = compare(exchange, transfer, &local, why);
     if (outcome == REMOTE_MOVED &&
-        !(can_vouch_for(site, &local, why) && (!strip || entry_strip(&local, why)) &&
-          object_write(site, &local, &transfer->upload, why)))
+        !(can_vouch_for(site, &local, why) && (!strip || entry_strip(&local, why))))
         outcome = REMOTE_REFUSED;
+    if (outcome == REMOTE_MOVED) {
+        entry_take_out_private(&local);
+        outcome = object_write(site, &local, &transfer->upload, why) ? outcome : REMOTE_REFUSED;
+    }
     sections_free(&sections);
     return outcome;
 }

@@ -7,6 +7,7 @@
 #include "cli/tool_cache.h"
 #include "jobs/queue.h"
 #include "os/search.h"
+#include "share/readable.h"
 #include "store/kernels.h"
 #include "vendor/registry.h"
 
@@ -40,12 +41,14 @@ uint64_t entry_worth(const struct entry_content *entry)
     return 2 * entry_finish(entry) + (entry->section[SECTION_SOURCE].size > 0);
 }
 
-void entry_hide_variables(struct entry_content *entry)
+void entry_take_out_private(struct entry_content *entry)
 {
+    const struct vendor *vendor = vendor_named(record_text(entry->section[SECTION_META], "vendor"));
+    const struct program_text text = program_text_of(entry, "");
     struct buf record = {0};
-    target_record_to_store(&record, entry->section[SECTION_TARGET],
-                           vendor_named(record_text(entry->section[SECTION_META], "vendor")));
+    target_record_to_store(&record, entry->section[SECTION_TARGET], vendor);
     entry->section[SECTION_TARGET] = tool_keep(&record);
+    entry->section[SECTION_HEADERS] = readable_text(&text, vendor).headers;
 }
 
 static bool holds_text(const struct entry_content *entry, struct span text)

@@ -12,9 +12,10 @@ uint64_t entry_finish(const struct entry_content *entry);
 /* The same, but between two equally finished entries, the one that has its source ranks higher. */
 uint64_t entry_worth(const struct entry_content *entry);
 
-/* An entry of an earlier release may hold values that vendor/variables.h keeps from being stored.
- * This takes them out. */
-void entry_hide_variables(struct entry_content *entry);
+/* Call this for every entry that leaves the machine. It takes out the headers that were not read
+ * (readable.h), and the values that vendor/variables.h keeps from being stored, which an entry of
+ * an earlier release may have. */
+void entry_take_out_private(struct entry_content *entry);
 
 /* Takes the source, the headers and the logs out of an entry. It fails when the binary itself holds
  * the source text. */

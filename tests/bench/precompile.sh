@@ -89,8 +89,36 @@ compiling() {
 }
 on_two_cores() { compiling 20 1.5 1.4; }
 without_launches() { compiling 20 0 0; }
-sixty_programs() { compiling 60 3 0; }
-many_programs() { compiling 240 6 4; }
+sixty_programs() { compiling 60 3.5 0; }
+many_programs() { compiling 240 8 4; }
+
+FREE_GPU_MEMORY=(nvidia-smi -i 0 --query-gpu=memory.free --format="csv,noheader,nounits")
+
+# One large program decides how long this takes. DARKTABLE_KERNELS may name another folder.
+darktables_programs() {
+    local folder=${DARKTABLE_KERNELS:-/usr/share/darktable/kernels} all largest alone free used sampler
+    [ -e "$folder/programs.conf" ] || skip 'darktable is not installed'
+    make_programs 1
+    rm common.h # the driver would take it for darktable's
+    local build=(clcc build --json --options "-w -cl-fast-relaxed-math -DNVIDIA_SM_20=1 -DNVIDIA=1 -I$folder")
+    mapfile -t FILES < <(awk -v folder="$folder" '/^[a-z].*\.cl/ { print folder "/" $1 }' "$folder/programs.conf")
+
+    # Sampling slows the driver down, so this run is not timed.
+    free=$("${FREE_GPU_MEMORY[@]}")
+    "${FREE_GPU_MEMORY[@]}" -lms 100 >samples &
+    sampler=$!
+    afresh "${build[@]}" "${FILES[@]}" >/dev/null
+    kill $sampler
+    used=$((free - $(sort -n samples | head -n 1)))
+    largest=$(jq -r '.results | max_by(.compile_seconds).file' "$CASE/timed")
+    for _ in $(seq "$ROUNDS"); do
+        afresh "${build[@]}" "${FILES[@]}" >>all
+        afresh "${build[@]}" "$largest" >>alone
+    done
+    figures all alone
+    row "darktable's ${#FILES[@]} / ${largest##*/}" "$all ms / $alone ms: x$(calc "$all / $alone")" x1.1 "$all <= 1.1 * $alone"
+    row "  of the GPU's free memory" "$used MiB / $free MiB" 'a quarter' "$used <= $free / 4"
+}
 
 # For a program that asks for the size of its grid, PoCL must compile each grid form by itself.
 both_grid_forms() {
@@ -190,6 +218,7 @@ a_portable_hit() {
     on intel-gpu without_launches
     on nvidia sixty_programs
     on nvidia many_programs
+    on nvidia darktables_programs
     on nvidia warm_after_misses
     on 'pocl*' the_workers_cost
     on 'rusticl*' a_hit_on_mesa

@@ -100,8 +100,7 @@ static const char *definition_of(const struct option_item *item, const struct bu
 {
     struct buf text = {0};
     const struct span typed = item->typed;
-    if (build->options.dialect.value_quotes == VALUE_QUOTES_UNKNOWN &&
-        strcmp(build->results.at[0]->target->platform_name, CLANG_PLATFORM) != 0)
+    if (build->options.dialect.keeps_value_quotes)
         return span_starts(typed, "\"") ? item->value : arena_copy(&tool.arena, typed);
     for (size_t i = 0; i < typed.size; i++) {
         if (span_starts(span_after(typed, i), "\\\""))

@@ -1,4 +1,4 @@
-#include "pack/readable.h"
+#include "share/readable.h"
 
 #include "base/record.h"
 #include "cli/tool.h"
@@ -198,6 +198,12 @@ static struct span readable_headers(const struct walk *walk)
     struct buf headers = {0};
     struct buf text = {0};
     struct cursor cursor = {.rest = walk->program->headers};
+    bool is_whole = true;
+    for (struct field header; record_next(&cursor, &header);)
+        is_whole &= map_get(&walk->read, header.name) != NULL;
+    if (is_whole)
+        return walk->program->headers;
+    cursor = (struct cursor){.rest = walk->program->headers};
     for (struct field header; record_next(&cursor, &header);) {
         if (map_get(&walk->read, header.name) || header_is_outline(header.value))
             buf_add(&text, header.value);
@@ -230,4 +236,12 @@ struct program_text readable_text(const struct program_text *program, const stru
     readable.headers = readable_headers(&walk);
     readable.doubt = walk.keeps_all ? NULL : walk.doubt;
     return readable;
+}
+
+struct program_text program_text_of(const struct entry_content *entry, const char *name)
+{
+    const struct span *section = entry->section;
+    return (struct program_text){name, section[SECTION_SOURCE], section[SECTION_INCLUDES],
+                                 section[SECTION_HEADERS],
+                                 .constants = record_get(section[SECTION_RECIPE], "constants")};
 }
