@@ -293,12 +293,9 @@ struct pool_step *pool_poll(struct pool *pool)
 
 void pool_end_children(struct pool *pool)
 {
-    /* A driver can take a while to shut down, so tell all children before waiting for any. The
-     * kernel frees a context faster than its driver does. */
+    /* A driver can take a while to shut down, so tell all children before waiting for any. */
     VEC_EACH(child, &pool->children)
-        if (child->has_context)
-            process_kill(&child->process);
-        else if (child->process.id)
+        if (child->process.id)
             socket_stop_sending(child->channel);
     VEC_EACH(child, &pool->children)
         if (child->process.id)

@@ -110,3 +110,21 @@ use_endless_linker() {
     chmod +x bin/ld
     export COMPILER_PATH=$PWD/bin POCL_WORK_GROUP_SPECIALIZATION=0
 }
+
+# limit_memory MIB: what the made-up cgroup of `confined` has left. A running command sees a change.
+limit_memory() {
+    mkdir -p groups
+    echo $((4096 << 20)) >groups/memory.max
+    printf '%s\n' 'anon 1' "inactive_file $((100 << 20))" >groups/memory.stat
+    echo $(((4096 + 100 - $1) << 20)) >groups/new
+    mv groups/new groups/memory.current
+}
+
+needs_cgroup() {
+    unshare --mount true 2>/dev/null || skip 'no mount namespace can be made here'
+    grep -q '^0::' /proc/self/cgroup || skip 'this process is in no cgroup of version 2'
+    [ "$(nproc)" -gt 1 ] || skip 'there is only one processor'
+}
+
+# shellcheck disable=SC2016 # for the inner shell
+confined() { unshare --mount sh -c 'mount --bind groups /sys/fs/cgroup && exec "$@"' sh "$@"; }

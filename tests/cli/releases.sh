@@ -6,9 +6,9 @@ FIRST_RELEASE=5d14f18
 # shellcheck disable=SC2034 # the test scripts use it
 LAST_RELEASE=e68c6bc
 
-# use_release [COMMIT]: sets RELEASE to its build folder, which lies beside the test drivers.
+# use_release COMMIT: sets RELEASE to its build folder, which lies beside the test drivers.
 use_release() {
-    local commit=${1:-$FIRST_RELEASE}
+    local commit=$1
     local folder=$DRIVERS_DIR/clcc-$commit
     RELEASE=$folder/build
     [ ! -e "$folder/ready" ] || return 0
@@ -34,7 +34,7 @@ old() { "$RELEASE/clcc" "$@"; }
 
 # This comes first, on a driver that mounts nothing, so that the system's own files are built with.
 the_release_is_built() {
-    use_release
+    use_release "$FIRST_RELEASE"
     prints 'clcc 0.2.0' old --version
 }
 on oclgrind the_release_is_built
