@@ -109,6 +109,18 @@ void pool_resubmit(struct pool *pool, struct pool_step *step)
     pool->first = step;
 }
 
+static bool is_idle(const struct child *child)
+{
+    return !child->step && child_is_in_service(child);
+}
+
+/* A driver can take a while to shut down, and the others go on meanwhile. */
+static void dismiss(struct child *child)
+{
+    socket_stop_sending(child->channel);
+    child->is_dismissed = true;
+}
+
 /* Gives an idle child that can run the step as it is, or NULL. */
 static struct child *fit_child(struct pool *pool, const struct pool_step *step)
 {
@@ -116,8 +128,8 @@ static struct child *fit_child(struct pool *pool, const struct pool_step *step)
     VEC_EACH(child, &pool->children) {
         const bool has_life_left = child->steps_done < STEPS_PER_CHILD ||
                                    (child->latest == step && child->steps_done < MOST_STEPS);
-        if (!child->step && child->process.id && has_life_left && !step->alone &&
-            (!fit || child->latest == step) && span_equal(child->environment, step->environment))
+        if (is_idle(child) && has_life_left && !step->alone && (!fit || child->latest == step) &&
+            span_equal(child->environment, step->environment))
             fit = child;
     }
     return fit;
@@ -126,7 +138,7 @@ static struct child *fit_child(struct pool *pool, const struct pool_step *step)
 static bool has_idle_child(const struct pool *pool)
 {
     VEC_EACH(child, &pool->children)
-        if (!child->step && child->process.id)
+        if (is_idle(child))
             return true;
     return false;
 }
@@ -135,20 +147,22 @@ static bool has_idle_child(const struct pool *pool)
 static struct child *new_child(struct pool *pool, const struct pool_step *step)
 {
     struct child *idle = NULL;
-    VEC_EACH(child, &pool->children)
-        if (!child->step && (!idle || child->process.id))
-            idle = child;
-    const bool is_replacement = idle && idle->process.id;
-    if (!is_replacement && !room_for_child(pool, step))
+    if (!has_idle_child(pool) && !room_for_child(pool, step))
         return NULL;
+    /* A dismissed child may still hold what the new one needs, so its place comes next. */
+    VEC_EACH(child, &pool->children)
+        if (!child->step && (!idle || is_idle(child) || !idle->process.id))
+            idle = child;
     if (!idle) {
         TOOL_PUSH(&pool->children, (struct child){0});
         TOOL_PUSH(&pool->watches, (struct socket_watch){0});
         idle = &pool->children.at[pool->children.count - 1];
     }
-    if (is_replacement)
+    if (idle->process.id)
         stop(idle, NULL);
     start(idle, step);
+    if (idle->has_context)
+        pool->context_started_ns = clock_ns();
     return idle;
 }
 
@@ -164,8 +178,21 @@ static void assign(struct pool *pool, struct pool_step *before, struct child *ch
     channel_send(child->channel, buf_span(&child->step->message));
 }
 
+static void shed_contexts(struct pool *pool)
+{
+    VEC_EACH(child, &pool->children) {
+        /* A step that was submitted again needs what its child has made. */
+        if (is_idle(child) && child->has_context && child->latest != pool->first &&
+            room_has_spare_context(pool))
+            dismiss(child);
+        else if (child->is_dismissed && child->process.id && process_await(&child->process, 0))
+            stop(child, NULL);
+    }
+}
+
 const struct pool_step *pool_dispatch(struct pool *pool)
 {
+    shed_contexts(pool);
     /* A child is replaced only when no step that waits has a use for it. */
     struct pool_step *before = NULL;
     for (struct pool_step *step = pool->first, *next; step && has_idle_child(pool); step = next) {
@@ -265,7 +292,9 @@ struct pool_step *pool_poll(struct pool *pool)
     pool_dispatch(pool);
     struct socket_watch *waiting = pool->watches.at;
     const uint64_t now = clock_ns();
-    uint64_t wait_ms = LOOK_MS;
+    const uint64_t next_context = room_next_context_ns(pool);
+    uint64_t wait_ms =
+        pool->first && next_context > now ? (next_context - now) / NS_PER_MS + 1 : LOOK_MS;
     for (size_t i = 0; i < pool->children.count; i++) {
         const struct child *child = &pool->children.at[i];
         const uint64_t deadline = child->started_ns + pool->timeout_ns;
@@ -293,10 +322,9 @@ struct pool_step *pool_poll(struct pool *pool)
 
 void pool_end_children(struct pool *pool)
 {
-    /* A driver can take a while to shut down, so tell all children before waiting for any. */
     VEC_EACH(child, &pool->children)
-        if (child->process.id)
-            socket_stop_sending(child->channel);
+        if (child_is_in_service(child))
+            dismiss(child);
     VEC_EACH(child, &pool->children)
         if (child->process.id)
             stop(child, NULL);

@@ -8,8 +8,13 @@
 #define USUAL_CHILD (400 * MIB)
 #define RESERVE (128 * MIB)
 
-/* Contexts are made largely one after another, so each holds up the others by this long. */
-#define CONTEXT_NS (70 * NS_PER_MS)
+/* The driver makes contexts largely one after another, this far apart. Those that are asked for
+ * together are all ready only when the last one is, so they are started in turn. */
+#define CONTEXT_NS (50 * NS_PER_MS)
+/* It ends them one after another too. This is half of what each takes, since they work on
+ * meanwhile. */
+#define CONTEXT_END_NS (12 * NS_PER_MS)
+#define CHILD_START_NS (350 * NS_PER_MS)
 #define USUAL_STEP_NS (80 * NS_PER_MS)
 #define LOOK_NS (40 * NS_PER_MS)
 
@@ -34,7 +39,7 @@ static uint64_t work_left_ns(const struct pool *pool)
         left++;
     VEC_EACH(child, &pool->children) {
         const uint64_t running_ns = child->step ? clock_ns() - child->started_ns : 0;
-        const uint64_t start_ns = child->steps_done ? 0 : CONTEXT_NS * (pool->children.count + 4);
+        const uint64_t start_ns = child->steps_done ? 0 : CHILD_START_NS;
         left += child->step != NULL;
         steps += running_ns > start_ns + USUAL_STEP_NS;
         spent_ns += running_ns > start_ns + USUAL_STEP_NS ? running_ns - start_ns : 0;
@@ -43,15 +48,41 @@ static uint64_t work_left_ns(const struct pool *pool)
     return left * (pace_ns > USUAL_STEP_NS ? pace_ns : USUAL_STEP_NS);
 }
 
-static bool has_use_for_context(struct pool *pool, const struct pool_step *step)
+static size_t count_open_contexts(const struct pool *pool)
 {
     size_t open = 0;
     VEC_EACH(child, &pool->children)
-        open += child->process.id && child->has_context;
+        open += child_is_in_service(child) && child->has_context;
+    return open;
+}
+
+/* How much sooner the work ends with one context more than that many. */
+static uint64_t gain_ns(const struct pool *pool, size_t contexts)
+{
+    return work_left_ns(pool) / contexts / (contexts + 1);
+}
+
+uint64_t room_next_context_ns(const struct pool *pool)
+{
+    return pool->context_started_ns + CONTEXT_NS;
+}
+
+bool room_has_spare_context(const struct pool *pool)
+{
+    const size_t open = count_open_contexts(pool);
+    if (open < 2)
+        return false;
+    if (!pool->first && !pool->to_come)
+        return true;
+    return !tool.has_jobs && gain_ns(pool, open - 1) < CONTEXT_END_NS;
+}
+
+static bool has_use_for_context(struct pool *pool, const struct pool_step *step)
+{
+    const size_t open = count_open_contexts(pool);
     if (open == 0)
         return true;
-    /* With one more, each child's share of the work shrinks by this much. */
-    if (work_left_ns(pool) / open / (open + 1) < CONTEXT_NS)
+    if (clock_ns() < room_next_context_ns(pool) || gain_ns(pool, open) < CONTEXT_NS)
         return false;
     /* It is asked once, since later answers count the pool's own contexts as taken. */
     if (pool->most_contexts == 0)
@@ -63,7 +94,7 @@ static size_t count_children(const struct pool *pool)
 {
     size_t count = 0;
     VEC_EACH(child, &pool->children)
-        count += child->process.id != 0;
+        count += child_is_in_service(child);
     return count;
 }
 

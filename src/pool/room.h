@@ -11,6 +11,13 @@
 /* Whether a further child may be started for the step. */
 bool room_for_child(struct pool *pool, const struct pool_step *step);
 
+/* The time before which no further context is started. */
+uint64_t room_next_context_ns(const struct pool *pool);
+
+/* Whether the work would end no later with one context fewer. Under -j that is only once no step
+ * is left to start. */
+bool room_has_spare_context(const struct pool *pool);
+
 /* Whether work may begin beside an application. The function may be NULL. */
 bool room_for_guest(size_t (*count_contexts)(cl_device_id device));
 

@@ -38,7 +38,13 @@ struct child {
     size_t steps_done;
     uint64_t memory; /* at the last look */
     bool has_context;
+    bool is_dismissed; /* it has been told to end, and has not been waited for */
 };
+
+static inline bool child_is_in_service(const struct child *child)
+{
+    return child->process.id && !child->is_dismissed;
+}
 
 struct pool {
     size_t size;
@@ -55,6 +61,7 @@ struct pool {
     size_t most_contexts; /* one more than fit, or 0 until that is asked */
     uint64_t largest_child;
     uint64_t looked_ns;
+    uint64_t context_started_ns;
     uint64_t spent_ns; /* in the steps that have not had to start a child */
     uint64_t steps_done;
 };

@@ -120,6 +120,8 @@ static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_devi
     real.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
     if (size > 1)
         impostor_note("compile");
+    if (size > 1 && impostor_has_fault("slow"))
+        sleep(1);
     return real.clBuildProgram(program, count, devices,
                                options && strstr(options, "-cl-nv-") ? "" : options, notify, data);
 }

@@ -6,9 +6,12 @@
  *                             "load cubin", "link REGISTERS LEVEL"
  *     NVIDIA_TEST_CAPABILITY  the GPU's compute capability; by default 86
  *     NVIDIA_TEST_CACHE=1     a load of PTX leaves a cubin in CUDA_CACHE_PATH, once for each PTX
- *     NVIDIA_TEST_FAULT=        exclusive: the GPU is in that mode. link, memory, crash, hang: so
- * the linker ends. refuse: no cubin loads. differ: a cubin's kernels have another work-group size
- */
+ *     NVIDIA_TEST_FREE_MIB    the GPU's free memory, as the management library tells it
+ *     NVIDIA_TEST_FAULT=      exclusive: the GPU is in that mode
+ *                             link, memory, crash, hang: so the linker ends
+ *                             refuse: no cubin loads
+ *                             differ: a cubin's kernels have another work-group size
+ *                             slow: a compile takes a second more */
 #ifndef TESTS_IMPOSTOR_H
 #define TESTS_IMPOSTOR_H
 
