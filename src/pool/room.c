@@ -77,12 +77,36 @@ bool room_has_spare_context(const struct pool *pool)
     return !tool.has_jobs && gain_ns(pool, open - 1) < CONTEXT_END_NS;
 }
 
+/* A step's time goes with the size of its request, which holds the source. Even an empty source
+ * takes as long as 3 KB do. */
+static uint64_t weight_of(const struct pool_step *step)
+{
+    return step->message.size + 3000;
+}
+
+/* Whether the other contexts will be done well before the largest step that is running. A further
+ * one would then only slow that step down. */
+static bool waits_for_largest(const struct pool *pool, size_t open)
+{
+    uint64_t total = 0;
+    uint64_t largest = 0;
+    for (const struct pool_step *step = pool->first; step; step = step->next)
+        total += weight_of(step);
+    VEC_EACH(child, &pool->children) {
+        const uint64_t weight = child->step ? weight_of(child->step) : 0;
+        total += weight;
+        largest = weight > largest ? weight : largest;
+    }
+    return !pool->to_come && (total - largest) * 5 <= (open - 1) * largest * 4;
+}
+
 static bool has_use_for_context(struct pool *pool, const struct pool_step *step)
 {
     const size_t open = count_open_contexts(pool);
     if (open == 0)
         return true;
-    if (clock_ns() < room_next_context_ns(pool) || gain_ns(pool, open) < CONTEXT_NS)
+    if (clock_ns() < room_next_context_ns(pool) || gain_ns(pool, open) < CONTEXT_NS ||
+        waits_for_largest(pool, open))
         return false;
     /* It is asked once, since later answers count the pool's own contexts as taken. */
     if (pool->most_contexts == 0)

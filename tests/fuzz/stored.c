@@ -115,7 +115,7 @@ void fuzz_job(struct span input)
     struct job job = {0};
     struct error error;
     event_list events = {0};
-    REQUIRE(job_glance(FUZZ_KEY, &state) && journal_read(dir, &tool.arena, &events, &error));
+    REQUIRE(job_glance(FUZZ_KEY, "run", &state) && journal_read(dir, &tool.arena, &events, &error));
     journal_sum(&events);
     if (job_open(&job, FUZZ_KEY, (struct job_manner){0}, &error) && !job_is_moot(&job))
         pipeline_has_work(&job.pipeline);

@@ -9,7 +9,7 @@ endif
 if WINDOWS
 UNIT_TESTS += tests/unit/windows
 else
-UNIT_TESTS += tests/unit/fetch_helper
+UNIT_TESTS += tests/unit/fetch_helper tests/unit/room
 endif
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
@@ -26,6 +26,7 @@ tests_unit_diagnostics_LDADD = tests/unit/libsupport.la
 tests_unit_options_LDADD = tests/unit/libsupport.la
 tests_unit_pocl_LDADD = tests/unit/libsupport.la
 tests_unit_remote_LDADD = tests/unit/libsupport.la
+tests_unit_room_LDADD = tests/unit/libsupport.la
 tests_unit_scan_LDADD = tests/unit/libsupport.la
 tests_unit_settings_LDADD = tests/unit/libsupport.la
 tests_unit_span_LDADD = tests/unit/libsupport.la
