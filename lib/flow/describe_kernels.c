@@ -129,6 +129,11 @@ void kernels_describe(struct buf *record, const struct built_program *built)
     struct describer describer = {.built = built};
     struct buf description = {0};
     struct map described = {0};
+    size_t count = 1;
+    /* NVIDIA's driver crashes when it is asked for the names of no kernels. */
+    opencl.clGetProgramInfo(built->program, CL_PROGRAM_NUM_KERNELS, sizeof count, &count, NULL);
+    if (count == 0)
+        return;
     /* One by one: Oclgrind's clCreateKernelsInProgram hands out those that it failed to make. */
     struct span names =
         span_of(query_program_text(&describer.arena, built->program, CL_PROGRAM_KERNEL_NAMES));

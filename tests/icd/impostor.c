@@ -126,6 +126,17 @@ static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_devi
                                options && strstr(options, "-cl-nv-") ? "" : options, notify, data);
 }
 
+static cl_int CL_API_CALL program_info(cl_program program, cl_program_info what, size_t room,
+                                       void *into, size_t *size_ret)
+{
+    size_t count = 1;
+    if (what == CL_PROGRAM_KERNEL_NAMES)
+        real.clGetProgramInfo(program, CL_PROGRAM_NUM_KERNELS, sizeof count, &count, NULL);
+    if (count == 0)
+        abort(); /* as the real one crashes */
+    return real.clGetProgramInfo(program, what, room, into, size_ret);
+}
+
 static cl_int CL_API_CALL kernel_info(cl_kernel kernel, cl_kernel_info what, size_t room,
                                       void *into, size_t *size_ret)
 {
@@ -162,6 +173,7 @@ static void take_over(void)
     table->clCreateContext = create_context;
     table->clCreateProgramWithBinary = create_with_binary;
     table->clBuildProgram = build;
+    table->clGetProgramInfo = program_info;
     table->clGetKernelInfo = kernel_info;
     table->clGetKernelWorkGroupInfo = work_group_info;
 }
