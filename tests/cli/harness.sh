@@ -202,7 +202,8 @@ run_case() {
         cat "$CASE/failures" >>"$SCRATCH/output"
         status=1
     fi
-    if cat "$CASE"/sanitizer.* >>"$SCRATCH/output" 2>/dev/null; then
+    # The leak check writes this line, and finds nothing, when its process is killed meanwhile.
+    if grep -ahsv 'Unable to get registers from thread' "$CASE"/sanitizer.* >>"$SCRATCH/output"; then
         status=1
     fi
     case $status in
