@@ -59,7 +59,7 @@ static size_t count_open_contexts(const struct pool *pool)
 /* How much sooner the work ends with one context more than that many. */
 static uint64_t gain_ns(const struct pool *pool, size_t contexts)
 {
-    return work_left_ns(pool) / contexts / (contexts + 1);
+    return work_left_ns(pool) / (contexts * (contexts + 1));
 }
 
 uint64_t room_next_context_ns(const struct pool *pool)

@@ -12,14 +12,13 @@
 struct pool_step {
     struct buf message;      /* the request; after pool_wait, the reply */
     struct span environment; /* the child's whole environment: see cli/environment.h */
-    bool needs_scratch;
-    bool alone;      /* it gets a child that runs no other step, before or after */
-    const char *job; /* the child is killed once this file is gone; may be NULL */
-    bool is_guest;   /* it runs beside an application, which gets the memory if that is short */
+    const char *job;         /* the child is killed once this file is gone; may be NULL */
     size_t (*count_contexts)(cl_device_id device); /* as in struct backend; may be NULL */
     cl_device_id device;                           /* for that function */
-    /* A crash, a timeout, a guest's want of memory or a job that is gone. `message` is then output.
-     */
+    bool needs_scratch;
+    bool alone;    /* it gets a child that runs no other step, before or after */
+    bool is_guest; /* it runs beside an application, which gets the memory if that is short */
+    /* A crash, a timeout, want of memory or a job that is gone. `message` is then output. */
     struct cause accident;
     uint64_t elapsed_ns;
     void *owner;
