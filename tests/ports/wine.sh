@@ -3,7 +3,13 @@
 
 export WINEPREFIX=$BUILD_DIR/windows/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
 export WINEPATH="Z:$BUILD_DIR/windows/prefix/bin;Z:$BUILD_DIR/windows/needs/bin"
-# One server stays for all the cases. Its services would otherwise hold each command's output open.
+
+# Debian's Wine looks for its server under TMPDIR, and each case has a TMPDIR of its own.
+wine() { TMPDIR=$SCRATCH command wine "$@"; }
+wineserver() { TMPDIR=$SCRATCH command wineserver "$@"; }
+
+# One server stays for all the cases. One that came and went could hang up on the next command, and
+# its services would hold each command's output open.
 start_wine() {
     mkdir -p "$WINEPREFIX"
     wineserver -p 9>&-
