@@ -91,5 +91,11 @@ built() {
     cut -d' ' -f1 elapsed
 }
 
-# Passes on what is not a case's plain success, and fails if a case did.
-only_trouble() { awk '/^not ok/ { failed = 1 } !/^ok/ || /SKIP/ { print } END { exit failed }'; }
+# run_parts FUNCTION: runs the `on` lines in that function. A plain success prints only its rows.
+run_parts() {
+    set -o pipefail
+    {
+        "$1"
+        done_testing
+    } | awk '!/^(ok|1\.\.)/ || /SKIP/'
+}

@@ -192,7 +192,7 @@ a_large_pack() {
     row '  compile it as a C array' "$(calc "$time / 1000") s" 'seconds' "$time < 10000"
 }
 
-{
+parts() {
     on_executing library_hit
     on_executing layer_hit
     on pocl windows_hit
@@ -203,4 +203,5 @@ a_large_pack() {
     on oclgrind scanning
     on oclgrind a_large_cache
     on oclgrind a_large_pack
-} | only_trouble
+}
+run_parts parts

@@ -162,7 +162,7 @@ kernel_speed() {
     row 'a launch' "source $source ($spread), hit $hit ms" 'within noise' "$hit <= ${spread#*-} || $hit <= 1.03 * $source"
 }
 
-{
+parts() {
     for driver in 'pocl*' intel-cpu nvidia; do
         on "$driver" clblast
         on "$driver" one_program
@@ -172,4 +172,5 @@ kernel_speed() {
     done
     on rusticl one_program
     on_executing a_miss
-} | only_trouble
+}
+run_parts parts

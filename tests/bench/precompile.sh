@@ -210,7 +210,7 @@ a_portable_hit() {
     row 'portable / exact hit' "$portable ms / $exact ms" 'x1.1, or 0.3 ms more' "$portable <= 1.1 * $exact || $portable <= $exact + 0.3"
 }
 
-{
+parts() {
     on 'amd intel-gpu' many_targets
     on 'amd intel pocl' a_portable_hit
     on 'pocl* intel-cpu' on_two_cores
@@ -222,4 +222,5 @@ a_portable_hit() {
     on nvidia warm_after_misses
     on 'pocl*' the_workers_cost
     on 'rusticl*' a_hit_on_mesa
-} | only_trouble
+}
+run_parts parts

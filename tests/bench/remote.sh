@@ -64,7 +64,8 @@ a_remote_miss() {
     row 'a remote miss' "local $alone ms; http $http, https $https more" '+20 ms' "$http <= 20 && $https <= 20"
 }
 
-{
+parts() {
     on pocl clblast_on_a_new_machine
     on pocl a_remote_miss
-} | only_trouble
+}
+run_parts parts

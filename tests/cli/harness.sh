@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Runs the cases of the command-line tests. A script defines a function per case, hands each to `on`
-# or to one of its relatives, and ends with done_testing. The output is TAP. What a case can call is
-# in assertions.sh, fixtures.sh and doors.sh.
+# or to one of its relatives, and ends with done_testing. The output is TAP, and the status is not 0
+# if a case has failed or none was chosen. What a case can call is in assertions.sh, fixtures.sh and doors.sh.
 #
 # A case runs under `set -e` in an empty folder, with its own clcc cache, driver cache and HOME,
 # one driver, and the spy layer. To run one script, or those of its cases whose name matches:
@@ -43,6 +43,7 @@ trap 'kill_workers; chmod -R u+rwX "$SCRATCH"; rm -rf "$SCRATCH"' EXIT
 PATH=$BUILD_DIR:$BUILD_DIR/tests:$PATH
 SPY=$BUILD_DIR/tests/.libs/spy.so
 CASE_NUMBER=0
+FAILED_CASES=0
 SLOW_CASES=$(<"$SOURCE_DIR/tests/cli/slow-cases")$'\n'
 
 # The seconds after which a wait counts as a hang. It is far more than a loaded machine needs.
@@ -211,6 +212,7 @@ run_case() {
     77) echo "ok $CASE_NUMBER - $title # SKIP $(tail -n 1 "$SCRATCH/output")" ;;
     *)
         echo "not ok $CASE_NUMBER - $title"
+        FAILED_CASES=$((FAILED_CASES + 1))
         tail -n 60 "$SCRATCH/output" | cut -c 1-400 | sed 's/^/# /'
         ;;
     esac
@@ -270,7 +272,16 @@ every_door() {
     on oclgrind "$1" layer
 }
 
-done_testing() { echo "1..$CASE_NUMBER"; }
+# A script's last command, which gives its status.
+# make sets AMONG_OTHER_SCRIPTS, since the cases that were asked for may be another's.
+done_testing() {
+    echo "1..$CASE_NUMBER"
+    if [ $CASE_NUMBER = 0 ] && [ -z "${AMONG_OTHER_SCRIPTS:-}" ]; then
+        echo "${0##*/}: no case matches ONLY='${ONLY:-}' and ONLY_DRIVERS='${ONLY_DRIVERS:-}'" >&2
+        return 2
+    fi
+    [ $FAILED_CASES = 0 ]
+}
 
 # A line of the script's output, for a figure worth seeing.
 exec 9>&1
