@@ -45,6 +45,7 @@ CLI_TESTS = \
 	tests/cli/commands.test \
 	tests/cli/harness.test \
 	tests/cli/layers.test \
+	tests/cli/quick.test \
 	tests/cli/release.test
 
 TESTS += $(CLI_TESTS)
@@ -57,10 +58,14 @@ EXTRA_DIST += $(CLI_TESTS) tests/cli/harness.sh tests/cli/servers.sh tests/cli/d
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/autotools/tap-driver.sh
 TEST_LOG_DRIVER = $(LOG_DRIVER)
 AM_LOG_DRIVER_FLAGS = --comments
-AM_TEST_LOG_DRIVER_FLAGS = --comments
+# A script that dies lacks its plan, so its status adds nothing.
+AM_TEST_LOG_DRIVER_FLAGS = --comments --ignore-exit
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)' SOURCE_DIR='$(abs_srcdir)' \
-	CMOCKA_MESSAGE_OUTPUT=TAP \
+	CMOCKA_MESSAGE_OUTPUT=TAP AMONG_OTHER_SCRIPTS=1 \
 	CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)' MAKE='$(MAKE)';
+
+check-quick:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='tests/cli/quick.test $(UNIT_TESTS)'
 
 # -rpath makes libtool build a shared object of something that is not installed.
 check_LTLIBRARIES += tests/spy.la
@@ -169,10 +174,9 @@ CLEANFILES += $(EXTRA_PROGRAMS) chart.tsv performance.svg
 
 bench: all $(check_LTLIBRARIES) $(check_PROGRAMS) $(EXTRA_PROGRAMS)
 	@rm -f chart.tsv
-	@BUILD_DIR=. CC='$(CC)' $(srcdir)/tests/bench/first_result.sh
-	@BUILD_DIR=. $(srcdir)/tests/bench/costs.sh
-	@BUILD_DIR=. $(srcdir)/tests/bench/precompile.sh
-	@BUILD_DIR=. CC='$(CC)' $(srcdir)/tests/bench/remote.sh
+	@status=0; for part in first_result costs precompile remote; do \
+		BUILD_DIR=. CC='$(CC)' AMONG_OTHER_SCRIPTS=1 $(srcdir)/tests/bench/$$part.sh || status=1; \
+	done; exit $$status
 	@test ! -e chart.tsv || $(AWK) -f $(srcdir)/tests/bench/chart.awk chart.tsv >performance.svg
 
 EXTRA_DIST += tests/fuzz

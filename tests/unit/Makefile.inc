@@ -9,7 +9,7 @@ endif
 if WINDOWS
 UNIT_TESTS += tests/unit/windows
 else
-UNIT_TESTS += tests/unit/fetch_helper tests/unit/room
+UNIT_TESTS += tests/unit/fetch_helper tests/unit/flow tests/unit/layer tests/unit/room
 endif
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
@@ -34,8 +34,21 @@ tests_unit_store_LDADD = tests/unit/libsupport.la
 tests_unit_symbols_LDADD = tests/unit/libsupport.la
 tests_unit_windows_LDADD = tests/unit/libsupport.la
 
+if !WINDOWS
+check_LTLIBRARIES += tests/unit/libfake.la
+endif
+tests_unit_libfake_la_SOURCES = tests/unit/fake_driver.c tests/unit/fake_driver.h
+tests_unit_libfake_la_LIBADD = $(CMOCKA_LIBS)
+tests_unit_libfake_la_LDFLAGS = -shared -avoid-version -rpath /nowhere
+tests_unit_flow_LDADD = tests/unit/libfake.la tests/unit/libsupport.la
+tests_unit_flow_LDFLAGS = $(IN_PLACE)
+tests_unit_layer_CPPFLAGS = $(AM_CPPFLAGS) -DLAYER_PATH='"$(abs_builddir)/.libs/libclcc-layer.so"'
+tests_unit_layer_LDADD = tests/unit/libfake.la tests/unit/libsupport.la
+tests_unit_layer_LDFLAGS = $(IN_PLACE)
+
 # For a build that cannot run here by itself: see tests/ports.
 unit-tests: $(UNIT_TESTS:=$(EXEEXT))
 else
-TESTS += tests/unit/missing.test
+UNIT_TESTS = tests/unit/missing.test
+TESTS += $(UNIT_TESTS)
 endif
