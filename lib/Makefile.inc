@@ -4,145 +4,248 @@ noinst_LTLIBRARIES += libcore.la libapi.la
 LIBRARY_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 
 libcore_la_SOURCES = \
-	lib/base/amount.c lib/base/amount.h \
-	lib/base/arena.c lib/base/arena.h \
-	lib/base/buf.c lib/base/buf.h \
-	lib/base/cause.c lib/base/cause.h \
+	lib/base/amount.c \
+	lib/base/amount.h \
+	lib/base/arena.c \
+	lib/base/arena.h \
+	lib/base/buf.c \
+	lib/base/buf.h \
+	lib/base/cause.c \
+	lib/base/cause.h \
 	lib/base/cursor.h \
-	lib/base/error.c lib/base/error.h \
-	lib/base/hash.c lib/base/hash.h \
+	lib/base/error.c \
+	lib/base/error.h \
+	lib/base/hash.c \
+	lib/base/hash.h \
 	lib/base/limits.h \
-	lib/base/map.c lib/base/map.h \
-	lib/base/path.c lib/base/path.h \
-	lib/base/record.c lib/base/record.h \
-	lib/base/sha1.c lib/base/sha1.h \
-	lib/base/span.c lib/base/span.h \
-	lib/base/words.c lib/base/words.h \
-	lib/flow/account.c lib/flow/account.h \
-	lib/flow/application.c lib/flow/application.h \
-	lib/flow/build.c lib/flow/build.h \
-	lib/flow/compile.c lib/flow/compile.h \
-	lib/flow/crowd.c lib/flow/crowd.h \
-	lib/flow/describe.c lib/flow/describe.h \
-	lib/flow/describe_kernels.c lib/flow/describe_kernels.h \
-	lib/flow/driver_options.c lib/flow/driver_options.h \
-	lib/flow/fetch.c lib/flow/fetch.h \
-	lib/flow/header_folder.c lib/flow/header_folder.h \
-	lib/flow/job_file.c lib/flow/job_file.h \
-	lib/flow/keep.c lib/flow/keep.h \
-	lib/flow/link.c lib/flow/link.h \
-	lib/flow/load.c lib/flow/load.h \
-	lib/flow/load_by_name.c lib/flow/load_by_name.h \
-	lib/flow/look_ahead.c lib/flow/look_ahead.h \
-	lib/flow/look_up.c lib/flow/look_up.h \
-	lib/flow/make.c lib/flow/make.h \
-	lib/flow/plan.c lib/flow/plan.h \
-	lib/flow/policy.c lib/flow/policy.h \
-	lib/flow/portable.c lib/flow/portable.h \
-	lib/flow/queue.c lib/flow/queue.h \
-	lib/flow/repeat.c lib/flow/repeat.h \
-	lib/flow/result.c lib/flow/result.h \
-	lib/flow/route.c lib/flow/route.h \
-	lib/flow/run.c lib/flow/run.h \
-	lib/flow/run_notes.c lib/flow/run_notes.h \
-	lib/flow/source.c lib/flow/source.h \
-	lib/flow/work_groups.c lib/flow/work_groups.h \
-	lib/jobs/queue.c lib/jobs/queue.h \
-	lib/jobs/tool.c lib/jobs/tool.h \
-	lib/jobs/worker.c lib/jobs/worker.h \
-	lib/key/condition.c lib/key/condition.h \
-	lib/key/finder.c lib/key/finder.h \
-	lib/key/headers.c lib/key/headers.h \
-	lib/key/key.c lib/key/key.h \
-	lib/key/lexer.c lib/key/lexer.h \
-	lib/key/live_text.c lib/key/live_text.h \
-	lib/key/liveness.c lib/key/liveness.h \
-	lib/key/macro_use.c lib/key/macro_use.h \
-	lib/key/macros.c lib/key/macros.h \
-	lib/key/mentions.c lib/key/mentions.h \
-	lib/key/options.c lib/key/options.h \
-	lib/key/recipe.c lib/key/recipe.h \
-	lib/key/scan.c lib/key/scan.h \
-	lib/key/scan_digest.c lib/key/scan_digest.h \
+	lib/base/map.c \
+	lib/base/map.h \
+	lib/base/path.c \
+	lib/base/path.h \
+	lib/base/record.c \
+	lib/base/record.h \
+	lib/base/sha1.c \
+	lib/base/sha1.h \
+	lib/base/span.c \
+	lib/base/span.h \
+	lib/base/words.c \
+	lib/base/words.h \
+	lib/flow/account.c \
+	lib/flow/account.h \
+	lib/flow/application.c \
+	lib/flow/application.h \
+	lib/flow/build.c \
+	lib/flow/build.h \
+	lib/flow/compile.c \
+	lib/flow/compile.h \
+	lib/flow/crowd.c \
+	lib/flow/crowd.h \
+	lib/flow/describe.c \
+	lib/flow/describe.h \
+	lib/flow/describe_kernels.c \
+	lib/flow/describe_kernels.h \
+	lib/flow/driver_options.c \
+	lib/flow/driver_options.h \
+	lib/flow/fetch.c \
+	lib/flow/fetch.h \
+	lib/flow/header_folder.c \
+	lib/flow/header_folder.h \
+	lib/flow/job_file.c \
+	lib/flow/job_file.h \
+	lib/flow/keep.c \
+	lib/flow/keep.h \
+	lib/flow/link.c \
+	lib/flow/link.h \
+	lib/flow/load.c \
+	lib/flow/load.h \
+	lib/flow/load_by_name.c \
+	lib/flow/load_by_name.h \
+	lib/flow/look_ahead.c \
+	lib/flow/look_ahead.h \
+	lib/flow/look_up.c \
+	lib/flow/look_up.h \
+	lib/flow/make.c \
+	lib/flow/make.h \
+	lib/flow/plan.c \
+	lib/flow/plan.h \
+	lib/flow/policy.c \
+	lib/flow/policy.h \
+	lib/flow/portable.c \
+	lib/flow/portable.h \
+	lib/flow/queue.c \
+	lib/flow/queue.h \
+	lib/flow/repeat.c \
+	lib/flow/repeat.h \
+	lib/flow/result.c \
+	lib/flow/result.h \
+	lib/flow/route.c \
+	lib/flow/route.h \
+	lib/flow/run.c \
+	lib/flow/run.h \
+	lib/flow/run_notes.c \
+	lib/flow/run_notes.h \
+	lib/flow/source.c \
+	lib/flow/source.h \
+	lib/flow/work_groups.c \
+	lib/flow/work_groups.h \
+	lib/jobs/queue.c \
+	lib/jobs/queue.h \
+	lib/jobs/tool.c \
+	lib/jobs/tool.h \
+	lib/jobs/worker.c \
+	lib/jobs/worker.h \
+	lib/key/condition.c \
+	lib/key/condition.h \
+	lib/key/finder.c \
+	lib/key/finder.h \
+	lib/key/headers.c \
+	lib/key/headers.h \
+	lib/key/key.c \
+	lib/key/key.h \
+	lib/key/lexer.c \
+	lib/key/lexer.h \
+	lib/key/live_text.c \
+	lib/key/live_text.h \
+	lib/key/liveness.c \
+	lib/key/liveness.h \
+	lib/key/macro_use.c \
+	lib/key/macro_use.h \
+	lib/key/macros.c \
+	lib/key/macros.h \
+	lib/key/mentions.c \
+	lib/key/mentions.h \
+	lib/key/options.c \
+	lib/key/options.h \
+	lib/key/recipe.c \
+	lib/key/recipe.h \
+	lib/key/scan.c \
+	lib/key/scan.h \
+	lib/key/scan_digest.c \
+	lib/key/scan_digest.h \
 	lib/key/scan_graph.h \
-	lib/key/spirv.c lib/key/spirv.h \
-	lib/key/splice.c lib/key/splice.h \
-	lib/key/tokens.c lib/key/tokens.h \
-	lib/opencl/calls.c lib/opencl/calls.h \
-	lib/opencl/module.c lib/opencl/module.h \
-	lib/opencl/program.c lib/opencl/program.h \
-	lib/opencl/query.c lib/opencl/query.h \
-	lib/opencl/shape.c lib/opencl/shape.h \
+	lib/key/spirv.c \
+	lib/key/spirv.h \
+	lib/key/splice.c \
+	lib/key/splice.h \
+	lib/key/tokens.c \
+	lib/key/tokens.h \
+	lib/opencl/calls.c \
+	lib/opencl/calls.h \
+	lib/opencl/module.c \
+	lib/opencl/module.h \
+	lib/opencl/program.c \
+	lib/opencl/program.h \
+	lib/opencl/query.c \
+	lib/opencl/query.h \
+	lib/opencl/shape.c \
+	lib/opencl/shape.h \
 	lib/opencl/variables.h \
 	lib/os/cgroup.h \
 	lib/os/clock.h \
 	lib/os/command_line.h \
-	lib/os/cpu.c lib/os/cpu.h \
+	lib/os/cpu.c \
+	lib/os/cpu.h \
 	lib/os/elf_format.h \
-	lib/os/elf_section.c lib/os/elf_section.h \
-	lib/os/encoding.c lib/os/encoding.h lib/os/encoding_convert.h \
-	lib/os/file.h lib/os/file_reading.c \
-	lib/os/file_digest.c lib/os/file_digest.h \
-	lib/os/folder.h lib/os/folder_paths.c \
+	lib/os/elf_section.c \
+	lib/os/elf_section.h \
+	lib/os/encoding.c \
+	lib/os/encoding.h \
+	lib/os/encoding_convert.h \
+	lib/os/file.h \
+	lib/os/file_digest.c \
+	lib/os/file_digest.h \
+	lib/os/file_reading.c \
+	lib/os/folder.h \
+	lib/os/folder_paths.c \
 	lib/os/graphics_card.h \
 	lib/os/library_file.h \
 	lib/os/library_search.h \
 	lib/os/linker_cache.h \
-	lib/os/loaded.h lib/os/loaded_closure.c \
-	lib/os/loaded_image.c lib/os/loaded_image.h \
-	lib/os/lock.h lib/os/lock_waiting.c \
+	lib/os/loaded.h \
+	lib/os/loaded_closure.c \
+	lib/os/loaded_image.c \
+	lib/os/loaded_image.h \
+	lib/os/lock.h \
+	lib/os/lock_waiting.c \
 	lib/os/process.h \
 	lib/os/process_room.h \
-	lib/os/search.h \
 	lib/os/retry.h \
+	lib/os/search.h \
 	lib/os/self.h \
-	lib/os/shared_file.h \
 	lib/os/socket.h \
 	lib/os/temporary.h \
 	lib/os/thread.h \
-	lib/pack/offers.c lib/pack/offers.h \
-	lib/pack/program_index.c lib/pack/program_index.h \
-	lib/remote/fetch_helper.c lib/remote/fetch_helper.h \
-	lib/remote/state.c lib/remote/state.h \
-	lib/remote/trouble_file.c lib/remote/trouble_file.h \
-	lib/store/cache.c lib/store/cache.h \
-	lib/store/compile_lock.c lib/store/compile_lock.h \
-	lib/store/entry.c lib/store/entry.h \
-	lib/store/journal.c lib/store/journal.h \
-	lib/store/kernels.c lib/store/kernels.h \
-	lib/store/location.c lib/store/location.h \
-	lib/store/meta.c lib/store/meta.h \
-	lib/store/pack.c lib/store/pack.h \
-	lib/store/settings.c lib/store/settings.h \
-	lib/store/store.c lib/store/store.h \
-	lib/store/target_list.c lib/store/target_list.h \
-	lib/store/trim.c lib/store/trim.h \
-	lib/target/device.c lib/target/device.h \
-	lib/target/device_macros.c lib/target/device_macros.h \
-	lib/target/identity.c lib/target/identity.h \
-	lib/target/target.c lib/target/target.h \
+	lib/pack/offers.c \
+	lib/pack/offers.h \
+	lib/pack/program_index.c \
+	lib/pack/program_index.h \
+	lib/remote/fetch_helper.c \
+	lib/remote/fetch_helper.h \
+	lib/remote/state.c \
+	lib/remote/state.h \
+	lib/remote/trouble_file.c \
+	lib/remote/trouble_file.h \
+	lib/store/cache.c \
+	lib/store/cache.h \
+	lib/store/compile_lock.c \
+	lib/store/compile_lock.h \
+	lib/store/entry.c \
+	lib/store/entry.h \
+	lib/store/journal.c \
+	lib/store/journal.h \
+	lib/store/kernels.c \
+	lib/store/kernels.h \
+	lib/store/location.c \
+	lib/store/location.h \
+	lib/store/meta.c \
+	lib/store/meta.h \
+	lib/store/pack.c \
+	lib/store/pack.h \
+	lib/store/settings.c \
+	lib/store/settings.h \
+	lib/store/store.c \
+	lib/store/store.h \
+	lib/store/target_list.c \
+	lib/store/target_list.h \
+	lib/store/trim.c \
+	lib/store/trim.h \
+	lib/target/device.c \
+	lib/target/device.h \
+	lib/target/device_macros.c \
+	lib/target/device_macros.h \
+	lib/target/identity.c \
+	lib/target/identity.h \
+	lib/target/target.c \
+	lib/target/target.h \
 	lib/vendor/amd.c \
-	lib/vendor/bitcode.c lib/vendor/bitcode.h \
+	lib/vendor/bitcode.c \
+	lib/vendor/bitcode.h \
 	lib/vendor/compiler_libraries.h \
 	lib/vendor/dialect.h \
-	lib/vendor/variables.c lib/vendor/variables.h \
-	lib/vendor/intel/architecture.c lib/vendor/intel/architecture.h \
-	lib/vendor/intel/binary.c lib/vendor/intel/binary.h \
-	lib/vendor/intel/chip.c lib/vendor/intel/chip.h \
+	lib/vendor/intel/architecture.c \
+	lib/vendor/intel/architecture.h \
+	lib/vendor/intel/binary.c \
+	lib/vendor/intel/binary.h \
+	lib/vendor/intel/chip.c \
+	lib/vendor/intel/chip.h \
 	lib/vendor/intel/intel.c \
 	lib/vendor/macro_names.h \
-	lib/vendor/mesa/cache.c lib/vendor/mesa/cache.h \
-	lib/vendor/mesa/database.c lib/vendor/mesa/database.h \
-	lib/vendor/mesa/items.c lib/vendor/mesa/items.h \
-	lib/vendor/mesa/mesa.c \
+	lib/vendor/mesa.c \
 	lib/vendor/nvidia.c \
 	lib/vendor/oclgrind.c \
-	lib/vendor/pocl/archive.c lib/vendor/pocl/archive.h \
-	lib/vendor/pocl/cache.c lib/vendor/pocl/cache.h \
-	lib/vendor/pocl/names.c lib/vendor/pocl/names.h \
+	lib/vendor/pocl/archive.c \
+	lib/vendor/pocl/archive.h \
+	lib/vendor/pocl/cache.c \
+	lib/vendor/pocl/cache.h \
+	lib/vendor/pocl/names.c \
+	lib/vendor/pocl/names.h \
 	lib/vendor/pocl/pocl.c \
-	lib/vendor/pocl/variants.c lib/vendor/pocl/variants.h \
-	lib/vendor/registry.c lib/vendor/registry.h \
+	lib/vendor/pocl/variants.c \
+	lib/vendor/pocl/variants.h \
+	lib/vendor/registry.c \
+	lib/vendor/registry.h \
+	lib/vendor/variables.c \
+	lib/vendor/variables.h \
 	lib/vendor/vendor.h
 if WINDOWS
 libcore_la_SOURCES += \
@@ -178,9 +281,8 @@ libcore_la_SOURCES += \
 	lib/os/process.c \
 	lib/os/process_room.c \
 	lib/os/self.c \
-	lib/os/shared_file.c \
-	lib/os/temporary.c \
 	lib/os/socket.c \
+	lib/os/temporary.c \
 	lib/os/thread.c
 endif
 libcore_la_CFLAGS = $(LIBRARY_CFLAGS)
@@ -218,20 +320,27 @@ EXTRA_libclcc_la_DEPENDENCIES = lib/libclcc.map
 lib_LTLIBRARIES += libclcc-layer.la
 libclcc_layer_la_SOURCES = \
 	lib/layer/building.c \
-	lib/layer/call.c lib/layer/call.h \
+	lib/layer/call.c \
+	lib/layer/call.h \
 	lib/layer/compiling.c \
-	lib/layer/dispatch.c lib/layer/dispatch.h \
-	lib/layer/drivers.c lib/layer/drivers.h \
+	lib/layer/dispatch.c \
+	lib/layer/dispatch.h \
+	lib/layer/drivers.c \
+	lib/layer/drivers.h \
 	lib/layer/entry.c \
 	lib/layer/extensions.c \
 	lib/layer/kernels.c \
-	lib/layer/launches.c lib/layer/launches.h \
-	lib/layer/layer.c lib/layer/layer.h \
+	lib/layer/launches.c \
+	lib/layer/launches.h \
+	lib/layer/layer.c \
+	lib/layer/layer.h \
 	lib/layer/linking.c \
-	lib/layer/past.c lib/layer/past.h \
+	lib/layer/past.c \
+	lib/layer/past.h \
 	lib/layer/programs.c \
 	lib/layer/queries.c \
-	lib/layer/tracking.c lib/layer/tracking.h \
+	lib/layer/tracking.c \
+	lib/layer/tracking.h \
 	lib/os/library_access.h
 libclcc_layer_la_CFLAGS = $(LIBRARY_CFLAGS)
 libclcc_layer_la_LIBADD = libcore.la

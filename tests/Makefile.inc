@@ -34,7 +34,6 @@ CLI_TESTS = \
 	tests/cli/run.test \
 	tests/cli/loaders.test \
 	tests/cli/look-ahead.test \
-	tests/cli/mesa.test \
 	tests/cli/env.test \
 	tests/cli/logs.test \
 	tests/cli/why.test \

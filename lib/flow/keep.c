@@ -18,8 +18,7 @@ static bool put(const struct build *build, const struct result *result, enum ite
 static bool has_been_finished(const struct entry *entry)
 {
     struct buf kernels = {0};
-    bool finished = entry->section[SECTION_MACHINE_CODE].size > 0 ||
-                    entry->section[SECTION_DRIVER_CACHE].size > 0;
+    bool finished = entry->section[SECTION_MACHINE_CODE].size > 0;
     entry_read(entry, SECTION_KERNELS, &kernels, NULL);
     struct cursor cursor = {.rest = buf_span(&kernels)};
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);)

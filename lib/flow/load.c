@@ -37,18 +37,6 @@ static struct span binary_to_load(const struct result *result, struct buf *light
     return buf_span(lightened ? light : &result->product.binary);
 }
 
-static void restore_driver_caches(const struct build *build)
-{
-    if (build->cache->no_writing.reason != REASON_NONE)
-        return;
-    VEC_EACH(each, &build->results) {
-        const struct result *result = *each;
-        if (result->product.driver_cache.size && target_carries_own_cache(result->target))
-            result->target->vendor->own_cache->restore(buf_span(&result->product.driver_cache),
-                                                       &build->cache->memory);
-    }
-}
-
 static cl_program load(struct run *run, struct device_list devices)
 {
     struct build *build = run->build;
@@ -60,7 +48,6 @@ static cl_program load(struct run *run, struct device_list devices)
     struct buf *copies = arena_alloc(&options.arena, devices.count * sizeof *copies);
     run->status = CL_OUT_OF_HOST_MEMORY;
     if (ready && binaries && copies) {
-        restore_driver_caches(build);
         for (cl_uint i = 0; i < devices.count; i++)
             binaries[i] = binary_to_load(build_result(build, devices.at[i]), &copies[i]);
         const struct vendor *vendor = build_vendor(build);

@@ -12,7 +12,6 @@ static bool read_entry(const struct cache *cache, const struct entry *entry,
                 entry_read(entry, SECTION_BINARY, &result->product.binary, error) &&
                 (!settings_on(&cache->settings, SETTING_MACHINE_CODE) ||
                  entry_read(entry, SECTION_MACHINE_CODE, &result->product.machine_code, error)) &&
-                entry_read(entry, SECTION_DRIVER_CACHE, &result->product.driver_cache, error) &&
                 entry_check_rest(entry, error) && entry_has_binary(entry, error);
     if (done) {
         buf_set(&result->product.log, record_get(buf_span(&logs), "log"));
@@ -112,9 +111,6 @@ bool build_is_unfinished(const struct build *build, const struct result *result)
     const struct product *product = &result->product;
     if (!build_makes_executable(build))
         return false;
-    if (target_carries_own_cache(result->target) &&
-        vendor->own_cache->is_lacking(buf_span(&product->driver_cache), &build->cache->memory))
-        return true;
     if (vendor->makes_kernels_slowly)
         return kernels_are_undescribed(buf_span(&product->kernels));
     return vendor->needs_machine_code && vendor->needs_machine_code(buf_span(&product->binary)) &&

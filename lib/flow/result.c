@@ -46,7 +46,6 @@ void product_free_code(struct product *product)
 {
     buf_free(&product->binary);
     buf_free(&product->machine_code);
-    buf_free(&product->driver_cache);
 }
 
 void product_free(struct product *product)

@@ -13,7 +13,6 @@ struct product {
     struct buf binary;
     struct buf machine_code;  /* the binary in a form that serves one driver better */
     bool has_no_machine_code; /* the worker has tried to make it, or the driver has refused it */
-    struct buf driver_cache;  /* see struct vendor_own_cache; only an entry has this */
     struct buf kernels;       /* see store/kernels.h */
     struct buf local_sizes;   /* that the binary has code for */
     struct buf log;

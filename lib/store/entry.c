@@ -22,11 +22,11 @@ enum {
 };
 
 static const char tags[SECTION_COUNT][5] = {
-    [SECTION_META] = "META",         [SECTION_LOG] = "LOGS",          [SECTION_KERNELS] = "KERN",
-    [SECTION_BINARY] = "BINA",       [SECTION_KEY] = "KEYS",          [SECTION_TARGET] = "TARG",
-    [SECTION_INCLUDES] = "INCL",     [SECTION_SOURCE] = "SRCE",       [SECTION_HEADERS] = "HDRS",
-    [SECTION_MACHINE_CODE] = "CUBN", [SECTION_RECIPE] = "RCPE",       [SECTION_JOB] = "JOBS",
-    [SECTION_PROGRAM] = "PROG",      [SECTION_DRIVER_CACHE] = "DRVC",
+    [SECTION_META] = "META",         [SECTION_LOG] = "LOGS",    [SECTION_KERNELS] = "KERN",
+    [SECTION_BINARY] = "BINA",       [SECTION_KEY] = "KEYS",    [SECTION_TARGET] = "TARG",
+    [SECTION_INCLUDES] = "INCL",     [SECTION_SOURCE] = "SRCE", [SECTION_HEADERS] = "HDRS",
+    [SECTION_MACHINE_CODE] = "CUBN", [SECTION_RECIPE] = "RCPE", [SECTION_JOB] = "JOBS",
+    [SECTION_PROGRAM] = "PROG",
 };
 
 /* Appends the payload and returns its codec. */

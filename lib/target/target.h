@@ -29,13 +29,6 @@ struct target {
     bool compiles_for_cpu;    /* it is a CPU device that has a compiler */
 };
 
-/* Whether its entries carry a part of the driver's own cache: see struct vendor_own_cache. */
-static inline bool target_carries_own_cache(const struct target *target)
-{
-    const struct vendor_own_cache *own_cache = target->vendor->own_cache;
-    return own_cache && own_cache->applies_to(target->platform_name, target->device_name);
-}
-
 /* Writes the record to an empty buffer, without the values that vendor/variables.h keeps from being
  * stored. If there are any, a "digest" field keeps the digest of the record that had them. */
 void target_record_to_store(struct buf *copy, struct span record, const struct vendor *vendor);

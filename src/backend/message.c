@@ -24,8 +24,7 @@ static const struct layout entry_layout = {
     sizeof(struct entry_state),
     .buffers = {ENTRY(product.binary), ENTRY(product.machine_code), ENTRY(product.kernels),
                 ENTRY(product.local_sizes), ENTRY(product.log), ENTRY(product.output),
-                ENTRY(product.told_options), ENTRY(product.driver_cache), ENTRY(product.assumes),
-                ENTRY(wanted), ENTRY(target)}};
+                ENTRY(product.told_options), ENTRY(product.assumes), ENTRY(wanted), ENTRY(target)}};
 
 static const struct layout reply_layout = {.size = sizeof(struct step_reply)};
 

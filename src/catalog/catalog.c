@@ -60,7 +60,6 @@ static bool read_item(const struct item *item, void *data)
     stored.size = entry.status.stamp.size;
     stored.binary_size = entry.section[SECTION_BINARY].size;
     stored.has_source = entry.section[SECTION_SOURCE].size > 0;
-    stored.has_driver_cache = entry.section[SECTION_DRIVER_CACHE].size > 0;
     stored.has_machine_code = entry.section[SECTION_MACHINE_CODE].size > 0;
     /* A pack keeps no record of use. */
     stored.used_ns =

@@ -19,7 +19,6 @@ struct stored {
     uint64_t used_ns;
     bool has_source;
     bool has_machine_code;
-    bool has_driver_cache;
 };
 
 typedef VEC(struct stored) stored_list;

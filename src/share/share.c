@@ -25,9 +25,6 @@ uint64_t entry_finish(const struct entry_content *entry)
 {
     uint64_t finish = entry->section[SECTION_MACHINE_CODE].size > 0;
     finish += !kernels_are_undescribed(entry->section[SECTION_KERNELS]);
-    struct cursor sets = {.rest = entry->section[SECTION_DRIVER_CACHE]};
-    for (struct span set; record_next_named(&sets, "set", &set);)
-        finish += record_number(set, "has-code") ? 2 : 1;
     struct cursor cursor = {.rest = entry->section[SECTION_KERNELS]};
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
         const size_t variants = words_count(record_get(kernel, "variants"));

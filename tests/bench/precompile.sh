@@ -169,20 +169,6 @@ the_workers_cost() {
         'under 1' "$worker < $application"
 }
 
-a_hit_on_mesa() {
-    local source hit
-    make_programs 20
-    clcc run --wait programs "${FILES[@]}" >expected
-    for _ in $(seq "$ROUNDS"); do
-        timed_on_empty programs "${FILES[@]}" >>source
-        timed_on_empty clcc run programs "${FILES[@]}" >>hit
-        cmp expected "$CASE/timed"
-    done
-    figures source hit
-    ratio '20 programs: source / hit' "$source" "$hit" 8
-    chart 'A hit for 20 programs' "$source" "$hit"
-}
-
 # Each vendor's compiler is installed with its driver, so each is measured by itself. Its own time
 # is that of the compile calls alone, one after another.
 many_targets() {
@@ -221,6 +207,5 @@ parts() {
     on nvidia darktables_programs
     on nvidia warm_after_misses
     on 'pocl*' the_workers_cost
-    on 'rusticl*' a_hit_on_mesa
 }
 run_parts parts

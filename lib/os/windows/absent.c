@@ -9,7 +9,6 @@
 #include "os/graphics_card.h"
 #include "os/process.h"
 #include "os/process_room.h"
-#include "os/shared_file.h"
 #include "os/socket.h"
 #include "os/temporary.h"
 
@@ -49,11 +48,5 @@ void socket_hang_up(int fd) {}
 int graphics_card_open(int index, const char *kernel_driver) { return -1; }
 bool graphics_card_ask(int fd, unsigned request, void *argument, size_t size) { return refuse(); }
 
-bool shared_file_find_mapped(const char *const *endings, struct buf *path) { return false; }
-int shared_file_open(const char *path) { return -1; }
-bool shared_file_lock(int fd, uint64_t patience_ns) { return refuse(); }
-void shared_file_unlock(int fd) {}
-bool shared_file_write_at(int fd, struct span bytes, uint64_t offset) { return refuse(); }
-bool shared_file_cut(int fd, uint64_t size) { return refuse(); }
 // NOLINTEND(misc-unused-parameters,readability-non-const-parameter)
 // clang-format on

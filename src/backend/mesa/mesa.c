@@ -1,66 +1,54 @@
-/* Mesa's back end. finish.h says what finishing does. */
-
+/* On older Mesa, making a kernel compiles it, so an application's miss records only the kernels'
+ * names. Finishing describes them. */
 #include <stdlib.h>
 
 #include "backend/backend.h"
-#include "backend/mesa/finish.h"
-#include "backend/mesa/scratch_cache.h"
+#include "backend/driver/driver.h"
+#include "backend/driver/entry_edit.h"
 #include "base/record.h"
 #include "cli/tool.h"
 #include "pool/pool.h"
-#include "vendor/mesa/cache.h"
-#include "vendor/mesa/items.h"
+#include "store/kernels.h"
 
-/* On a GPU, the tool's build goes into the user's own Mesa cache, since no entry can carry that. A
- * job names no device, and has a scratch folder in any case. */
-static void prepare(struct step_request *request, const struct entry_state *entry,
-                    struct span environment, struct child_needs *needs)
+/* Makes every kernel, and describes them in the order of the source build, which a binary does not
+ * keep. */
+static bool describe_kernels(struct entry_edit *edit)
 {
-    (void)entry;
-    (void)environment;
-    const char *label = request->device;
-    const struct device *device =
-        label && *label ? choose_devices(&(text_list){&label, 1, 1}).at[0] : NULL;
-    if (device && !mesa_own_cache.applies_to(device->platform_name, device->name))
-        return;
-    needs->scratch = true;
-    scratch_cache_add_variables(&needs->variables);
+    struct buf *kernels = &edit->sections.at[SECTION_KERNELS];
+    struct buf made = {0};
+    struct buf ordered = {0};
+    const cl_int status =
+        entry_edit_describe(edit, buf_span(&edit->sections.at[SECTION_BINARY]), &made);
+    struct cursor cursor = {.rest = buf_span(kernels)};
+    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
+        const struct span description = kernels_find(buf_span(&made), record_text(kernel, "name"));
+        if (description.size)
+            record_add(&ordered, "kernel", description);
+    }
+    buf_set(kernels, tool_keep(&ordered));
+    buf_free(&made);
+    edit->changed = true;
+    return status == CL_SUCCESS ||
+           fail(&edit->step->reply.fault, FAULT_INVALID, "the driver refused the binary: %s (%d)",
+                opencl_error_name(status), status);
 }
 
-static bool merge(struct entry_content *entry, const struct entry_content *other)
+static bool finish(struct step *step)
 {
-    struct buf sets = {0};
-    const size_t before = entry->section[SECTION_DRIVER_CACHE].size;
-    /* Items serve only the binary that they were made from. */
-    if (!span_equal(entry->section[SECTION_BINARY], other->section[SECTION_BINARY]))
-        return false;
-    buf_set(&sets, entry->section[SECTION_DRIVER_CACHE]);
-    struct cursor cursor = {.rest = other->section[SECTION_DRIVER_CACHE]};
-    for (struct span set; record_next_named(&cursor, "set", &set);)
-        if (mesa_set_is_wanted(buf_span(&sets), record_get(set, "machine")))
-            record_add(&sets, "set", set);
-    entry->section[SECTION_DRIVER_CACHE] = tool_keep(&sets);
-    return entry->section[SECTION_DRIVER_CACHE].size > before;
+    struct entry_edit edit = {0};
+    const bool done = entry_edit_open(&edit, step) &&
+                      (!kernels_are_undescribed(buf_span(&edit.sections.at[SECTION_KERNELS])) ||
+                       describe_kernels(&edit)) &&
+                      entry_edit_commit(&edit);
+    entry_edit_free(&edit);
+    return done;
 }
 
 static struct finish_level finish_level(const struct stored *stored, struct span kernels)
 {
-    (void)kernels;
-    if (!mesa_own_cache.applies_to(stored->meta.platform, stored->meta.device))
-        return (struct finish_level){"binary", "the driver's binary, which is not taken further"};
-    const struct span sets =
-        stored->has_driver_cache ? stored_section(stored, SECTION_DRIVER_CACHE) : span_of("");
-    const struct span set = mesa_set_find(sets, mesa_machine());
-    const char *note = record_text(set, "note");
-    if (set.size == 0)
-        return (struct finish_level){"binary",
-                                     sets.size ? "only for machines with other processors or libclc"
-                                               : "no: SPIR-V, which the driver compiles at load"};
-    if (!record_number(set, "has-code"))
-        return (struct finish_level){"nir", tool_printf("in part: %s", note)};
-    return (struct finish_level){
-        "machine-code",
-        tool_printf("NIR and machine code, for Mesa's cache%s%s", *note ? "; " : "", note)};
+    (void)stored, (void)kernels;
+    return (struct finish_level){"binary", "no: the driver compiles its binary further at each "
+                                           "load, unless its own cache has the result"};
 }
 
 static bool diagnose(const struct platform *platform, struct diagnosis *diagnosis)
@@ -75,10 +63,8 @@ static bool diagnose(const struct platform *platform, struct diagnosis *diagnosi
 const struct backend backend_mesa = {
     .vendor = "mesa",
     .scratch_variables = NAME_LIST("MESA_SHADER_CACHE_DIR=" CHILD_SCRATCH),
-    .prepare = prepare,
-    .merge = merge,
     .finish_level = finish_level,
     .diagnose = diagnose,
-    .compile = mesa_compile,
-    .finish = mesa_finish,
+    .compile = driver_compile,
+    .finish = finish,
 };

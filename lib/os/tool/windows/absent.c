@@ -9,7 +9,6 @@
 #include "os/tool/files.h"
 #include "os/tool/library.h"
 #include "os/tool/memory.h"
-#include "os/tool/threads.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -30,7 +29,6 @@ void background_end_after(unsigned seconds) {}
 void background_adopt_orphans(void) {}
 void background_await_orphans(unsigned patience_ms) {}
 bool copy_run(bool (*work)(void *data), void *data, struct command_end *end) { return refuse(); }
-bool threads_await_rest(uint64_t patience_ns) { return false; }
 
 bool file_create_durable(const char *path, unsigned mode, struct span bytes, struct error *error) { return refuse() || fail_errno(error, "create", path); }
 int file_for_output(void) { return refuse() - 1; }
