@@ -4,31 +4,30 @@
 
 const char *encoding_wide(struct span text)
 {
-    if (text.size < 2)
-        return NULL;
-    const char *b = text.data;
-    if (text.size >= 4 && memcmp(b, "\xFF\xFE\0\0", 4) == 0)
+    if (text.size >= 4 && memcmp(text.data, "\xFF\xFE\0\0", 4) == 0)
         return "UTF-32LE";
-    if (text.size >= 4 && memcmp(b, "\0\0\xFE\xFF", 4) == 0)
+    if (text.size >= 4 && memcmp(text.data, "\0\0\xFE\xFF", 4) == 0)
         return "UTF-32BE";
-    /* If there is no byte order mark, the zero bytes of two ASCII characters show that it is
-     * UTF-16. */
-    if (span_starts(text, "\xFF\xFE") || (text.size >= 4 && b[0] && !b[1] && b[2] && !b[3]))
-        return "UTF-16LE";
-    if (span_starts(text, "\xFE\xFF") || (text.size >= 4 && !b[0] && b[1] && !b[2] && b[3]))
-        return "UTF-16BE";
-    return NULL;
+    return span_starts(text, "\xFF\xFE")   ? "UTF-16LE"
+           : span_starts(text, "\xFE\xFF") ? "UTF-16BE"
+                                           : NULL;
 }
 
 bool encoding_clean(struct buf *text, const char *name, struct error *error)
 {
+    const size_t mark = strlen(UTF8_BOM);
     const char *encoding = encoding_wide(buf_span(text));
     if (encoding && !encoding_convert(text, encoding, name, error))
         return false;
-    if (span_starts(buf_span(text), UTF8_BOM)) {
-        const struct span rest = span_after(buf_span(text), strlen(UTF8_BOM));
-        memmove(text->data, rest.data, rest.size);
-        buf_resize(text, rest.size);
+    if (text->size < mark)
+        return true;
+    if (memcmp(text->data, UTF8_BOM, mark) == 0) {
+        memmove(text->data, text->data + mark, text->size - mark);
+        buf_resize(text, text->size - mark);
+        return true;
     }
-    return true;
+    return (text->data[0] && text->data[1]) ||
+           fail(error, FAULT_INVALID,
+                "%s has NUL bytes, as UTF-16 without a byte order mark does; save it as UTF-8",
+                name);
 }
