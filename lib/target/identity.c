@@ -19,6 +19,7 @@ struct writer {
     struct arena arena;
     struct library_search search;
     loaded_libraries covered; /* the libraries that the record already covers */
+    loaded_libraries by_content;
 };
 
 enum {
@@ -46,62 +47,48 @@ static bool write_library(struct writer *writer, const struct loaded_library *li
     return true;
 }
 
-/* Adds every distinct file of that name in the places where the driver could find it. The driver
- * may not have loaded it yet. */
-static bool write_companion(struct writer *writer, const char *name, const char *driver_folder)
+static void write_content(struct writer *writer, const char *name, struct digest content)
 {
-    const char *variable = variable_get("LD_LIBRARY_PATH");
-    struct span folders = span_of(driver_folder);
-    if (span_starts(span_of(name), "lib") && drivers_are_for_linux())
-        folders = span_of(arena_printf(&writer->arena,
-                                       "%s:%s/..:%s:/usr/local/lib:/usr/local/lib64:/usr/lib64:/"
-                                       "usr/lib:/usr/lib/x86_64-linux-gnu",
-                                       driver_folder, driver_folder, variable ? variable : ""));
+    record_add_text(writer->record, "library",
+                    arena_printf(&writer->arena, "%s content %s", name, digest_hex(content).text));
+}
 
-    for (struct span folder; span_split(&folders, driver_list_separator(), &folder);) {
-        const char *path =
-            path_join(&writer->arena, arena_copy(&writer->arena, folder), span_of(name));
-        struct digest content;
-        if (folder.size == 0)
-            continue;
-        if (!file_digest(path, writer->memory, &content, writer->error)) {
-            if (writer->error->fault != FAULT_ABSENT)
-                return false;
-        } else if (!span_find(buf_span(writer->record), digest_hex(content).text)) {
-            record_add_text(
-                writer->record, "library",
-                arena_printf(&writer->arena, "%s content %s", name, digest_hex(content).text));
-        }
-    }
+static bool write_companion(struct writer *writer, const char *name, const char *driver_path)
+{
+    const char *folder = path_folder(&writer->arena, driver_path);
+    struct digest content;
+    if (!file_digest(path_join(&writer->arena, folder, span_of(name)), writer->memory, &content,
+                     writer->error))
+        return writer->error->fault == FAULT_ABSENT;
+    write_content(writer, name, content);
     return true;
 }
 
-/* Whether the record lists exactly one file of this name, and that file is this library. */
-static bool is_only_companion(struct writer *writer, const char *name,
-                              const struct loaded_library *library)
+/* A driver's compiler goes by its file's content, which changes even where a patch has left the
+ * build-id. That is no use if an upgrade has replaced the file since it was loaded. */
+static void write_compiler_files(struct writer *writer, const char *names,
+                                 const struct library_chain *driver)
 {
-    const char *start = arena_printf(&writer->arena, "%s content ", name);
-    struct span listed = span_of("");
-    size_t count = 0;
-    struct cursor cursor = {.rest = buf_span(writer->record)};
-    for (struct span value; record_next_named(&cursor, "library", &value);) {
-        if (span_starts(value, start)) {
-            listed = span_after(value, strlen(start));
-            count++;
+    struct span rest = span_of(names);
+    for (struct span word; span_split(&rest, ' ', &word);) {
+        const char *name = arena_copy(&writer->arena, word);
+        struct loaded_library library;
+        struct loaded_library file;
+        struct digest content;
+        if (span_find(word, ".so") &&
+            library_search_find(&writer->search, name, driver, &library) &&
+            library_file_read(library.path, &writer->arena, &file, NULL) &&
+            span_equal(file.build_id, library.build_id) &&
+            span_equal(file.layout, library.layout) &&
+            file_digest(library.path, writer->memory, &content, NULL)) {
+            write_content(writer, name, content);
+            VEC_PUSH(&writer->arena, &writer->by_content, library);
         }
     }
-    /* An upgrade may have replaced the file since it was loaded. */
-    struct loaded_library file;
-    struct digest content;
-    return count == 1 && library_file_read(library->path, &writer->arena, &file, NULL) &&
-           span_equal(file.build_id, library->build_id) &&
-           span_equal(file.layout, library->layout) &&
-           file_digest(library->path, writer->memory, &content, NULL) &&
-           span_is(listed, digest_hex(content).text);
 }
 
 /* Adds a library that the driver loads late, and the compiler libraries that it links. */
-static bool write_late(struct writer *writer, const char *name, const struct library_chain *chain)
+static bool write_late(struct writer *writer, const struct library_chain *chain)
 {
     const struct loaded_library *library = chain->library;
     if (loaded_find(&writer->covered, library->name))
@@ -110,7 +97,7 @@ static bool write_late(struct writer *writer, const char *name, const struct lib
         return fail(writer->error, FAULT_TOO_LARGE, "it loads over %d libraries", MAX_LIBRARIES);
     if (!VEC_PUSH(&writer->arena, &writer->covered, *library))
         return fail_memory(writer->error);
-    if (!is_only_companion(writer, name, library) && !write_library(writer, library))
+    if (!loaded_find(&writer->by_content, library->name) && !write_library(writer, library))
         return false;
 
     VEC_EACH(need, &library->needs) {
@@ -120,7 +107,7 @@ static bool write_late(struct writer *writer, const char *name, const struct lib
         if (!library_search_find(&writer->search, *need, chain, &needed))
             return fail(writer->error, FAULT_ABSENT, "%s, which %s needs, was not found", *need,
                         library->name);
-        if (!write_late(writer, *need, &(struct library_chain){&needed, chain}))
+        if (!write_late(writer, &(struct library_chain){&needed, chain}))
             return false;
     }
     return true;
@@ -145,7 +132,7 @@ static bool write_compiler(struct writer *writer, const char *names,
         if (!library_search_find(&writer->search, name, driver, &library))
             continue;
         found = true;
-        if (!write_late(writer, name, &(struct library_chain){&library, NULL}))
+        if (!write_late(writer, &(struct library_chain){&library, NULL}))
             return false;
     }
     return found || fail(writer->error, FAULT_ABSENT,
@@ -161,7 +148,7 @@ static bool write_if_foreign(struct writer *writer, const char *name,
     const char *own =
         arena_printf(&writer->arena, ".so.%s", record_text(buf_span(writer->record), "driver"));
     return span_ends(span_of(path_real(&writer->arena, library.path)), own) ||
-           write_late(writer, name, &(struct library_chain){&library, NULL});
+           write_late(writer, &(struct library_chain){&library, NULL});
 }
 
 static bool write_neighbours(struct writer *writer, const char *const *patterns,
@@ -179,7 +166,7 @@ static bool write_neighbours(struct writer *writer, const char *const *patterns,
         const char *path = path_join(&writer->arena, folder, span_of(*name));
         if (!library_search_open(&writer->search, path, &library))
             continue;
-        if (!write_late(writer, library.name, &(struct library_chain){&library, NULL}))
+        if (!write_late(writer, &(struct library_chain){&library, NULL}))
             return false;
     }
     return true;
@@ -226,12 +213,14 @@ static bool write_all(struct writer *writer, cl_platform_id platform, const stru
         if ((library == libraries.at || library_is_compiler(library->name)) &&
             !write_library(writer, library))
             return false;
+    const struct library_chain driver = {libraries.at, NULL};
+    for (const char *const *names = vendor->compilers; names && *names; names++)
+        write_compiler_files(writer, *names, &driver);
     for (const char *const *name = vendor->companions; name && *name; name++)
-        if (!write_companion(writer, *name, path_folder(&writer->arena, libraries.at[0].path)))
+        if (!write_companion(writer, *name, libraries.at[0].path))
             return false;
 
     /* From here on, a field is added only for a library that the fields above do not cover. */
-    const struct library_chain driver = {libraries.at, NULL};
     VEC_EACH(library, &libraries)
         VEC_PUSH(&writer->arena, &writer->covered, *library);
     for (const char *const *names = vendor->compilers; names && *names; names++)
@@ -258,7 +247,7 @@ static bool write_tool(struct writer *writer, const char *name)
         return write_compiler(writer, name, &(struct library_chain){&nobody, NULL});
     /* A script is known by its content alone. */
     library_search_open(&writer->search, name, &program);
-    return write_late(writer, program.name, &(struct library_chain){&program, NULL});
+    return write_late(writer, &(struct library_chain){&program, NULL});
 }
 
 bool identity_write_tools(struct buf *record, const char *const *names,

@@ -1,6 +1,7 @@
 /* Prints the libraries in the target of a pretend driver, whose compiler is libcompiler.so.1. With
  * "loaded", the driver loads it first, so that the dynamic linker itself has chosen the files.
  * usage: identify DRIVER.so [loaded]
+ *        identify --digest FILE
  *
  * With IDENTIFY_NO_ICD set, the platform starts with the number 1, and not with a table. */
 #include <CL/cl_icd.h>
@@ -13,6 +14,11 @@
 
 int main(int argc, char **argv)
 {
+    struct digest content;
+    if (argc == 3 && strcmp(argv[1], "--digest") == 0)
+        return !file_digest(argv[2], &(struct digest_memory){0}, &content, NULL) ||
+               puts(digest_hex(content).text) < 0;
+
     void *driver = argc > 1 ? dlopen(argv[1], RTLD_NOW) : NULL;
     int (*load)(void) = driver ? (int (*)(void))dlsym(driver, "load") : NULL;
     /* The linker ignores this, and so must the search. */
