@@ -30,62 +30,25 @@ libcore_la_SOURCES = \
 	lib/base/span.h \
 	lib/base/words.c \
 	lib/base/words.h \
-	lib/flow/account.c \
-	lib/flow/account.h \
-	lib/flow/application.c \
-	lib/flow/application.h \
-	lib/flow/build.c \
 	lib/flow/build.h \
 	lib/flow/compile.c \
-	lib/flow/compile.h \
-	lib/flow/crowd.c \
-	lib/flow/crowd.h \
 	lib/flow/describe.c \
 	lib/flow/describe.h \
-	lib/flow/describe_kernels.c \
-	lib/flow/describe_kernels.h \
 	lib/flow/driver_options.c \
 	lib/flow/driver_options.h \
 	lib/flow/fetch.c \
-	lib/flow/fetch.h \
+	lib/flow/find.c \
 	lib/flow/header_folder.c \
 	lib/flow/header_folder.h \
-	lib/flow/job_file.c \
-	lib/flow/job_file.h \
-	lib/flow/keep.c \
-	lib/flow/keep.h \
+	lib/flow/kernels.c \
+	lib/flow/kernels.h \
 	lib/flow/link.c \
 	lib/flow/link.h \
 	lib/flow/load.c \
-	lib/flow/load.h \
-	lib/flow/load_by_name.c \
-	lib/flow/load_by_name.h \
-	lib/flow/look_ahead.c \
-	lib/flow/look_ahead.h \
-	lib/flow/look_up.c \
-	lib/flow/look_up.h \
-	lib/flow/make.c \
-	lib/flow/make.h \
 	lib/flow/plan.c \
-	lib/flow/plan.h \
-	lib/flow/policy.c \
-	lib/flow/policy.h \
-	lib/flow/portable.c \
-	lib/flow/portable.h \
-	lib/flow/queue.c \
-	lib/flow/queue.h \
-	lib/flow/repeat.c \
-	lib/flow/repeat.h \
 	lib/flow/result.c \
-	lib/flow/result.h \
-	lib/flow/route.c \
-	lib/flow/route.h \
-	lib/flow/run.c \
-	lib/flow/run.h \
-	lib/flow/run_notes.c \
-	lib/flow/run_notes.h \
-	lib/flow/source.c \
-	lib/flow/source.h \
+	lib/flow/stages.h \
+	lib/flow/store.c \
 	lib/flow/work_groups.c \
 	lib/flow/work_groups.h \
 	lib/jobs/queue.c \
@@ -123,6 +86,8 @@ libcore_la_SOURCES = \
 	lib/key/scan_digest.c \
 	lib/key/scan_digest.h \
 	lib/key/scan_graph.h \
+	lib/key/source.c \
+	lib/key/source.h \
 	lib/key/spirv.c \
 	lib/key/spirv.h \
 	lib/key/splice.c \
@@ -185,6 +150,18 @@ libcore_la_SOURCES = \
 	lib/remote/state.h \
 	lib/remote/trouble_file.c \
 	lib/remote/trouble_file.h \
+	lib/serve/account.c \
+	lib/serve/account.h \
+	lib/serve/jobs.c \
+	lib/serve/jobs.h \
+	lib/serve/look_ahead.c \
+	lib/serve/look_ahead.h \
+	lib/serve/route.c \
+	lib/serve/route.h \
+	lib/serve/serve.c \
+	lib/serve/serve.h \
+	lib/store/application.c \
+	lib/store/application.h \
 	lib/store/cache.c \
 	lib/store/cache.h \
 	lib/store/compile_lock.c \
@@ -291,6 +268,7 @@ libcore_la_LIBADD = $(ZLIB_LIBS) $(XXHASH_LIBS)
 libapi_la_SOURCES = \
 	lib/api/api.h \
 	lib/api/build.c \
+	lib/api/by_name.c \
 	lib/api/cache.c \
 	lib/api/packs.c \
 	lib/api/report.c \

@@ -1,9 +1,10 @@
 #include <stdlib.h>
 
 #include "api/api.h"
-#include "flow/run.h"
-#include "flow/source.h"
+#include "flow/build.h"
+#include "key/source.h"
 #include "key/spirv.h"
+#include "serve/serve.h"
 
 enum way {
     FROM_FILE,
@@ -39,7 +40,7 @@ static cl_int refuse(clcc_report *report, cl_int status, const char *why)
 static cl_int choose_devices(const struct call *call, clcc_report *report,
                              struct device_list *chosen)
 {
-    struct arena *arena = &report->build.arena;
+    struct arena *arena = &report->arena;
     struct device_list all;
     cl_int status =
         call->context ? query_context_devices(arena, call->context, &all) : CL_INVALID_CONTEXT;
@@ -74,8 +75,8 @@ static bool take_module(const struct call *call, clcc_report *report, struct rec
     }
     recipe->source = call->module;
     recipe->constants =
-        (struct span){arena_copy(&report->build.arena, buf_span(&constants)), constants.size};
-    done = done && (!(constants.failed || report->build.arena.failed) || fail_memory(error));
+        (struct span){arena_copy(&report->arena, buf_span(&constants)), constants.size};
+    done = done && (!(constants.failed || report->arena.failed) || fail_memory(error));
     buf_free(&constants);
     return done;
 }
@@ -84,7 +85,7 @@ static bool take_units(const struct call *call, clcc_report *report, struct reci
 {
     if (call->count == 0 || !call->units)
         return fail(&report->error, FAULT_INVALID, "no units were given");
-    struct arena *arena = &report->build.arena;
+    struct arena *arena = &report->arena;
     struct recipe *units = arena_alloc(arena, call->count * sizeof *units);
     struct buf text = {0};
     bool done = true;
@@ -136,44 +137,29 @@ static cl_int take_recipe(const struct call *call, clcc_report *report, struct r
     return report->error.fault == FAULT_MEMORY ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_VALUE;
 }
 
-static cl_program load(const struct call *call, const struct cache *cache,
-                       struct device_list devices, clcc_report *report, cl_int *status)
+static cl_program make_program(const struct call *call, const struct cache *cache,
+                               clcc_report *report, cl_int *status)
 {
-    if (!call->path) {
+    struct build_request request = {
+        cache, .recipe = {span_of(""), .options = call->options, .door = DOOR_LIBRARY}};
+    *status = choose_devices(call, report, &request.devices);
+    if (*status == CL_SUCCESS && call->way == FROM_PACK && !call->path)
         *status = refuse(report, CL_INVALID_VALUE, "the name is NULL");
-        return NULL;
-    }
-    /* The build's arena does not outlast its first plan. */
-    cl_device_id *ids = arena_alloc(&report->packed.arena, devices.count * sizeof(cl_device_id));
-    if (ids)
-        memcpy(ids, devices.at, devices.count * sizeof(cl_device_id));
-    const struct packed_request request = {
-        call->path, call->options, call->context, {ids, devices.count}};
-    return packed_load(&report->packed, &report->build, cache, &request, status, &report->error);
-}
-
-static cl_program build(const struct call *call, const struct cache *cache, clcc_report *report,
-                        cl_int *status)
-{
-    struct device_list devices = {0};
-    struct recipe recipe;
-    *status = choose_devices(call, report, &devices);
     if (*status == CL_SUCCESS && call->way == FROM_PACK)
-        return load(call, cache, devices, report, status);
+        return load_by_name(report, call->path, call->context, &request, status);
     if (*status == CL_SUCCESS)
-        *status = take_recipe(call, report, &recipe);
+        *status = take_recipe(call, report, &request.recipe);
     if (*status != CL_SUCCESS)
         return NULL;
 
-    *status = build_plan(&report->build, cache, &policy_of_library, &recipe, devices, NULL);
-    if (*status == CL_SUCCESS)
-        return build_run(&report->build, call->context, status);
-    fail(&report->error, FAULT_INVALID, "a device cannot be examined: %s",
-         opencl_error_name(*status));
-    return NULL;
+    *status = build_plan(&report->build, &request);
+    return report_is_planned(report, *status)
+               ? serve_build(&report->build, &(struct serving){.context = call->context}, status)
+               : NULL;
 }
 
-static cl_program serve(const struct call *call, clcc_report **report_ret, cl_int *errcode_ret)
+static cl_program answer_call(const struct call *call, clcc_report **report_ret,
+                              cl_int *errcode_ret)
 {
     cl_int status = CL_OUT_OF_HOST_MEMORY;
     cl_program program = NULL;
@@ -181,7 +167,7 @@ static cl_program serve(const struct call *call, clcc_report **report_ret, cl_in
     clcc_cache *own = report && !call->cache ? clcc_cache_open(NULL, 0, NULL) : NULL;
     const clcc_cache *cache = call->cache ? call->cache : own;
     if (report && cache)
-        program = build(call, &cache->cache, report, &status);
+        program = make_program(call, &cache->cache, report, &status);
     else if (report)
         fail_memory(&report->error);
     clcc_cache_close(own);
@@ -203,7 +189,7 @@ cl_program clcc_build_file(clcc_cache *cache, cl_context context, cl_uint num_de
 {
     const struct call call = {cache,   context,   num_devices, devices,
                               options, FROM_FILE, .path = path};
-    return serve(&call, report, errcode_ret);
+    return answer_call(&call, report, errcode_ret);
 }
 
 cl_program clcc_build_source(clcc_cache *cache, cl_context context, cl_uint num_devices,
@@ -214,7 +200,7 @@ cl_program clcc_build_source(clcc_cache *cache, cl_context context, cl_uint num_
     const struct call call = {
         cache,        context,        num_devices,        devices,           options,
         FROM_STRINGS, .count = count, .strings = strings, .lengths = lengths};
-    return serve(&call, report, errcode_ret);
+    return answer_call(&call, report, errcode_ret);
 }
 
 cl_program clcc_load(clcc_cache *cache, cl_context context, cl_uint num_devices,
@@ -223,7 +209,7 @@ cl_program clcc_load(clcc_cache *cache, cl_context context, cl_uint num_devices,
 {
     const struct call call = {cache,   context,   num_devices, devices,
                               options, FROM_PACK, .path = name};
-    return serve(&call, report, errcode_ret);
+    return answer_call(&call, report, errcode_ret);
 }
 
 cl_program clcc_build_il(clcc_cache *cache, cl_context context, cl_uint num_devices,
@@ -240,7 +226,7 @@ cl_program clcc_build_il(clcc_cache *cache, cl_context context, cl_uint num_devi
                               .count = num_constants,
                               .module = {il, size},
                               .constants = constants};
-    return serve(&call, report, errcode_ret);
+    return answer_call(&call, report, errcode_ret);
 }
 
 cl_program clcc_build_linked(clcc_cache *cache, cl_context context, cl_uint num_devices,
@@ -249,5 +235,5 @@ cl_program clcc_build_linked(clcc_cache *cache, cl_context context, cl_uint num_
 {
     const struct call call = {cache,        context,    num_devices,        devices,
                               link_options, FROM_UNITS, .count = num_units, .units = units};
-    return serve(&call, report, errcode_ret);
+    return answer_call(&call, report, errcode_ret);
 }

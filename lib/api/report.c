@@ -2,7 +2,7 @@
 
 #include "api/api.h"
 #include "base/record.h"
-#include "flow/plan.h"
+#include "flow/build.h"
 #include "os/thread.h"
 #include "store/kernels.h"
 
@@ -61,7 +61,7 @@ static void keep_for_late_answers(clcc_report *report, cl_program program)
     const struct result *result = result_for(report, NULL);
     if (!program || !result || !kernels_are_undescribed(buf_span(&result->product.kernels)))
         return;
-    report->late = arena_alloc(&report->build.arena, sizeof *report->late);
+    report->late = arena_alloc(&report->arena, sizeof *report->late);
     if (report->late && opencl.clRetainProgram(program) == CL_SUCCESS)
         *report->late = (struct late_answers){.program = program};
     else
@@ -83,6 +83,13 @@ static const char *late_attributes(struct late_answers *late, const char *name)
     return text ? text : "";
 }
 
+bool report_is_planned(clcc_report *report, cl_int status)
+{
+    return status == CL_SUCCESS ||
+           fail(&report->error, FAULT_INVALID, "a device cannot be examined: %s",
+                opencl_error_name(status));
+}
+
 void report_finish(clcc_report *report, cl_program program)
 {
     keep_for_late_answers(report, program);
@@ -90,7 +97,7 @@ void report_finish(clcc_report *report, cl_program program)
     join_logs(report);
     report->keys = arena_alloc(&build->arena, build->results.count * sizeof *report->keys);
     for (size_t i = 0; report->keys && i < build->results.count; i++)
-        report->keys[i] = digest_hex(result_entry_key(build->results.at[i]));
+        report->keys[i] = digest_hex(build->results.at[i]->entry_key);
     build_slim(build);
 }
 
@@ -138,9 +145,9 @@ double clcc_report_compile_seconds(const clcc_report *report, cl_device_id devic
 
 const char *clcc_report_source(const clcc_report *report)
 {
-    if (!report || report->build.is_module)
+    if (!report || (report->build.plan && report->build.plan->is_module))
         return "";
-    return buf_text(report->packed.source.size ? &report->packed.source : &report->source);
+    return buf_text(&report->source);
 }
 
 const char *clcc_report_kernel_attributes(const clcc_report *report, cl_device_id device,
@@ -164,7 +171,9 @@ void clcc_report_free(clcc_report *report)
         arena_free(&report->late->arena);
     }
     build_free(&report->build);
-    packed_free(&report->packed);
+    arena_free(&report->arena);
+    buf_free(&report->headers);
+    buf_free(&report->recipe);
     buf_free(&report->source);
     buf_free(&report->all_logs);
     free(report);

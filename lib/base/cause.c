@@ -68,3 +68,13 @@ enum reason reason_named(const char *name)
             return reason;
     return REASON_NONE;
 }
+
+struct cause cause_of(enum reason reason, const char *format, ...)
+{
+    struct cause cause = {.reason = reason};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause.text, sizeof cause.text, format, arguments);
+    va_end(arguments);
+    return cause;
+}

@@ -69,4 +69,6 @@ static inline bool reason_blames_remote(enum reason reason)
 const char *reason_name(enum reason reason);
 enum reason reason_named(const char *name);
 
+struct cause cause_of(enum reason reason, const char *format, ...) PRINTF_LIKE(2, 3);
+
 #endif

@@ -2,25 +2,27 @@
 
 #include "base/limits.h"
 #include "base/record.h"
-#include "flow/application.h"
+#include "store/application.h"
 #include "store/kernels.h"
 
 struct meta describe_meta(const struct build *build, const struct result *result,
                           struct arena *arena)
 {
     const struct target *target = result->target;
-    const char *inputs = build->recipe.stage == STAGE_LINK ? build_label(build, arena) : NULL;
+    const char *inputs =
+        build->plan->recipe.stage == STAGE_LINK ? plan_label(build->plan, arena) : NULL;
 
     return (struct meta){
-        .name = build->recipe.file ? build->recipe.file : "",
-        .directory = build->directory,
-        .options = build->recipe.options ? build->recipe.options : "",
-        .application =
-            build->recipe.application ? build->recipe.application : application_name(arena),
-        .door = door_name(build->recipe.door),
-        .step = build->recipe.stage == STAGE_BUILD ? "" : stage_name(build->recipe.stage),
+        .name = build->plan->recipe.file ? build->plan->recipe.file : "",
+        .directory = build->plan->directory,
+        .options = build->plan->recipe.options ? build->plan->recipe.options : "",
+        .application = build->plan->recipe.application ? build->plan->recipe.application
+                                                       : application_name(arena),
+        .door = door_name(build->plan->recipe.door),
+        .step =
+            build->plan->recipe.stage == STAGE_BUILD ? "" : stage_name(build->plan->recipe.stage),
         .inputs = inputs ? inputs : "",
-        .source = arena_copy(arena, span_of(digest_hex(build->scan.source.digest).text)),
+        .source = arena_copy(arena, span_of(digest_hex(build->plan->scan.source.digest).text)),
         .target = arena_copy(arena, span_of(digest_hex(target->digest).text)),
         .vendor = target->vendor->name,
         .platform = target->platform_name,
@@ -31,7 +33,7 @@ struct meta describe_meta(const struct build *build, const struct result *result
         .detail = result->cause.text,
         .architecture = target->aim,
         .assumes = buf_text(&result->product.assumes),
-        .created_ns = build->time_ns,
+        .created_ns = build->plan->time_ns,
         .compile_ns = result->product.compile_ns,
         .finish_ns = result->product.finish_ns,
         .kernels = kernels_summarize(buf_span(&result->product.kernels), NULL),
@@ -101,7 +103,7 @@ struct entry_content describe_entry(const struct build *build, const struct resu
             [SECTION_MACHINE_CODE] = result->outcome == OUTCOME_MISS && *result->target->aim
                                          ? buf_span(&result->product.machine_code)
                                          : span_of(""),
-            [SECTION_KEY] = buf_span(&result->key_fields),
+            [SECTION_KEY] = result->key_fields,
             [SECTION_TARGET] = buf_span(&result->target->fields),
         },
     };
@@ -117,14 +119,14 @@ struct entry_content describe_entry(const struct build *build, const struct resu
     if (result->product.told_options.size)
         record_add(&record, "options", buf_span(&result->product.told_options));
     content.section[SECTION_LOG] = settle(arena, &record);
-    describe_includes(&record, &build->scan);
+    describe_includes(&record, &build->plan->scan);
     content.section[SECTION_INCLUDES] = settle(arena, &record);
     if (settings_on(&build->cache->settings, SETTING_KEEP_SOURCE) &&
         result->cause.reason != REASON_LIMIT) {
-        content.section[SECTION_SOURCE] = build->recipe.source;
-        describe_headers(&record, &build->scan);
+        content.section[SECTION_SOURCE] = build->plan->recipe.source;
+        describe_headers(&record, &build->plan->scan);
         content.section[SECTION_HEADERS] = settle(arena, &record);
-        recipe_write_extras(&record, &build->recipe);
+        recipe_write_extras(&record, &build->plan->recipe);
         content.section[SECTION_RECIPE] = settle(arena, &record);
     }
     arena->failed |= result->product.log.failed || result->product.kernels.failed ||

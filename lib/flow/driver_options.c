@@ -53,25 +53,26 @@ static bool write_header_folder(struct driver_options *options, struct buf *text
     return done;
 }
 
-static bool needs_salt(const struct build *build)
+static bool needs_salt(const struct build *build, enum options_use use)
 {
-    const struct target *target = build->results.at[0]->target;
+    const struct target *target = build->plan->targets[0];
     /* A linker takes no -D, and a compiler that is no driver has no such cache. */
-    if (build->uncached.reason == REASON_DISABLED || build->recipe.stage == STAGE_LINK ||
-        build->policy->compiler)
+    if (build->uncached.reason == REASON_DISABLED || build->plan->recipe.stage == STAGE_LINK ||
+        use == OPTIONS_FOR_OFFLINE)
         return false;
     /* Any include counts, even one that finds nothing: the driver may remember a header that is
      * gone. */
-    return build->unique_salt || target->has_variables ||
-           (!target->vendor->notices_headers && build->scan.source.lexed.directives.count > 0);
+    return use == OPTIONS_FOR_OWN_FOLDER || target->has_variables ||
+           (!target->vendor->notices_headers &&
+            build->plan->scan.source.lexed.directives.count > 0);
 }
 
-static void write_salt(struct buf *text, const struct build *build)
+static void write_salt(struct buf *text, const struct build *build, enum options_use use)
 {
     const struct result *result = build->results.at[0];
     buf_printf(text, "%s" SALT "%s%s", text->size ? " " : "",
-               digest_hex(build->unique_salt ? digest_unique() : result->key).text,
-               !build->option_text && result->target->vendor->binary_has_arguments
+               digest_hex(use == OPTIONS_FOR_OWN_FOLDER ? digest_unique() : result->key).text,
+               !build->plan->option_text && result->target->vendor->binary_has_arguments
                    ? SALT_FOR_NO_OPTIONS
                    : "");
 }
@@ -79,10 +80,10 @@ static void write_salt(struct buf *text, const struct build *build)
 /* Gives NULL unless clcc has added a folder, and the driver would warn about that. */
 static const char *quiet_option(const struct build *build)
 {
-    const struct recipe *recipe = &build->recipe;
-    const struct target *target = build->results.at[0]->target;
+    const struct recipe *recipe = &build->plan->recipe;
+    const struct target *target = build->plan->targets[0];
     /* A compile gets its embedded headers from the driver, and not through a folder. */
-    const bool adds_folder = (recipe->file && !build->is_module) ||
+    const bool adds_folder = (recipe->file && !build->plan->is_module) ||
                              (recipe->embedded.size && recipe->stage == STAGE_BUILD);
     if (!adds_folder || !target->vendor->quiet_folder_option)
         return NULL;
@@ -102,15 +103,17 @@ void driver_options_unsalt(struct buf *text)
     }
 }
 
-bool driver_options_open(struct driver_options *options, const struct build *build, bool for_source)
+bool driver_options_open(struct driver_options *options, const struct build *build,
+                         enum options_use use)
 {
-    *options = (struct driver_options){.text = build->option_text};
+    const bool for_source = use != OPTIONS_FOR_LOAD;
+    *options = (struct driver_options){.text = build->plan->option_text};
     struct buf text = {0};
-    struct span rest = span_of(build->option_text);
-    bool changed = for_source && build->recipe.embedded.size &&
-                   (build->recipe.stage == STAGE_BUILD || build->policy->compiler);
-    bool done = !changed || write_header_folder(options, &text, build->recipe.embedded);
-    VEC_EACH(item, &build->options.items) {
+    struct span rest = span_of(build->plan->option_text);
+    bool changed = for_source && build->plan->recipe.embedded.size &&
+                   (build->plan->recipe.stage == STAGE_BUILD || use == OPTIONS_FOR_OFFLINE);
+    bool done = !changed || write_header_folder(options, &text, build->plan->recipe.embedded);
+    VEC_EACH(item, &build->plan->options.items) {
         if (item->kind != OPTION_FOLDER || item->folder != FOLDER_ALIASED)
             continue;
         buf_add(&text, span_between(rest.data, item->whole.data));
@@ -118,14 +121,14 @@ bool driver_options_open(struct driver_options *options, const struct build *bui
         done &= write_alias(options, &text, item->value);
         changed = true;
     }
-    const bool salted = for_source && needs_salt(build);
+    const bool salted = for_source && needs_salt(build, use);
     const char *more = for_source ? quiet_option(build) : work_groups_load_option(build);
     if (changed || salted || more) {
         buf_add(&text, rest);
         if (more)
             buf_printf(&text, " %s", more);
         if (salted)
-            write_salt(&text, build);
+            write_salt(&text, build, use);
         options->text = arena_copy(&options->arena, buf_span(&text));
     }
     done &= !text.failed && !options->arena.failed;

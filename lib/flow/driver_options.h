@@ -6,7 +6,7 @@
  * - A load gets the options that keep the rule for uneven work-groups (work_groups.h).
  * - If the driver would warn about a folder that clcc has added, it gets an option that stops it.
  * - If the driver's own cache could answer with a stale build, a -D with the key in it makes that
- *   cache miss. This -D is called the salt. A build can ask for a salt that no other build has. */
+ *   cache miss. This -D is called the salt. */
 #ifndef CLCC_FLOW_DRIVER_OPTIONS_H
 #define CLCC_FLOW_DRIVER_OPTIONS_H
 
@@ -26,13 +26,20 @@ struct driver_options {
     struct arena arena;
 };
 
+enum options_use {
+    OPTIONS_FOR_LOAD,
+    OPTIONS_FOR_SOURCE,
+    OPTIONS_FOR_OWN_FOLDER, /* a source build, with a salt that no other build has */
+    OPTIONS_FOR_OFFLINE,    /* a compiler that is no driver */
+};
+
 /* Decides which of the caller's folders will get an alias. Their names then stay out of the key. */
 void driver_options_choose_aliases(struct options *options);
 
 /* Fails when it cannot get memory, a descriptor or a folder for the headers. Call
  * driver_options_close even then. */
 bool driver_options_open(struct driver_options *options, const struct build *build,
-                         bool for_source);
+                         enum options_use use);
 
 /* Takes the salt out of a text that the driver has returned. */
 void driver_options_unsalt(struct buf *text);

@@ -1,6 +1,7 @@
-#include "flow/fetch.h"
+/* Asking the remote for the entries that are missing here. The fetch helper, which is another
+ * process, does the asking: see remote/fetch_helper.h. */
+#include "flow/build.h"
 
-#include "flow/look_up.h"
 #include "os/clock.h"
 #include "os/process_room.h"
 #include "remote/fetch_helper.h"
@@ -109,43 +110,4 @@ void fetch_results(const struct cache *cache, struct result *const *results, siz
     /* Even one that there was no memory to ask for must not be asked for again and again. */
     for (size_t i = 0; i < count; i++)
         results[i]->search.was_asked_for |= fetch_is_due(cache, results[i]);
-}
-
-/* This takes the lock of a key that differs in one bit. The key's own lock will not do, because
- * another process may hold it for as long as a slow binary takes. */
-static bool take_turn(struct build *build, struct digest key, struct compile_lock *lock)
-{
-    const struct cache *cache = build->cache;
-    const uint64_t patience_ns = build_patience(build);
-    const uint64_t start_ns = clock_ns();
-    struct cause unused;
-    if (patience_ns == 0 || !fetch_may_ask(cache, &unused))
-        return false;
-
-    key.bytes[1] ^= 1;
-    compile_lock_take(lock, cache->dir, key, patience_ns);
-    build->waited_ns += clock_ns() - start_ns;
-    return true;
-}
-
-void fetch_build(struct build *build)
-{
-    const struct cache *cache = build->cache;
-    struct compile_lock lock = {0};
-    const struct result *first = NULL;
-    VEC_EACH(result, &build->results)
-        if (!first && fetch_is_due(cache, *result))
-            first = *result;
-    if (!first)
-        return;
-    if (take_turn(build, first->key, &lock)) {
-        VEC_EACH(result, &build->results)
-            if (fetch_is_due(cache, *result))
-                build_look_again(build, *result);
-    }
-    fetch_results(cache, build->results.at, build->results.count);
-    compile_lock_release(&lock);
-    VEC_EACH(result, &build->results)
-        if ((*result)->search.fetched && (*result)->outcome == OUTCOME_MISS)
-            build_look_again(build, *result);
 }

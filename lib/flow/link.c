@@ -2,20 +2,14 @@
 
 #include "base/record.h"
 #include "base/words.h"
+#include "flow/stages.h"
+#include "os/clock.h"
 #include "target/device.h"
-
-static const struct result *result_of(const struct build *build, const struct target *target)
-{
-    VEC_EACH(result, &build->results)
-        if (digest_equal((*result)->target->digest, target->digest))
-            return *result;
-    return NULL;
-}
 
 static bool find_part(const struct link_input *input, const struct target *target,
                       struct link_part *part)
 {
-    const struct result *result = input->made_by ? result_of(input->made_by, target) : NULL;
+    const struct result *result = input->made_by ? result_of_target(input->made_by, target) : NULL;
     if (result) {
         *part = (struct link_part){target->digest, result->key, buf_span(&result->product.binary)};
         return true;
@@ -47,9 +41,9 @@ static bool is_known(const struct link_input *input, const struct target *target
 struct traits link_inherit_traits(const struct build *build)
 {
     struct traits traits = {.uneven_groups = true};
-    for (size_t i = 0; i < build->recipe.input_count; i++) {
-        const struct build *maker = build->recipe.inputs[i].made_by;
-        const struct traits own = maker ? maker->traits : (struct traits){0};
+    for (size_t i = 0; i < build->input_count; i++) {
+        const struct build *maker = build->inputs[i].made_by;
+        const struct traits own = maker ? maker->plan->traits : (struct traits){0};
         traits.reads_files |= own.reads_files;
         traits.has_flags |= own.has_flags;
         traits.uneven_groups &= own.uneven_groups;
@@ -60,29 +54,29 @@ struct traits link_inherit_traits(const struct build *build)
 
 bool link_inputs_are_known(const struct build *build, struct cause *cause)
 {
-    for (size_t i = 0; i < build->recipe.input_count; i++)
-        VEC_EACH(result, &build->results)
-            if (!is_known(&build->recipe.inputs[i], (*result)->target, cause))
+    for (size_t i = 0; i < build->input_count; i++)
+        for (cl_uint j = 0; j < build->plan->devices.count; j++)
+            if (!is_known(&build->inputs[i], build->plan->targets[j], cause))
                 return false;
     return true;
 }
 
-void link_write_key(struct buf *fields, const struct build *build, const struct result *result)
+void link_write_key(struct buf *fields, const struct build *build, const struct target *target)
 {
-    for (size_t i = 0; i < build->recipe.input_count; i++) {
+    for (size_t i = 0; i < build->input_count; i++) {
         struct link_part part;
-        find_part(&build->recipe.inputs[i], result->target, &part);
+        find_part(&build->inputs[i], target, &part);
         record_add_text(fields, "input", digest_hex(part.key).text);
     }
 }
 
 bool link_write_recipe_ids(struct buf *fields, const struct build *build)
 {
-    for (size_t i = 0; i < build->recipe.input_count; i++) {
-        const struct build *maker = build->recipe.inputs[i].made_by;
+    for (size_t i = 0; i < build->input_count; i++) {
+        const struct build *maker = build->inputs[i].made_by;
         if (!maker)
             return false;
-        record_add_text(fields, "input", digest_hex(maker->recipe_id).text);
+        record_add_text(fields, "input", digest_hex(maker->plan->recipe_id).text);
     }
     return true;
 }
@@ -98,13 +92,13 @@ cl_program link_load_input(struct build *build, const struct link_input *input, 
         binaries[i] = part.binary;
     }
     return binaries
-               ? program_load_object(context, &build_vendor(build)->load, devices, binaries, status)
+               ? program_load_object(context, &build->plan->vendor->load, devices, binaries, status)
                : NULL;
 }
 
 bool link_needs_options(const struct build *build)
 {
-    return build->traits.has_flags && build_vendor(build)->objects_lose_options;
+    return build->plan->traits.has_flags && build->plan->vendor->objects_lose_options;
 }
 
 bool link_input_of_program(struct link_input *input, struct arena *arena, cl_program program,
@@ -134,9 +128,9 @@ bool link_write_inputs(struct buf *record, const struct build *build, const stru
 {
     struct buf item = {0};
     bool whole = true;
-    for (size_t i = 0; whole && i < build->recipe.input_count; i++) {
+    for (size_t i = 0; whole && i < build->input_count; i++) {
         struct link_part part;
-        whole = find_part(&build->recipe.inputs[i], result->target, &part) && part.binary.size;
+        whole = find_part(&build->inputs[i], result->target, &part) && part.binary.size;
         record_add_text(&item, "key", digest_hex(part.key).text);
         record_add(&item, "binary", part.binary);
         record_add_buf(record, "input", &item);
@@ -146,7 +140,7 @@ bool link_write_inputs(struct buf *record, const struct build *build, const stru
 }
 
 void link_read_inputs(struct span record, struct digest target, struct arena *arena,
-                      struct recipe *recipe)
+                      struct build_request *request)
 {
     VEC(struct link_input) inputs = {0};
     struct cursor cursor = {.rest = record};
@@ -157,8 +151,8 @@ void link_read_inputs(struct span record, struct digest target, struct arena *ar
         VEC_PUSH(arena, &input.parts, part);
         VEC_PUSH(arena, &inputs, input);
     }
-    recipe->inputs = inputs.at;
-    recipe->input_count = inputs.count;
+    request->inputs = inputs.at;
+    request->input_count = inputs.count;
 }
 
 static void name_missing_symbols(const struct build *build, struct result *result)
@@ -166,9 +160,9 @@ static void name_missing_symbols(const struct build *build, struct result *resul
     struct buf needed = {0};
     struct buf defined = {0};
     struct buf missing = {0};
-    for (size_t i = 0; i < build->recipe.input_count; i++) {
+    for (size_t i = 0; i < build->input_count; i++) {
         struct link_part part;
-        find_part(&build->recipe.inputs[i], result->target, &part);
+        find_part(&build->inputs[i], result->target, &part);
         result->target->vendor->list_symbols(part.binary, &needed, &defined);
     }
     struct span rest = buf_span(&needed);
@@ -186,11 +180,26 @@ void link_explain(const struct build *build, struct result *result)
 {
     if (result->error == CL_LINK_PROGRAM_FAILURE && result->target->vendor->list_symbols)
         name_missing_symbols(build, result);
-    for (size_t i = 0; i < build->recipe.input_count; i++) {
-        const struct build *unit = build->recipe.inputs[i].unit;
+    for (size_t i = 0; i < build->input_count; i++) {
+        const struct build *unit = build->inputs[i].unit;
         const struct result *own = unit ? build_result(unit, result->device) : NULL;
         if (own && own->outcome == OUTCOME_FAILED)
             because(&result->cause, own->cause.reason, "%.500s could not be compiled: %.400s",
-                    unit->recipe.file ? unit->recipe.file : "an input", own->cause.text);
+                    unit->plan->recipe.file ? unit->plan->recipe.file : "an input",
+                    own->cause.text);
+    }
+}
+
+void link_make_units(struct build *build, unit_maker *make, void *data)
+{
+    for (size_t i = 0; i < build->input_count && build->inputs[i].unit; i++) {
+        struct link_input *input = &build->inputs[i];
+        const uint64_t start = clock_ns();
+        input->unit->waited_ns = build->waited_ns;
+        input->program = make(input->unit, data, &input->unit_status);
+        build->waited_ns = input->unit->waited_ns;
+        input->unit_ns = clock_ns() - start;
+        if (input->unit_status != CL_SUCCESS)
+            return;
     }
 }

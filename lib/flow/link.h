@@ -26,6 +26,13 @@ struct link_input {
     bool is_lesser; /* the binary had to do, so the link may lack argument info or options */
 };
 
+/* Makes a unit, and returns a reference to its program. After a hit, that may be NULL. */
+typedef cl_program unit_maker(struct build *unit, void *data, cl_int *status);
+
+/* Call this before build_compile. A link's units are builds of their own, which may hit. The first
+ * that fails ends the link. */
+void link_make_units(struct build *build, unit_maker *make, void *data);
+
 struct traits link_inherit_traits(const struct build *build);
 
 /* Whether the linker needs the inputs' compile options, which their binaries have lost. */
@@ -35,7 +42,7 @@ bool link_needs_options(const struct build *build);
 bool link_inputs_are_known(const struct build *build, struct cause *cause);
 
 /* Adds an "input" field for each input. */
-void link_write_key(struct buf *fields, const struct build *build, const struct result *result);
+void link_write_key(struct buf *fields, const struct build *build, const struct target *target);
 
 /* The same with the ids of the inputs' recipes. It returns false if one is not known. */
 bool link_write_recipe_ids(struct buf *fields, const struct build *build);
@@ -54,7 +61,7 @@ bool link_input_of_program(struct link_input *input, struct arena *arena, cl_pro
  * can link again. Writing fails if a binary is not at hand. */
 bool link_write_inputs(struct buf *record, const struct build *build, const struct result *result);
 void link_read_inputs(struct span record, struct digest target, struct arena *arena,
-                      struct recipe *recipe);
+                      struct build_request *request);
 
 /* After a failure, adds to the result's cause what the driver's log does not say. */
 void link_explain(const struct build *build, struct result *result);

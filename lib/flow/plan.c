@@ -1,4 +1,5 @@
-#include "flow/plan.h"
+/* From a recipe and its targets to the plan and the keys. Only this file writes a plan. */
+#include "flow/stages.h"
 
 #include <stdlib.h>
 
@@ -16,59 +17,42 @@
 #include "os/search.h"
 #include "os/self.h"
 #include "pack/offers.h"
+#include "pack/program_index.h"
 #include "target/device.h"
 
-static cl_int add_device(struct build *build, cl_device_id device, const struct target *target)
+static void parse_options(struct build *build, struct plan *plan)
 {
-    struct result *result = NULL;
-    VEC_EACH(known, &build->results)
-        if (digest_equal((*known)->target->digest, target->digest))
-            result = *known;
-    if (!result) {
-        result = arena_alloc(&build->arena, sizeof *result);
-        if (!result || !VEC_PUSH(&build->arena, &build->results, result))
-            return CL_OUT_OF_HOST_MEMORY;
-        result->device = device;
-        result->target = target;
-    }
-    return VEC_PUSH(&build->arena, &build->devices, (struct build_device){device, result})
-               ? CL_SUCCESS
-               : CL_OUT_OF_HOST_MEMORY;
-}
-
-static void parse_options(struct build *build, const struct vendor *vendor)
-{
-    const struct recipe *recipe = &build->recipe;
-    build->option_text = recipe->options;
-    if (recipe->file && !build->is_module) {
+    const struct recipe *recipe = &plan->recipe;
+    const struct vendor *vendor = plan->vendor;
+    struct arena *arena = &build->arena;
+    plan->option_text = recipe->options;
+    if (recipe->file && !plan->is_module) {
         struct buf text = {0};
-        options_write_folder(&text, path_folder(&build->arena, recipe->file));
+        options_write_folder(&text, path_folder(arena, recipe->file));
         if (recipe->options && *recipe->options)
             buf_printf(&text, " %s", recipe->options);
-        build->option_text = arena_copy(&build->arena, buf_span(&text));
-        build->arena.failed |= text.failed;
+        plan->option_text = arena_copy(arena, buf_span(&text));
+        arena->failed |= text.failed;
         buf_free(&text);
     }
     if (vendor->dialect)
-        build->options.dialect = *vendor->dialect;
+        plan->options.dialect = *vendor->dialect;
     if (vendor->adjust_dialect)
-        vendor->adjust_dialect(&build->options.dialect,
-                               build->results.at[0]->target->driver_version);
-    build->options.trusted = arena_copy(
-        &build->arena, span_of(build->cache->settings.value[SETTING_TRUSTED_OPTIONS].text));
-    options_parse(&build->options, &build->arena, build->option_text, false);
+        vendor->adjust_dialect(&plan->options.dialect, plan->targets[0]->driver_version);
+    plan->options.trusted =
+        arena_copy(arena, span_of(build->cache->settings.value[SETTING_TRUSTED_OPTIONS].text));
+    options_parse(&plan->options, arena, plan->option_text, false);
     if (!recipe_has_verbatim_options(recipe))
-        driver_options_choose_aliases(&build->options);
+        driver_options_choose_aliases(&plan->options);
 
     for (const char *const *name = vendor->option_variables; name && *name; name++) {
         const char *value = driver_variable(*name);
-        const bool known_before = !build->options.unknown;
+        const bool known_before = !plan->options.unknown;
         if (value)
-            options_parse(&build->options, &build->arena, arena_copy(&build->arena, span_of(value)),
-                          true);
-        if (known_before && build->options.unknown)
-            build->options.unknown =
-                arena_printf(&build->arena, "%s (from %s)", build->options.unknown, *name);
+            options_parse(&plan->options, arena, arena_copy(arena, span_of(value)), true);
+        if (known_before && plan->options.unknown)
+            plan->options.unknown =
+                arena_printf(arena, "%s (from %s)", plan->options.unknown, *name);
     }
 }
 
@@ -87,24 +71,25 @@ static const char *variable_folders(struct arena *arena, const struct vendor *ve
 
 static struct traits find_traits(const struct build *build)
 {
-    if (build->recipe.stage == STAGE_LINK)
+    const struct plan *plan = build->plan;
+    if (plan->recipe.stage == STAGE_LINK)
         return link_inherit_traits(build);
-    struct traits traits = {.reads_files = build->scan.nodes.count > 1 ||
-                                           build->scan.source.lexed.directives.count > 0};
-    VEC_EACH(item, &build->options.items)
+    struct traits traits = {.reads_files = plan->scan.nodes.count > 1 ||
+                                           plan->scan.source.lexed.directives.count > 0};
+    VEC_EACH(item, &plan->options.items)
         traits.has_flags |= item->kind == OPTION_FLAG;
     /* A module is not compiled from a language, so its compile ignores -cl-std. */
-    if (!build->is_module || build->recipe.stage == STAGE_BUILD)
-        work_groups_read_options(&build->options, &traits);
+    if (!plan->is_module || plan->recipe.stage == STAGE_BUILD)
+        work_groups_read_options(&plan->options, &traits);
     return traits;
 }
 
 /* The tool and the library drop a byte order mark. The layer passes it on, and it stays out of the
  * key if the driver drops it too. A driver drops only one. */
-static struct span source_for_key(const struct build *build)
+static struct span source_for_key(const struct plan *plan)
 {
-    const struct span source = build->recipe.source;
-    const bool skipped = build->options.dialect.skips_byte_order_mark &&
+    const struct span source = plan->recipe.source;
+    const bool skipped = plan->options.dialect.skips_byte_order_mark &&
                          span_starts(source, UTF8_BOM) && !span_is(source, UTF8_BOM) &&
                          !span_starts(source, UTF8_BOM UTF8_BOM);
     return skipped ? span_after(source, strlen(UTF8_BOM)) : source;
@@ -113,211 +98,314 @@ static struct span source_for_key(const struct build *build)
 /* An application that reads the file itself gives no -I for the file's folder. Where paths are in
  * the key, that -I would therefore keep the entry from the application. So it is left out, unless a
  * header needs it. */
-static void drop_needless_folder(struct build *build)
+static void drop_needless_folder(struct plan *plan)
 {
-    if (!build->recipe.file || build->uncached.reason != REASON_NONE ||
-        !key_has_paths(&build->scan))
+    if (!plan->recipe.file || !key_has_paths(&plan->scan))
         return;
-    struct options others = build->options;
+    struct options others = plan->options;
     others.items.at++;
     others.items.count--;
     others.items.capacity--;
-    if (!scan_try_options(&build->scan, &others))
+    if (!scan_try_options(&plan->scan, &others))
         return;
-    const char *rest = span_end(build->options.items.at[0].whole);
-    build->option_text = *rest ? rest + 1 : build->recipe.options;
-    build->options = others;
-    build->scan.input.options = &build->options;
+    const char *rest = span_end(plan->options.items.at[0].whole);
+    plan->option_text = *rest ? rest + 1 : plan->recipe.options;
+    plan->options = others;
+    plan->scan.input.options = &plan->options;
 }
 
 /* Makes the build uncached, unless its keys will cover everything that the compiler reads. */
-static void examine(struct build *build, const struct vendor *vendor, struct header_table *headers)
+static void examine(struct build *build, struct plan *plan, struct header_table *headers)
 {
-    const struct scan_input input = {source_for_key(build),
-                                     &build->options,
+    const struct vendor *vendor = plan->vendor;
+    const struct scan_input input = {source_for_key(plan),
+                                     &plan->options,
                                      !vendor->skips_system_folders,
                                      headers,
-                                     build->recipe.embedded,
+                                     plan->recipe.embedded,
                                      variable_folders(&build->arena, vendor),
                                      vendor->current_folder.in_source == CURRENT_FOLDER_NEVER};
     if (build->cache->no_writing.reason == REASON_DISABLED) {
-        build->scan.input = input;
+        plan->scan.input = input;
         build->uncached = build->cache->no_writing;
         return;
     }
-    if (build->is_module || build->recipe.stage == STAGE_LINK)
-        scan_skip(&build->scan, &input);
+    if (plan->is_module || plan->recipe.stage == STAGE_LINK)
+        scan_skip(&plan->scan, &input);
     else
-        scan_run(&build->scan, &input, &build->uncached);
-    if (build->is_module && input.source.size > MAX_SOURCE_SIZE)
+        scan_run(&plan->scan, &input, &build->uncached);
+    if (plan->is_module && input.source.size > MAX_SOURCE_SIZE)
         because(&build->uncached, REASON_LIMIT, "the module is larger than %d bytes",
                 MAX_SOURCE_SIZE);
-    build->traits = find_traits(build);
+    plan->traits = find_traits(build);
     work_groups_can_be_kept(build, &build->uncached);
-    if (build->recipe.stage == STAGE_LINK && !build_makes_executable(build) &&
-        link_needs_options(build))
+    if (plan->recipe.stage == STAGE_LINK && !plan->is_executable && link_needs_options(build))
         because(&build->uncached, REASON_NO_BINARY,
                 "on this driver, a library's binary would lose its inputs' options");
     link_inputs_are_known(build, &build->uncached);
-    options_are_known(&build->options, &build->uncached);
-    VEC_EACH(result, &build->results)
-        target_is_certain((*result)->target, &build->uncached);
+    options_are_known(&plan->options, &build->uncached);
+    plan_targets_are_certain(plan, &build->uncached);
 }
 
 /* The target leaves this value out, since it may follow from the machine's memory. So it is a part
  * of the key of a source that may use it. */
-static void write_variable_size(struct buf *fields, struct build *build,
-                                const struct result *result)
+static void write_variable_size(struct buf *fields, struct build *build, cl_uint place)
 {
+    const struct plan *plan = build->plan;
+    const struct target *target = plan->targets[place];
     const struct span name = span_of("MAX_GLOBAL_VARIABLE");
-    bool is_used = search_bytes(span_of(build->option_text), name);
-    VEC_EACH(node, &build->scan.nodes)
+    bool is_used = search_bytes(span_of(plan->option_text), name);
+    VEC_EACH(node, &plan->scan.nodes)
         is_used = is_used || search_bytes((*node)->header->lexed.spliced, name);
-    if (!is_used || !result->device || *result->target->aim)
+    if (!is_used || !plan->devices.at[place] || *target->aim)
         return;
-    const uint64_t size = query_device_number(result->device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE);
+    const uint64_t size =
+        query_device_number(plan->devices.at[place], CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE);
     record_add_number(fields, KEY_VARIABLE_SIZE, size);
-    VEC_EACH(device, &build->devices)
-        if (device->result == result &&
-            query_device_number(device->id, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE) != size)
+    for (cl_uint i = place; i < plan->devices.count; i++)
+        if (digest_equal(plan->targets[i]->digest, target->digest) &&
+            query_device_number(plan->devices.at[i], CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE) != size)
             because(&build->uncached, REASON_OTHER_DEVICE,
                     "its devices differ in CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, which it uses");
 }
 
-static void make_keys(struct build *build)
+/* `fields` has those that all targets share, and is left longer. */
+static void add_result(struct build *build, cl_uint place, struct buf *fields)
+{
+    const struct plan *plan = build->plan;
+    const struct target *target = plan->targets[place];
+    struct buf all = {0};
+    link_write_key(fields, build, target);
+    write_variable_size(fields, build, place);
+    /* Without this field, the key is that of a module whose macros have kept their quotes. */
+    if (strcmp(target->aim, ARCHITECTURE_SPIRV) == 0 &&
+        span_has_any(span_of(plan->recipe.options), "\""))
+        record_add_text(fields, "quotes", "taken");
+    const struct digest key = key_finish(&all, buf_span(fields), target->digest);
+    if (fields->failed || all.failed)
+        because_memory(&build->uncached);
+    struct result *result = result_new(build, plan->devices.at[place], target, key, buf_span(&all));
+    if (result)
+        VEC_PUSH(&build->arena, &build->results, result);
+    buf_free(&all);
+}
+
+static void make_keys(struct build *build, struct plan *plan)
 {
     struct buf fields = {0};
-    drop_needless_folder(build);
-    key_write_recipe(&fields, stage_name(build->recipe.stage), &build->scan, build->directory);
-    if (build->recipe.stage == STAGE_COMPILE)
-        key_write_headers(&fields, build->recipe.embedded);
-    key_write_constants(&fields, build->recipe.constants);
+    if (build->uncached.reason == REASON_NONE)
+        drop_needless_folder(plan);
+    key_write_recipe(&fields, stage_name(plan->recipe.stage), &plan->scan, plan->directory);
+    if (plan->recipe.stage == STAGE_COMPILE)
+        key_write_headers(&fields, plan->recipe.embedded);
+    key_write_constants(&fields, plan->recipe.constants);
     const size_t shared = fields.size;
-    VEC_EACH(each, &build->results) {
-        struct result *result = *each;
+    for (cl_uint i = 0; i < plan->devices.count; i++) {
+        if (!result_of_target(build, plan->targets[i]))
+            add_result(build, i, &fields);
         buf_resize(&fields, shared);
-        link_write_key(&fields, build, result);
-        write_variable_size(&fields, build, result);
-        /* Without this field, the key is that of a module whose macros have kept their quotes. */
-        if (strcmp(result->target->aim, ARCHITECTURE_SPIRV) == 0 &&
-            span_has_any(span_of(build->recipe.options), "\""))
-            record_add_text(&fields, "quotes", "taken");
-        result->key = key_finish(&result->key_fields, buf_span(&fields), result->target->digest);
-        if (fields.failed || result->key_fields.failed)
-            because_memory(&build->uncached);
     }
-    buf_resize(&fields, shared);
     if (link_write_recipe_ids(&fields, build))
-        build->recipe_id = digest_of(buf_span(&fields));
-    if (build->policy->takes_portable && !fields.failed && build_makes_executable(build))
-        VEC_PUSH(&build->arena, &build->offers, build->recipe_id);
+        plan->recipe_id = digest_of(buf_span(&fields));
+    if (!fields.failed && plan->is_executable)
+        VEC_PUSH(&build->arena, &plan->offers, plan->recipe_id);
     buf_free(&fields);
 }
 
-static void begin(struct build *build, const struct cache *cache, const struct policy *policy,
-                  const struct recipe *recipe)
+static bool makes_executable(const struct plan *plan)
 {
-    build->cache = cache;
-    build->policy = policy;
-    build->recipe = *recipe;
-    build->is_module = spirv_is_module(recipe->source);
-    build->time_ns = clock_wall_ns();
-    build->directory = path_current(&build->arena);
+    VEC_EACH(item, &plan->options.items)
+        if (plan->recipe.stage == STAGE_LINK && span_is(item->typed, "-create-library"))
+            return false;
+    return plan->recipe.stage != STAGE_COMPILE;
 }
 
-static cl_int plan(struct build *build, struct header_table *headers);
+/* Returns NULL without memory. */
+static struct plan *begin_plan(struct build *build, const struct cache *cache,
+                               const struct recipe *recipe, uint64_t time_ns)
+{
+    struct plan *plan = arena_alloc(&build->arena, sizeof *plan);
+    build->cache = cache;
+    build->plan = plan;
+    if (plan)
+        *plan = (struct plan){*recipe, .time_ns = time_ns, .directory = path_current(&build->arena),
+                              .is_module = spirv_is_module(recipe->source)};
+    return plan;
+}
+
+static cl_int complete_plan(struct build *build, struct plan *plan, struct header_table *headers);
 
 /* Each unit of a link becomes a build of its own, for the same targets. */
 static cl_int plan_units(struct build *build, struct header_table *headers)
 {
-    struct recipe *recipe = &build->recipe;
-    const struct policy *policy =
-        build->policy->for_units ? build->policy->for_units : build->policy;
+    const struct plan *link = build->plan;
     cl_int status = CL_SUCCESS;
-    recipe->inputs = arena_alloc(&build->arena, recipe->unit_count * sizeof *recipe->inputs);
-    for (size_t i = 0; status == CL_SUCCESS && i < recipe->unit_count; i++) {
-        struct build *unit = recipe->inputs ? arena_alloc(&build->arena, sizeof *unit) : NULL;
+    build->inputs = arena_alloc(&build->arena, link->recipe.unit_count * sizeof *build->inputs);
+    for (size_t i = 0; status == CL_SUCCESS && i < link->recipe.unit_count; i++) {
+        struct build *unit = build->inputs ? arena_alloc(&build->arena, sizeof *unit) : NULL;
         if (!unit)
             return CL_OUT_OF_HOST_MEMORY;
-        recipe->inputs[recipe->input_count++] = (struct link_input){.made_by = unit, .unit = unit};
-        begin(unit, build->cache, policy, &recipe->units[i]);
-        unit->time_ns = build->time_ns;
-        VEC_EACH(device, &build->devices)
-            if (status == CL_SUCCESS)
-                status = add_device(unit, device->id, device->result->target);
-        if (status == CL_SUCCESS)
-            status = plan(unit, headers);
+        build->inputs[build->input_count++] = (struct link_input){.made_by = unit, .unit = unit};
+        struct plan *plan = begin_plan(unit, build->cache, &link->recipe.units[i], link->time_ns);
+        if (!plan)
+            return CL_OUT_OF_HOST_MEMORY;
+        plan->devices = link->devices;
+        plan->targets = link->targets;
+        status = complete_plan(unit, plan, headers);
     }
     return status;
 }
 
-static cl_int plan(struct build *build, struct header_table *headers)
+static cl_int complete_plan(struct build *build, struct plan *plan, struct header_table *headers)
 {
-    if (build->results.count == 0)
-        return CL_INVALID_DEVICE;
-    const cl_int status = build->recipe.unit_count ? plan_units(build, headers) : CL_SUCCESS;
+    plan->vendor = plan->targets[0]->vendor;
+    const cl_int status = plan->recipe.unit_count ? plan_units(build, headers) : CL_SUCCESS;
     if (status != CL_SUCCESS)
         return status;
 
-    const struct vendor *vendor = build_vendor(build);
-    parse_options(build, vendor);
+    parse_options(build, plan);
     if (build->arena.failed)
         return CL_OUT_OF_HOST_MEMORY;
-    examine(build, vendor, headers);
-    make_keys(build);
+    plan->is_executable = makes_executable(plan);
+    examine(build, plan, headers);
+    make_keys(build, plan);
+    build_distrust(build, build->uncached);
     return build->arena.failed ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS;
 }
 
-cl_int build_plan(struct build *build, const struct cache *cache, const struct policy *policy,
-                  const struct recipe *recipe, struct device_list devices,
-                  struct header_table *headers)
+static cl_int find_targets(struct build *build, struct plan *plan,
+                           const struct build_request *request)
 {
-    cl_int status = CL_SUCCESS;
-    begin(build, cache, policy, recipe);
-    for (cl_uint i = 0; status == CL_SUCCESS && i < devices.count; i++) {
-        const struct target *target = target_of(devices.at[i], &cache->memory, &status);
-        if (target)
-            status = add_device(build, devices.at[i], target);
+    const cl_uint count = request->target ? 1 : request->devices.count;
+    cl_int status = count ? CL_SUCCESS : CL_INVALID_DEVICE;
+    plan->devices =
+        (struct device_list){arena_alloc(&build->arena, count * sizeof(cl_device_id)), count};
+    plan->targets = arena_alloc(&build->arena, count * sizeof(struct target *));
+    if (build->arena.failed)
+        return CL_OUT_OF_HOST_MEMORY;
+    for (cl_uint i = 0; status == CL_SUCCESS && i < count; i++) {
+        plan->devices.at[i] = request->target ? request->device : request->devices.at[i];
+        plan->targets[i] = request->target
+                               ? request->target
+                               : target_of(plan->devices.at[i], &build->cache->memory, &status);
     }
-    return status == CL_SUCCESS ? plan(build, headers) : status;
+    return status;
 }
 
-cl_int build_plan_target(struct build *build, const struct cache *cache,
-                         const struct policy *policy, const struct recipe *recipe,
-                         struct build_target target, struct header_table *headers)
+cl_int build_plan(struct build *build, const struct build_request *request)
 {
-    begin(build, cache, policy, recipe);
-    const cl_int status = add_device(build, target.device, target.target);
-    return status == CL_SUCCESS ? plan(build, headers) : status;
+    build->inputs = request->inputs;
+    build->input_count = request->input_count;
+    struct plan *plan = begin_plan(build, request->cache, &request->recipe,
+                                   request->time_ns ? request->time_ns : clock_wall_ns());
+    const cl_int status = plan ? find_targets(build, plan, request) : CL_OUT_OF_HOST_MEMORY;
+    return status == CL_SUCCESS ? complete_plan(build, plan, request->headers) : status;
 }
+
+/* ---- A program that packs know by name ---- */
+
+static bool has_folder_from_driver(const struct plan *plan)
+{
+    VEC_EACH(item, &plan->options.items)
+        if (item->from_driver && item->kind == OPTION_FOLDER)
+            return true;
+    return false;
+}
+
+/* Puts results with the packed entries' keys in the place of those for an empty source. */
+static const struct result *take_packed_keys(struct build *build, struct program_index *index)
+{
+    const struct result *lacking = NULL;
+    VEC_EACH(each, &build->results) {
+        const struct result *empty = *each;
+        struct digest key = {0};
+        const bool has_key = program_index_key(
+            index, empty->target->digest,
+            query_device_number(empty->device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE), &key);
+        struct result *result = result_new(build, empty->device, empty->target,
+                                           has_key ? key : (struct digest){0}, empty->key_fields);
+        if (!result)
+            return NULL;
+        result->search.was_asked_for = !has_key;
+        lacking = lacking || has_key ? lacking : result;
+        *each = result;
+    }
+    return lacking;
+}
+
+cl_int build_plan_packed(struct build *build, const struct build_request *request,
+                         struct program_index *index, const struct result **lacking)
+{
+    const cl_int status = build_plan(build, request);
+    if (status != CL_SUCCESS)
+        return status;
+    struct plan *plan = (struct plan *)build->plan;
+    const struct span fields = build->results.at[0]->key_fields;
+    struct digest id;
+    index->options = key_options_text(index->arena, fields, "option");
+    index->driver_options = key_options_text(index->arena, fields, "driver-option");
+    plan->offers.count = 0;
+    plan->sourceless = !program_index_bundle(index, &id);
+
+    /* A folder from the driver's variables could shadow a header, and no scan would tell. */
+    *lacking = build->results.at[0];
+    if (has_folder_from_driver(plan))
+        return CL_SUCCESS;
+    struct span ids = span_of(program_index_offers(index));
+    for (struct span word; span_split(&ids, ' ', &word);)
+        if (digest_parse(word, &id))
+            VEC_PUSH(&build->arena, &plan->offers, id);
+    *lacking = take_packed_keys(build, index);
+
+    /* A pack is the application's own data, so it serves even where caching is off. */
+    if (plan->sourceless && build->uncached.reason == REASON_DISABLED && !plan->options.unknown) {
+        build->uncached.reason = REASON_NONE;
+        plan_targets_are_certain(plan, &build->uncached);
+    }
+    /* A linked program is loaded with the options of its link. */
+    const char *link_options = program_index_link_options(index);
+    if (link_options) {
+        plan->option_text = link_options;
+        plan->options.items.count = 0;
+    }
+    return build->arena.failed ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS;
+}
+
+/* ---- The end of a build ---- */
 
 void build_release_inputs(struct build *build)
 {
-    for (size_t i = 0; i < build->recipe.input_count; i++) {
-        program_release(build->recipe.inputs[i].program);
-        if (build->recipe.inputs[i].unit)
-            build_free(build->recipe.inputs[i].unit);
+    for (size_t i = 0; i < build->input_count; i++) {
+        program_release(build->inputs[i].program);
+        if (build->inputs[i].unit)
+            build_free(build->inputs[i].unit);
     }
-    build->recipe.input_count = 0;
+    build->input_count = 0;
+}
+
+void build_release_scan(struct build *build)
+{
+    if (build->plan)
+        scan_free(&((struct plan *)build->plan)->scan);
 }
 
 void build_slim(struct build *build)
 {
     build_release_inputs(build);
-    scan_free(&build->scan);
+    build_release_scan(build);
+    program_release(build->failed_program);
+    build->failed_program = NULL;
     VEC_EACH(result, &build->results) {
-        buf_free(&(*result)->key_fields);
         product_free_code(&(*result)->product);
+        buf_free(&(*result)->refused_kernels);
     }
 }
 
 void build_free(struct build *build)
 {
-    build_release_inputs(build);
-    program_release(build->failed_program);
-    scan_free(&build->scan);
+    build_slim(build);
     VEC_EACH(result, &build->results)
-        result_free(*result);
+        product_free(&(*result)->product);
     arena_free(&build->arena);
     *build = (struct build){0};
 }

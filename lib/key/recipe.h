@@ -36,16 +36,13 @@ struct recipe {
     const char *file;    /* where the source came from, or NULL; its folder is the first -I */
     const char *options; /* may be NULL */
     enum door door;
-    /* The application's own program, if that is the one to compile. If NULL, clcc makes one. */
-    cl_program program;
     const char *application; /* NULL for this one */
     struct span embedded;    /* the headers that exist only in memory: see key/scan.h */
     enum stage stage;
     struct span constants; /* the specialization constants of a module: see key/spirv.h */
 
-    /* A link has either inputs, which have been compiled, or units, which are sources. */
-    struct link_input *inputs; /* see flow/link.h */
-    size_t input_count;
+    /* A link has either inputs, which have been compiled (flow/link.h), or units, which are
+     * sources. */
     const char *label;          /* what to call the inputs; may be NULL */
     const struct recipe *units; /* each is compiled first, as a build of its own */
     size_t unit_count;
@@ -62,7 +59,7 @@ static inline bool recipe_has_verbatim_options(const struct recipe *recipe)
 void recipe_write_extras(struct buf *record, const struct recipe *recipe);
 void recipe_read_extras(struct span record, struct recipe *recipe);
 
-/* These carry everything but the program and the inputs. A recipe that has been read borrows from
+/* These carry a whole recipe. One that has been read borrows from
  * the record and the arena. */
 void recipe_write(struct buf *record, const struct recipe *recipe);
 struct recipe recipe_read(struct span record, struct arena *arena);

@@ -1,7 +1,7 @@
 /* clBuildProgram. */
-#include "flow/compile.h"
-#include "flow/run.h"
+#include "flow/build.h"
 #include "layer/past.h"
+#include "serve/serve.h"
 
 /* What is left to do once the program is free for other builds: a callback may start one. */
 enum sequel {
@@ -42,14 +42,14 @@ static cl_int ask_twin_with_kernels(const struct twin *twin, const struct call *
 static bool needs_new_program(const struct program *program, const struct build *build,
                               struct digest options)
 {
-    const struct vendor *vendor = build_vendor(build);
+    const struct vendor *vendor = build->plan->vendor;
     const bool may_be_skipped =
-        build->is_module || ((vendor->skips_same_options || !vendor->claims) &&
-                             digest_equal(options, program->last_options));
+        build->plan->is_module || ((vendor->skips_same_options || !vendor->claims) &&
+                                   digest_equal(options, program->last_options));
     if (build->uncached.reason == REASON_DISABLED)
         return false;
     return (program->built_for && (may_be_skipped || vendor->keeps_old_logs)) ||
-           build_edits_module(build);
+           plan_edits_module(build->plan);
 }
 
 /* Runs the flow. False when the original is still to get the call. */
@@ -60,9 +60,7 @@ static bool run_flow(struct pin *pin, const struct call *call, struct device_lis
     struct twin *twin = new_twin(call->options);
     if (!twin)
         return false;
-    const struct recipe recipe = recipe_for(program, twin, STAGE_BUILD, span_of(""));
-    if (build_plan(&twin->build, &twin->cache, &policy_of_layer, &recipe, devices, NULL) !=
-        CL_SUCCESS) {
+    if (!plan_twin(twin, program, STAGE_BUILD, devices, span_of(""))) {
         free_twin(twin);
         return false;
     }
@@ -70,15 +68,14 @@ static bool run_flow(struct pin *pin, const struct call *call, struct device_lis
     const struct digest options = digest_of(span_of(call->options));
     const bool anew = needs_new_program(program, &twin->build, options);
     program->last_options = options;
-    if (anew)
-        twin->build.recipe.program = NULL;
+    cl_program own = anew ? NULL : program->handle;
     /* What a failure leaves of the earlier build is the driver's business. */
-    else if (pin->twin && !build_find(&twin->build))
+    if (!anew && pin->twin && !build_find(&twin->build, SERVE_SCOPE))
         hand_over(pin);
     const cl_uint references = context_references(program->context);
-    cl_program built = build_run(&twin->build, program->context, status);
+    cl_program built = serve_twin(twin, program->context, own, status);
     program->left_alone = *status != CL_SUCCESS && twin_target(twin)->vendor->failure_sticks;
-    const bool is_useful = settle_twin(twin, built, *status);
+    const bool is_useful = settle_twin(twin, own, built, *status);
     twin->context_holds = twin->program && context_references(program->context) > references;
     program->was_built_by_driver |= !anew && !twin->serves;
     if (is_useful)

@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
-#include "flow/plan.h"
-#include "flow/queue.h"
-#include "flow/repeat.h"
+#include "flow/build.h"
+#include "serve/serve.h"
 
 cl_int call_driver(const struct call *call)
 {
@@ -34,7 +33,7 @@ struct twin *new_twin(const char *options)
 {
     struct twin *twin = calloc(1, sizeof *twin);
     if (twin && cache_open(&twin->cache, &(struct cache_request){0})) {
-        twin->options = options ? arena_copy(&twin->build.arena, span_of(options)) : NULL;
+        twin->options = options ? arena_copy(&twin->arena, span_of(options)) : NULL;
         return twin;
     }
     free_twin(twin);
@@ -47,37 +46,50 @@ static struct span copy_of(struct arena *arena, struct span bytes)
     return (struct span){copy, arena->failed ? 0 : bytes.size};
 }
 
-struct recipe recipe_for(const struct program *program, struct twin *twin, enum stage stage,
-                         struct span embedded)
+bool plan_twin(struct twin *twin, const struct program *program, enum stage stage,
+               struct device_list devices, struct span embedded)
 {
-    struct arena *arena = &twin->build.arena;
-    arena->failed |= program->constants.failed;
-    return (struct recipe){buf_span(&program->source),
-                           .options = twin->options,
-                           .door = DOOR_LAYER,
-                           .program = program->handle,
-                           .embedded = copy_of(arena, embedded),
-                           .stage = stage,
-                           .constants = copy_of(arena, buf_span(&program->constants))};
+    const struct recipe recipe = {buf_span(&program->source),
+                                  .options = twin->options,
+                                  .door = DOOR_LAYER,
+                                  .embedded = copy_of(&twin->arena, embedded),
+                                  .stage = stage,
+                                  .constants =
+                                      copy_of(&twin->arena, buf_span(&program->constants))};
+    return !twin->arena.failed && !program->constants.failed &&
+           build_plan(&twin->build, &(struct build_request){&twin->cache, recipe,
+                                                            .devices = devices}) == CL_SUCCESS;
 }
 
-bool settle_twin(struct twin *twin, cl_program built, cl_int status)
+cl_program serve_twin(struct twin *twin, cl_context context, cl_program own, cl_int *status)
+{
+    return serve_build(&twin->build, &(struct serving){context, own, ARGUMENTS_FROM_ENTRIES},
+                       status);
+}
+
+bool twin_needs_scan(const struct twin *twin)
+{
+    const struct build *build = &twin->build;
+    return build->plan->recipe.stage == STAGE_COMPILE && build->plan->traits.reads_files &&
+           build->uncached.reason == REASON_NONE;
+}
+
+bool settle_twin(struct twin *twin, cl_program own, cl_program built, cl_int status)
 {
     struct build *build = &twin->build;
-    const bool executable = build_makes_executable(build);
+    const bool executable = build->plan->is_executable;
     twin->serves = status == CL_SUCCESS;
     VEC_EACH(result, &build->results)
         twin->serves &= (*result)->outcome == OUTCOME_HIT;
     /* The twin also serves if its program was made in the place of the driver's own. */
-    if (built && build->recipe.stage != STAGE_COMPILE)
-        twin->serves |=
-            build->recipe.stage == STAGE_LINK ? build->is_reloaded : built != build->recipe.program;
-    twin->watched = status == CL_SUCCESS && queue_wants_launches(build);
+    if (built && build->plan->recipe.stage != STAGE_COMPILE)
+        twin->serves |= build->plan->recipe.stage == STAGE_LINK ? build->is_reloaded : built != own;
+    twin->watched = status == CL_SUCCESS && serve_wants_launches(build);
     twin->program = twin->serves ? built : NULL;
     if (!twin->serves)
         program_release(built);
-    if (!twin->serves || !build_repeat_needs_scan(build))
-        scan_free(&build->scan);
+    if (!twin->serves || !twin_needs_scan(twin))
+        build_release_scan(build);
     /* Only an executable is slimmed. A later link needs the keys and binaries of anything else. */
     if (!twin->serves && executable)
         build_slim(build);

@@ -36,14 +36,20 @@ bool understand(const struct call *call, cl_context context, struct arena *arena
  * out. */
 struct twin *new_twin(const char *options);
 
-/* Gives the recipe for building or compiling the application's own program. It holds copies of what
- * the application may change later. */
-struct recipe recipe_for(const struct program *program, struct twin *twin, enum stage stage,
-                         struct span embedded);
+/* Plans the twin's build or compile of the application's own program. It keeps copies of what the
+ * application may change later. */
+bool plan_twin(struct twin *twin, const struct program *program, enum stage stage,
+               struct device_list devices, struct span embedded);
 
-/* Takes the program and status that build_run gave, and sets the twin's flags. It returns false
+/* Serves the twin's build. `own` is the program that a miss compiles, or NULL for a new one. */
+cl_program serve_twin(struct twin *twin, cl_context context, cl_program own, cl_int *status);
+
+/* Takes the program and status that serve_twin gave, and sets the twin's flags. It returns false
  * when the twin is of no further use. */
-bool settle_twin(struct twin *twin, cl_program built, cl_int status);
+bool settle_twin(struct twin *twin, cl_program own, cl_program built, cl_int status);
+
+/* Whether a later compile of its object can use the scan's copies of the headers: see past.c. */
+bool twin_needs_scan(const struct twin *twin);
 
 /* The driver's own count of references. It shows whether a program holds its context. */
 cl_uint context_references(cl_context context);

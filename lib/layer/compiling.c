@@ -1,6 +1,5 @@
 /* clCompileProgram. A compile that hits loads nothing: its twin only answers for it. */
-#include "flow/compile.h"
-#include "flow/run.h"
+#include "flow/build.h"
 #include "layer/past.h"
 
 /* False for anything but well-formed source programs. */
@@ -29,7 +28,7 @@ static bool can_answer(const struct pin *pin, const struct twin *twin)
     layer_next->clGetProgramInfo(pin->program->handle, CL_PROGRAM_NUM_DEVICES, sizeof all, &all,
                                  NULL);
     return !(vendor->compiles_unshared_only && pin->references > 1) &&
-           !(vendor->lists_built_devices_only && twin->build.devices.count != all);
+           !(vendor->lists_built_devices_only && twin->build.plan->devices.count != all);
 }
 
 /* False when the driver is to get the call. Only a program without a past is served. */
@@ -43,22 +42,20 @@ static bool serve(struct pin *pin, const struct call *call, cl_int *status)
     struct build *build = &twin->build;
     struct buf embedded = {0};
     struct device_list devices = {0};
-    bool planned =
-        understand(call, program->context, &build->arena, &devices, &program->built_for) &&
-        read_headers(&call->headers, &embedded);
-    if (planned) {
-        const struct recipe recipe = recipe_for(program, twin, STAGE_COMPILE, buf_span(&embedded));
-        planned = build_plan(build, &twin->cache, &policy_of_layer, &recipe, devices, NULL) ==
-                      CL_SUCCESS &&
-                  can_answer(pin, twin);
-    }
+    const bool planned =
+        understand(call, program->context, &twin->arena, &devices, &program->built_for) &&
+        read_headers(&call->headers, &embedded) &&
+        plan_twin(twin, program, STAGE_COMPILE, devices, buf_span(&embedded)) &&
+        can_answer(pin, twin);
     buf_free(&embedded);
 
-    if (planned && build->uncached.reason == REASON_NONE && build_edits_module(build))
-        because(&build->uncached, REASON_NO_BINARY,
-                "this driver's objects are not known to keep specialization constants");
-    cl_program built = planned ? build_run(build, program->context, status) : NULL;
-    if (planned && settle_twin(twin, built, *status)) {
+    if (planned && plan_edits_module(build->plan))
+        build_distrust(
+            build,
+            cause_of(REASON_NO_BINARY,
+                     "this driver's objects are not known to keep specialization constants"));
+    cl_program built = planned ? serve_twin(twin, program->context, program->handle, status) : NULL;
+    if (planned && settle_twin(twin, program->handle, built, *status)) {
         set_twin(pin, twin);
         return true;
     }
@@ -96,7 +93,7 @@ static cl_int CL_API_CALL compile_program(cl_program handle, cl_uint count,
     pin.program->was_compiled |= !is_refused;
     pin.program->left_alone |= !is_refused;
     if (!served && !is_refused) {
-        if (!pin.twin || pin.twin->build.recipe.stage == STAGE_LINK)
+        if (!pin.twin || pin.twin->build.plan->recipe.stage == STAGE_LINK)
             set_twin(&pin, NULL);
         return pass_on(&pin, &call);
     }

@@ -190,7 +190,7 @@ static cl_int CL_API_CALL get_argument_info(cl_kernel kernel, cl_uint index,
     /* Where the options of the load decide, the driver has answered as for the source. */
     if (pin.twin && pin.twin->program &&
         (!twin_target(pin.twin)->vendor->binary_has_arguments ||
-         pin.twin->build.recipe.stage == STAGE_LINK)) {
+         pin.twin->build.plan->recipe.stage == STAGE_LINK)) {
         const struct span description = description_in(twin_kernels(pin.twin), kernel);
         const bool had_info = record_number(description, "argument-info") != 0;
         if (had_info && (status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE ||

@@ -1,9 +1,9 @@
 /* clLinkProgram. A link that hits hands out the program from the binary itself. */
 #include "base/record.h"
+#include "flow/build.h"
 #include "flow/link.h"
-#include "flow/run.h"
-#include "flow/run_notes.h"
 #include "layer/past.h"
+#include "serve/account.h"
 #include "target/device.h"
 
 /* Set by libclcc, in a process under the layer, just before a link of its own. */
@@ -66,7 +66,7 @@ static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint cou
     cl_program handle = layer_next->clCreateProgramWithBinary(context, count, devices, sizes,
                                                               binaries, statuses, status);
     if (handle)
-        run_note_binary();
+        account_own_binary();
     if (!handle || !is_linkable(handle, (struct device_list){(cl_device_id *)devices, count}))
         return handle;
     struct buf record = {0};
@@ -85,9 +85,9 @@ static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint cou
 static const struct span *given_binaries(struct linker *linker, const struct program *program,
                                          struct device_list devices)
 {
-    struct span *given = program && program->given.size ? arena_alloc(&linker->twin->build.arena,
-                                                                      devices.count * sizeof *given)
-                                                        : NULL;
+    struct span *given = program && program->given.size
+                             ? arena_alloc(&linker->twin->arena, devices.count * sizeof *given)
+                             : NULL;
     for (cl_uint i = 0; given && i < devices.count; i++)
         given[i] = record_get(buf_span(&program->given), device_field(devices.at[i]).text);
     return given;
@@ -102,7 +102,7 @@ static bool goes_by_its_binary(struct linker *linker, const struct program *prog
         return false;
     if (program && program->given.size)
         return true;
-    struct arena *arena = &linker->twin->build.arena;
+    struct arena *arena = &linker->twin->arena;
     struct options parsed = {0};
     bool has_flags = false;
     options_parse(&parsed, arena, query_build_options(arena, handle, devices.at[0]), false);
@@ -123,16 +123,16 @@ static bool take_input(struct linker *linker, cl_uint index, struct device_list 
     *pin = pin_maker(handle);
     if (!pin->twin)
         return goes_by_its_binary(linker, pin->program, handle, devices) &&
-               link_input_of_program(input, &linker->twin->build.arena, handle,
+               link_input_of_program(input, &linker->twin->arena, handle,
                                      given_binaries(linker, pin->program, devices), devices,
                                      &linker->twin->cache);
 
     const struct build *maker = &pin->twin->build;
-    if (build_makes_executable(maker) || pin->program->context != linker->context ||
-        maker->devices.count != devices.count)
+    if (maker->plan->is_executable || pin->program->context != linker->context ||
+        maker->plan->devices.count != devices.count)
         return false;
     for (cl_uint i = 0; i < devices.count; i++)
-        if (maker->devices.at[i].id != devices.at[i])
+        if (maker->plan->devices.at[i] != devices.at[i])
             return false;
     *input = (struct link_input){.made_by = maker, .compile = compile_input, .data = pin};
     if (pin->twin->serves && !pin->twin->program)
@@ -144,22 +144,22 @@ static bool take_input(struct linker *linker, cl_uint index, struct device_list 
 
 static bool plan_link(struct linker *linker)
 {
-    struct build *build = &linker->twin->build;
-    struct device_list devices = {0};
+    struct twin *twin = linker->twin;
+    struct build_request request = {
+        &twin->cache,
+        {span_of(""), .options = twin->options, .door = DOOR_LAYER, .stage = STAGE_LINK},
+        .inputs = arena_alloc(&twin->arena, linker->count * sizeof(struct link_input))};
     uint64_t bits = 0;
-    struct link_input *inputs = arena_alloc(&build->arena, linker->count * sizeof *inputs);
-    if (!inputs || !understand(&linker->call, linker->context, &build->arena, &devices, &bits))
-        return false;
-    /* From here on, the build releases them. */
-    build->recipe = (struct recipe){span_of(""),        .options = linker->twin->options,
-                                    .door = DOOR_LAYER, .stage = STAGE_LINK,
-                                    .inputs = inputs,   .input_count = linker->count};
-    for (cl_uint i = 0; i < linker->count; i++)
-        if (!take_input(linker, i, devices, &inputs[i]))
-            return false;
-    const struct recipe recipe = build->recipe;
-    return build_plan(build, &linker->twin->cache, &policy_of_layer, &recipe, devices, NULL) ==
-           CL_SUCCESS;
+    bool is_known = request.inputs && understand(&linker->call, linker->context, &twin->arena,
+                                                 &request.devices, &bits);
+    for (; is_known && request.input_count < linker->count; request.input_count++)
+        is_known = take_input(linker, (cl_uint)request.input_count, request.devices,
+                              &request.inputs[request.input_count]);
+    if (is_known)
+        return build_plan(&twin->build, &request) == CL_SUCCESS && !twin->arena.failed;
+    for (size_t i = 0; i < request.input_count; i++)
+        program_release(request.inputs[i].program);
+    return false;
 }
 
 /* The application gets the reference that the flow made, and the twin one of its own. */
@@ -167,8 +167,9 @@ static void track_link(struct linker *linker, cl_program handle)
 {
     struct twin *twin = linker->twin;
     layer_next->clRetainProgram(handle);
-    struct pin pin = settle_twin(twin, handle, CL_SUCCESS) ? adopt_unserved(handle, linker->context)
-                                                           : (struct pin){0};
+    struct pin pin = settle_twin(twin, NULL, handle, CL_SUCCESS)
+                         ? adopt_unserved(handle, linker->context)
+                         : (struct pin){0};
     if (!pin.program)
         return;
     begin_build(&pin);
@@ -184,7 +185,7 @@ static bool serve_link(struct linker *linker, cl_program *handle, cl_int *status
     if (!plan_link(linker))
         return false;
     struct build *build = &linker->twin->build;
-    *handle = build_run(build, linker->context, status);
+    *handle = serve_twin(linker->twin, linker->context, NULL, status);
     build_release_inputs(build);
     if (*handle) {
         track_link(linker, *handle);

@@ -1,18 +1,138 @@
 #include "layer/past.h"
 
-#include "flow/compile.h"
-#include "flow/plan.h"
-#include "flow/repeat.h"
+#include "base/map.h"
+#include "flow/build.h"
+#include "serve/serve.h"
+
+/* ---- Compiling later than the application asked for it ----
+ *
+ * By then a header may have been edited or deleted, or the working directory may be another. So a
+ * step is repeated only where that is proved to give what the entry holds. */
+
+static bool has_same_keys(const struct build *build, const struct build *again)
+{
+    bool same = build->uncached.reason == REASON_NONE && again->uncached.reason == REASON_NONE;
+    const struct device_list devices = build->plan->devices;
+    for (cl_uint i = 0; same && i < devices.count; i++)
+        same = digest_equal(build_result(again, devices.at[i])->key,
+                            build_result(build, devices.at[i])->key);
+    return same;
+}
+
+static cl_program repeat_with_files(const struct build *build, cl_context context,
+                                    cl_program program)
+{
+    const struct device_list devices = build->plan->devices;
+    struct build again = {0};
+    cl_program made = NULL;
+    cl_int status = build_plan(
+        &again, &(struct build_request){build->cache, build->plan->recipe, .devices = devices});
+    if (status == CL_SUCCESS && has_same_keys(build, &again))
+        made = serve_compile(&again, &(struct compilation){context, devices, .program = program},
+                             &status);
+    if (made && !has_same_keys(build, &again)) {
+        program_release(made);
+        made = NULL;
+    }
+    build_free(&again);
+    return made;
+}
+
+static bool has_stored_binaries(const struct build *build, cl_program program,
+                                struct device_list devices, struct arena *arena)
+{
+    struct buf *binaries = arena_alloc(arena, devices.count * sizeof *binaries);
+    bool same = binaries && program_take_binaries(program, devices, binaries) == CL_SUCCESS;
+    for (cl_uint i = 0; binaries && i < devices.count; i++) {
+        const struct result *result = build_result(build, devices.at[i]);
+        same = same && span_equal(buf_span(&binaries[i]), buf_span(&result->product.binary));
+        buf_free(&binaries[i]);
+    }
+    return same;
+}
+
+/* Writes the recipe's own embedded headers, and then each file that the scan has read, under the
+ * name by which it was included. */
+static void write_copies(struct buf *headers, const struct build *build, struct arena *arena)
+{
+    struct map written = {0};
+    buf_add(headers, build->plan->recipe.embedded);
+    VEC_EACH(node, &build->plan->scan.nodes) {
+        VEC_EACH(edge, &(*node)->edges) {
+            const struct candidate *file = edge->candidates.at;
+            if (file->place != PLACE_EMBEDDED && !map_get(&written, edge->name) &&
+                map_put(&written, arena, edge->name, headers))
+                embedded_add(headers, edge->name, file->node->header->text);
+        }
+    }
+}
+
+static void write_options_without_folders(struct buf *text, const struct build *build)
+{
+    VEC_EACH(item, &build->plan->options.items)
+        if (item->kind != OPTION_FOLDER && !item->from_driver)
+            buf_printf(text, "%s%.*s", text->size ? " " : "", SPAN_ARG(item->whole));
+}
+
+/* Compiles with the scan's copies of the headers, and without the -I folders. A file in the working
+ * directory may still be found first. So the result is accepted only if the includes or the
+ * binaries turn out to be equal. */
+static cl_program repeat_with_copies(const struct build *build, cl_context context,
+                                     struct device_list devices, struct arena *arena)
+{
+    struct build again = {0};
+    struct buf headers = {0};
+    struct buf options = {0};
+    struct recipe recipe = build->plan->recipe;
+    write_copies(&headers, build, arena);
+    write_options_without_folders(&options, build);
+    recipe.embedded = buf_span(&headers);
+    recipe.options = recipe.options ? buf_text(&options) : NULL;
+
+    cl_int status = CL_OUT_OF_HOST_MEMORY;
+    if (!headers.failed && !options.failed && !arena->failed)
+        status =
+            build_plan(&again, &(struct build_request){build->cache, recipe, .devices = devices});
+    cl_program made =
+        status == CL_SUCCESS
+            ? serve_compile(&again, &(struct compilation){context, .devices = devices}, &status)
+            : NULL;
+    const bool has_same_includes = made && again.uncached.reason == REASON_NONE &&
+                                   !build->plan->scan.uses_path &&
+                                   digest_equal(again.plan->scan.digest, build->plan->scan.digest);
+    if (made && !has_same_includes && !has_stored_binaries(build, made, devices, arena)) {
+        program_release(made);
+        made = NULL;
+    }
+    build_free(&again);
+    buf_free(&headers);
+    buf_free(&options);
+    return made;
+}
+
+/* Repeats the twin's build or compile on `program`, or on a new program if that is NULL, and gives
+ * a reference to it. NULL means that the stored binary must do. */
+static cl_program repeat(const struct twin *twin, cl_context context, cl_program program)
+{
+    struct arena arena = {0};
+    cl_program made = repeat_with_files(&twin->build, context, program);
+    if (!made && !program && twin_needs_scan(twin))
+        made = repeat_with_copies(&twin->build, context, twin->build.plan->devices, &arena);
+    arena_free(&arena);
+    return made;
+}
+
+/* ---- The original and its twin ---- */
 
 static bool has_same_constants(const struct program *program, const struct twin *twin)
 {
-    return span_equal(buf_span(&program->constants), twin->build.recipe.constants);
+    return span_equal(buf_span(&program->constants), twin->build.plan->recipe.constants);
 }
 
 /* A link's twin is the application's own handle, so there is nothing to repeat. */
 static bool stands_in(const struct twin *twin)
 {
-    return twin && twin->build.recipe.stage != STAGE_LINK;
+    return twin && twin->build.plan->recipe.stage != STAGE_LINK;
 }
 
 void hand_over(struct pin *pin)
@@ -21,9 +141,9 @@ void hand_over(struct pin *pin)
     if (stands_in(pin->twin)) {
         /* Some drivers keep the constants of a module's first build. */
         const bool may_repeat = has_same_constants(program, pin->twin) &&
-                                !(pin->twin->build.is_module && program->was_built_by_driver);
+                                !(pin->twin->build.plan->is_module && program->was_built_by_driver);
         cl_program repeated =
-            may_repeat ? build_repeat(&pin->twin->build, program->context, program->handle) : NULL;
+            may_repeat ? repeat(pin->twin, program->context, program->handle) : NULL;
         if (!repeated)
             return;
         program_release(repeated);
@@ -38,7 +158,8 @@ bool is_untouched(const struct pin *pin, cl_int status)
     if (status == CL_INVALID_VALUE || status == CL_INVALID_DEVICE || status == CL_INVALID_OPERATION)
         return true;
     if (status != CL_SUCCESS)
-        layer_next->clGetProgramBuildInfo(pin->program->handle, pin->twin->build.devices.at[0].id,
+        layer_next->clGetProgramBuildInfo(pin->program->handle,
+                                          pin->twin->build.plan->devices.at[0],
                                           CL_PROGRAM_BUILD_STATUS, sizeof state, &state, NULL);
     return state != CL_BUILD_ERROR;
 }
@@ -47,55 +168,63 @@ bool is_untouched(const struct pin *pin, cl_int status)
 static cl_program load_binaries(const struct build *build, cl_context context, const char *options)
 {
     struct arena arena = {0};
-    const struct device_list devices = build_devices(build, &arena);
+    const struct device_list devices = build->plan->devices;
     struct span *binaries = arena_alloc(&arena, devices.count * sizeof *binaries);
-    const struct vendor *vendor = build_vendor(build);
+    const struct vendor *vendor = build->plan->vendor;
     cl_int status = CL_SUCCESS;
     cl_program program = NULL;
     for (cl_uint i = 0; binaries && i < devices.count; i++)
-        binaries[i] = buf_span(&build->devices.at[i].result->product.binary);
+        binaries[i] = buf_span(&build_result(build, devices.at[i])->product.binary);
     if (!arena.failed)
-        program = build_makes_executable(build)
+        program = build->plan->is_executable
                       ? program_load(context, &vendor->load, devices, binaries, options, &status)
                       : program_load_object(context, &vendor->load, devices, binaries, &status);
     arena_free(&arena);
     return program;
 }
 
-/* Fills the results from the original, which the driver has just built. */
-static void take_from_original(struct build *build, const struct program *program,
-                               struct device_list devices)
+/* Returns the rebuilt devices, and then the earlier build's others. */
+static struct device_list join_devices(struct device_list rebuilt, struct device_list earlier,
+                                       struct arena *arena)
 {
-    struct buf *binaries = arena_alloc(&build->arena, devices.count * sizeof *binaries);
-    if (binaries)
-        program_take_binaries(program->handle, devices, binaries);
-    for (cl_uint i = 0; binaries && i < devices.count; i++) {
-        struct result *result = build_result(build, devices.at[i]);
-        buf_free(&result->product.binary);
-        result->product.binary = binaries[i];
-        result_uncached(result, build->uncached);
-        buf_set(&result->product.log,
-                span_of(query_build_log(&build->arena, program->handle, devices.at[i])));
+    struct device_list all = {
+        arena_alloc(arena, (rebuilt.count + earlier.count) * sizeof(cl_device_id)), 0};
+    for (cl_uint i = 0; all.at && i < rebuilt.count + earlier.count; i++) {
+        cl_device_id device = i < rebuilt.count ? rebuilt.at[i] : earlier.at[i - rebuilt.count];
+        if (device_list_find(all, device) == all.count)
+            all.at[all.count++] = device;
     }
-    build_take(build, program->context, program->handle, devices, false);
+    return all;
 }
 
-static void keep_other_devices(struct build *build, const struct build *earlier,
-                               struct device_list rebuilt)
+/* Gives each device its own product: from the original, if the driver has just built that for it,
+ * and otherwise from the earlier build. */
+static bool merge_products(struct twin *twin, const struct build *earlier,
+                           const struct program *program, struct device_list rebuilt)
 {
-    VEC_EACH(device, &earlier->devices) {
-        if (device_list_find(rebuilt, device->id) < rebuilt.count)
+    struct build *build = &twin->build;
+    const struct device_list all = build->plan->devices;
+    struct buf *binaries = arena_alloc(&twin->arena, rebuilt.count * sizeof *binaries);
+    for (cl_uint i = 0; i < all.count; i++)
+        if (!binaries || !build_separate_result(build, all.at[i]))
+            return false;
+    program_take_binaries(program->handle, rebuilt, binaries);
+    for (cl_uint i = 0; i < all.count; i++) {
+        struct product *product = &build_result(build, all.at[i])->product;
+        if (i < rebuilt.count) {
+            product->binary = binaries[i];
+            buf_set(&product->log,
+                    span_of(query_build_log(&twin->arena, program->handle, all.at[i])));
             continue;
-        struct result *copy = arena_alloc(&build->arena, sizeof *copy);
-        if (!copy || !VEC_PUSH(&build->arena, &build->results, copy))
-            return;
-        *copy = (struct result){.device = device->id, .target = device->result->target};
-        result_uncached(copy, build->uncached);
-        buf_set(&copy->product.binary, buf_span(&device->result->product.binary));
-        buf_set(&copy->product.log, buf_span(&device->result->product.log));
-        buf_set(&copy->product.kernels, buf_span(&device->result->product.kernels));
-        VEC_PUSH(&build->arena, &build->devices, (struct build_device){device->id, copy});
+        }
+        const struct product *old = &build_result(earlier, all.at[i])->product;
+        buf_set(&product->binary, buf_span(&old->binary));
+        buf_set(&product->log, buf_span(&old->log));
+        buf_set(&product->kernels, buf_span(&old->kernels));
     }
+    build_describe(build, &(struct compilation){program->context, .devices = rebuilt},
+                   program->handle);
+    return !twin->arena.failed;
 }
 
 /* After a call that has built the original for some of the twin's devices only: a twin that has the
@@ -109,25 +238,21 @@ static struct twin *merge_twin(const struct pin *pin, const struct call *call)
     struct twin *twin = new_twin(call->options);
     struct device_list rebuilt = {0};
     uint64_t bits = 0;
-    if (twin && earlier->recipe.stage == call->stage && !vendor->one_build_state &&
+    if (twin && earlier->plan->recipe.stage == call->stage && !vendor->one_build_state &&
         !vendor->lists_built_devices_only &&
-        understand(call, program->context, &twin->build.arena, &rebuilt, &bits) &&
-        (program->built_for & ~bits)) {
-        struct build *build = &twin->build;
-        const struct recipe recipe = recipe_for(program, twin, call->stage, span_of(""));
+        understand(call, program->context, &twin->arena, &rebuilt, &bits) &&
+        (program->built_for & ~bits) &&
+        plan_twin(twin, program, call->stage,
+                  join_devices(rebuilt, earlier->plan->devices, &twin->arena), span_of(""))) {
         const cl_uint references = context_references(program->context);
-        if (build_plan(build, &twin->cache, &policy_of_layer, &recipe, rebuilt, NULL) ==
-            CL_SUCCESS) {
-            because(&build->uncached, REASON_SOURCE_CHANGED,
-                    "the headers changed between the builds for its devices");
-            take_from_original(build, program, rebuilt);
-            keep_other_devices(build, earlier, rebuilt);
-            twin->program =
-                build->arena.failed ? NULL : load_binaries(build, program->context, twin->options);
-        }
+        build_distrust(&twin->build,
+                       cause_of(REASON_SOURCE_CHANGED,
+                                "the headers changed between the builds for its devices"));
+        if (merge_products(twin, earlier, program, rebuilt))
+            twin->program = load_binaries(&twin->build, program->context, twin->options);
         twin->context_holds = context_references(program->context) > references;
         twin->serves = true;
-        scan_free(&build->scan);
+        build_release_scan(&twin->build);
     }
     if (twin && twin->program)
         return twin;
@@ -174,7 +299,7 @@ static cl_program make_object(struct pin *pin, bool may_load)
     if (!twin->object) {
         cl_context context = pin->program->context;
         const cl_uint references = context_references(context);
-        twin->object = build_repeat(&twin->build, context, NULL);
+        twin->object = repeat(twin, context, NULL);
         if (!twin->object && may_load) {
             twin->object_is_loaded = true;
             twin->object = load_binaries(&twin->build, context, NULL);

@@ -128,7 +128,7 @@ static cl_int answer_for_unbuilt(const struct pin *pin, cl_device_id device,
         if (what == CL_PROGRAM_BUILD_LOG)
             return layer_answer_text(question, "");
         asked = pin->twin->program;
-        device = pin->twin->build.devices.at[0].id;
+        device = pin->twin->build.plan->devices.at[0];
     }
     return layer_next->clGetProgramBuildInfo(asked, device, what, question.room, question.into,
                                              question.size_ret);
@@ -136,7 +136,7 @@ static cl_int answer_for_unbuilt(const struct pin *pin, cl_device_id device,
 
 static const char *options_told(const struct twin *twin)
 {
-    if (twin->build.recipe.stage == STAGE_LINK)
+    if (twin->build.plan->recipe.stage == STAGE_LINK)
         return buf_text(&twin->build.results.at[0]->product.told_options);
     return twin->options ? twin->options : "";
 }
@@ -147,7 +147,7 @@ static cl_int answer_for_object(const struct pin *pin, const struct result *resu
                                 struct question question)
 {
     const cl_build_status built = CL_BUILD_SUCCESS;
-    const cl_program_binary_type type = pin->twin->build.recipe.stage == STAGE_COMPILE
+    const cl_program_binary_type type = pin->twin->build.plan->recipe.stage == STAGE_COMPILE
                                             ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT
                                             : CL_PROGRAM_BINARY_TYPE_LIBRARY;
     switch (result ? what : 0) {
@@ -170,7 +170,7 @@ static cl_int answer_for_twin(const struct pin *pin, cl_device_id device,
 {
     const struct twin *twin = pin->twin;
     const struct result *result = device ? build_result(&twin->build, device) : NULL;
-    if (!build_makes_executable(&twin->build))
+    if (!twin->build.plan->is_executable)
         return answer_for_object(pin, result, device, what, question);
     if (!result)
         return answer_for_unbuilt(pin, device, what, question);
@@ -184,7 +184,7 @@ static cl_int answer_for_twin(const struct pin *pin, cl_device_id device,
         return layer_answer_text(question, buf_text(&result->product.log));
     const bool tells_other_options =
         twin_target(twin)->vendor->load_changes_options ||
-        (size <= 1 ? *options_told(twin) != '\0' : twin->build.recipe.stage == STAGE_LINK);
+        (size <= 1 ? *options_told(twin) != '\0' : twin->build.plan->recipe.stage == STAGE_LINK);
     if (status == CL_SUCCESS && what == CL_PROGRAM_BUILD_OPTIONS && tells_other_options)
         return layer_answer_text(question, options_told(twin));
     return layer_next->clGetProgramBuildInfo(twin->program, device, what, question.room,

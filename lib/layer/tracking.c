@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "flow/plan.h"
+#include "flow/build.h"
 #include "os/thread.h"
 
 enum {
@@ -72,6 +72,7 @@ void free_twin(struct twin *twin)
     program_release(twin->object);
     build_free(&twin->build);
     cache_close(&twin->cache);
+    arena_free(&twin->arena);
     arena_free(&twin->noted_arena);
     free(twin);
 }

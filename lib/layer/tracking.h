@@ -21,6 +21,7 @@ enum {
 struct twin {
     cl_program program;
     struct cache cache;
+    struct arena arena;  /* for what the recipe borrows */
     struct build build;  /* its results keep their logs, kernels and binaries */
     const char *options; /* the application's; may be NULL */
     bool serves;

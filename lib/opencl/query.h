@@ -36,6 +36,8 @@ struct device_list {
     cl_uint count;
 };
 
+#define ONE_DEVICE(id) ((struct device_list){&(cl_device_id){id}, 1})
+
 cl_int query_context_devices(struct arena *arena, cl_context context, struct device_list *devices);
 cl_int query_program_devices(struct arena *arena, cl_program program, struct device_list *devices);
 

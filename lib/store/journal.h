@@ -25,6 +25,12 @@ enum outcome {
     OUTCOME_COUNT
 };
 
+/* Whether a build with this outcome has an entry, or is about to get one. */
+static inline bool outcome_is_cached(enum outcome outcome)
+{
+    return outcome == OUTCOME_HIT || outcome == OUTCOME_MISS;
+}
+
 /* "hit", "miss", "uncached", "failed". */
 const char *outcome_name(enum outcome outcome);
 

@@ -35,7 +35,7 @@ bool family_use_compiler(const char *name, const char *version, const char *cons
 
 const char *family_own_name(const struct build *build)
 {
-    return strchr(build->results.at[0]->target->aim, ':') + 1;
+    return strchr(build->plan->targets[0]->aim, ':') + 1;
 }
 
 cl_int stage_failure(enum stage stage)

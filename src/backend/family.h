@@ -28,8 +28,7 @@ struct family {
 
     /* The rest may be NULL. */
 
-    /* See flow/policy.h. The architecture is the target's `aim`. */
-    cl_int (*compiler)(struct build *build, const struct driver_options *options);
+    offline_compiler *compiler; /* the architecture is the target's `aim` */
     /* Gives a device macro's value, or "", if the target's record cannot tell it. It gives NULL if
      * the compiler fails. `all_names` lists those that are about to be asked for. */
     const char *(*macro)(const struct build *build, struct span name, struct span all_names);

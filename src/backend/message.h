@@ -7,7 +7,7 @@
 #ifndef CLCC_BACKEND_MESSAGE_H
 #define CLCC_BACKEND_MESSAGE_H
 
-#include "flow/result.h"
+#include "flow/build.h"
 
 enum step_kind {
     STEP_COMPILE,    /* make an entry from a recipe */

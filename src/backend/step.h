@@ -15,9 +15,9 @@ struct step {
     const struct family *family; /* NULL unless the device is a stand-in */
 
     /* For a step that builds from source: see driver/driver.h. */
-    struct policy policy;
-    struct policy unit_policy;
     struct build build;
+    struct compile_lock lock;
+    struct arena arena;
 };
 
 /* Returns a context for the step's device. It is made at the first call and then kept, since making

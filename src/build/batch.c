@@ -8,17 +8,17 @@
 #include "base/words.h"
 #include "cli/progress.h"
 #include "cli/tool_cache.h"
-#include "flow/account.h"
-#include "flow/fetch.h"
-#include "flow/keep.h"
-#include "flow/look_up.h"
+#include "flow/build.h"
 #include "remote/push_queue.h"
 #include "remote/state.h"
+#include "serve/account.h"
 
 struct input {
     struct planned_file file;
     size_t pending; /* results still to come */
 };
+
+typedef VEC(struct input *) input_list;
 
 /* One file on one target. */
 struct file_target {
@@ -32,11 +32,9 @@ struct batch {
     const struct batch_options *options;
     struct pool pool;
     struct header_table headers;
-    VEC(struct file_target *)
-    to_fetch;           /* they have missed here, and the remote is asked for all at once */
-    struct map started; /* the keys that have gone to a child */
-    VEC(struct file_target *)
-    deferred; /* they have one of those keys, so they will probably hit later */
+    input_list to_fetch; /* they have missed here, and the remote is asked for all at once */
+    struct map started;  /* the keys that have gone to a child */
+    input_list deferred; /* they have one of those keys, so they will probably hit later */
     VEC(struct file_target *) to_start;
     size_t done;
     bool *has_failure; /* for each request */
@@ -57,7 +55,7 @@ static void settle(struct batch *batch, struct input *input)
         return;
     tool_erase_progress();
     VEC_EACH(build, &input->file.builds) {
-        build_account(*build);
+        account_build(*build);
         VEC_EACH(result, &(*build)->results)
             batch->has_failure[input->file.request->variant_index] |=
                 (*result)->outcome == OUTCOME_FAILED || build_is_hopeless(*build);
@@ -69,7 +67,7 @@ static void settle(struct batch *batch, struct input *input)
 
 bool build_is_hopeless(const struct build *build)
 {
-    return build->uncached.reason == REASON_LIMIT || build->scan.endless;
+    return build->uncached.reason == REASON_LIMIT || build->plan->scan.endless;
 }
 
 /* Readies the pipeline for an entry that was found. It returns false if there is nothing to do. */
@@ -109,10 +107,10 @@ static bool plan_pipeline(const struct batch *batch, struct file_target *item)
     const bool unfinished = build_is_unfinished(build, result);
     product_free_code(&result->product);
     item->pipeline = (struct pipeline){
-        .backend = backend_for(build_makes_executable(build) ? build_vendor(build)->name : ""),
+        .backend = backend_for(build->plan->is_executable ? build->plan->vendor->name : ""),
         .request = {.device = device_of(batch, result)->label,
                     .target = tool_printf("%s", digest_hex(result->target->digest).text),
-                    .time_ns = build->time_ns,
+                    .time_ns = build->plan->time_ns,
                     .local_sizes = batch->options->local_sizes,
                     .required_sizes = true,
                     .asked_remote = true},
@@ -134,33 +132,58 @@ static void drop_pipeline(struct file_target *item)
     pipeline_free(&item->pipeline);
 }
 
-static void begin(struct batch *batch, struct file_target *item, bool may_defer)
+/* Looks the file up. Returns the list in which it must wait, or NULL if it can be built now. */
+static input_list *look_up(struct batch *batch, const struct input *input, bool may_defer)
 {
-    const struct span key = digest_span(&item->result->key);
-    build_look_up(item->build, item->result);
-    if (!batch->options->force && fetch_is_due(tool_cache(), item->result)) {
-        TOOL_PUSH(&batch->to_fetch, item);
-    } else if (!plan_pipeline(batch, item)) {
-        drop_pipeline(item);
-        settle(batch, item->input);
-    } else if (may_defer && map_get(&batch->started, key)) {
-        drop_pipeline(item);
-        TOOL_PUSH(&batch->deferred, item);
-    } else {
-        need_memory(map_put(&batch->started, &tool.arena, key, item));
-        recipe_write(&item->pipeline.request.recipe, &item->build->recipe);
-        TOOL_PUSH(&batch->to_start, item);
+    input_list *waiting = NULL;
+    VEC_EACH(build, &input->file.builds) {
+        build_find(*build, FIND_HERE);
+        VEC_EACH(result, &(*build)->results) {
+            if (!batch->options->force && fetch_is_due(tool_cache(), *result))
+                waiting = &batch->to_fetch;
+            else if (!waiting && may_defer &&
+                     map_get(&batch->started, digest_span(&(*result)->key)))
+                waiting = &batch->deferred;
+        }
     }
+    return waiting;
+}
+
+static void begin(struct batch *batch, struct input *input, bool may_defer)
+{
+    input_list *waiting = look_up(batch, input, may_defer);
+    if (waiting) {
+        TOOL_PUSH(waiting, input);
+        return;
+    }
+    input->pending = 1;
+    VEC_EACH(build, &input->file.builds) {
+        VEC_EACH(result, &(*build)->results) {
+            struct file_target *item = tool_alloc(sizeof *item);
+            *item = (struct file_target){input, *build, .result = *result};
+            if (!plan_pipeline(batch, item)) {
+                drop_pipeline(item);
+                continue;
+            }
+            input->pending++;
+            need_memory(map_put(&batch->started, &tool.arena, digest_span(&(*result)->key), item));
+            recipe_write(&item->pipeline.request.recipe, &(*build)->plan->recipe);
+            TOOL_PUSH(&batch->to_start, item);
+        }
+    }
+    settle(batch, input);
 }
 
 static void fetch_and_begin(struct batch *batch)
 {
     VEC(struct result *) results = {0};
-    VEC_EACH(item, &batch->to_fetch)
-        TOOL_PUSH(&results, (*item)->result);
+    VEC_EACH(input, &batch->to_fetch)
+        VEC_EACH(build, &(*input)->file.builds)
+            VEC_EACH(result, &(*build)->results)
+                TOOL_PUSH(&results, *result);
     fetch_results(tool_cache(), results.at, results.count);
-    VEC_EACH(item, &batch->to_fetch)
-        begin(batch, *item, true);
+    VEC_EACH(input, &batch->to_fetch)
+        begin(batch, *input, true);
     batch->to_fetch.count = 0;
 }
 
@@ -181,16 +204,7 @@ static void add_input(struct batch *batch, const struct request *request, char *
         batch->done++;
         return;
     }
-    input->pending = 1;
-    VEC_EACH(build, &input->file.builds) {
-        VEC_EACH(result, &(*build)->results) {
-            input->pending++;
-            struct file_target *item = tool_alloc(sizeof *item);
-            *item = (struct file_target){input, *build, .result = *result};
-            begin(batch, item, true);
-        }
-    }
-    settle(batch, input);
+    begin(batch, input, true);
 }
 
 static void end(struct batch *batch, struct file_target *item)
@@ -198,8 +212,7 @@ static void end(struct batch *batch, struct file_target *item)
     struct result *result = item->result;
     struct pipeline *pipeline = &item->pipeline;
     const bool was_compiling = pipeline->request.kind == STEP_COMPILE;
-    result->key = pipeline->entry.key;
-    result_reported(result, pipeline->entry.outcome, pipeline->entry.cause);
+    result_adopt(result, pipeline->entry.key, pipeline->entry.outcome, pipeline->entry.cause);
     if (was_compiling && pipeline->reply.fault.fault != FAULT_NONE)
         die(EXIT_ENVIRONMENT, "%s", pipeline->reply.fault.text);
     if (!was_compiling && pipeline_failure(pipeline))
@@ -216,16 +229,16 @@ static void end(struct batch *batch, struct file_target *item)
     }
     drop_pipeline(item);
     if (has_died)
-        build_keep(item->build, result);
+        build_store(item->build, result, NULL);
     if (result->outcome == OUTCOME_MISS)
-        remote_queue_push(tool_cache(), result->key);
+        remote_queue_push(tool_cache(), result->entry_key);
     settle(batch, item->input);
 }
 
 static int largest_first(const void *a, const void *b)
 {
-    const size_t first = (*(struct file_target *const *)a)->build->recipe.source.size;
-    const size_t second = (*(struct file_target *const *)b)->build->recipe.source.size;
+    const size_t first = (*(struct file_target *const *)a)->build->plan->recipe.source.size;
+    const size_t second = (*(struct file_target *const *)b)->build->plan->recipe.source.size;
     return (first < second) - (first > second);
 }
 
@@ -257,8 +270,8 @@ static void drain(struct batch *batch, size_t total)
 static void drain_with_deferred(struct batch *batch, size_t total)
 {
     drain(batch, total);
-    VEC_EACH(item, &batch->deferred)
-        begin(batch, *item, false);
+    VEC_EACH(input, &batch->deferred)
+        begin(batch, *input, false);
     batch->deferred.count = 0;
     drain(batch, total);
 }

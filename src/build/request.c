@@ -3,10 +3,11 @@
 #include "build/constants.h"
 #include "cli/output_files.h"
 #include "cli/tool_cache.h"
-#include "flow/plan.h"
-#include "flow/source.h"
+#include "flow/build.h"
+#include "key/source.h"
 #include "key/spirv.h"
 #include "opencl/module.h"
+#include "os/clock.h"
 
 static size_t count_spaces(const char *text)
 {
@@ -237,22 +238,20 @@ static void plan_recipe(struct planned_file *file, const struct recipe *recipe,
 {
     const device_choice able = devices_for(recipe, request, chosen);
     const device_choice *devices = &able;
+    const uint64_t time_ns = clock_wall_ns();
     for (size_t first = 0; first < devices->count;) {
         const struct device_list list = devices_of_platform(devices, first);
         struct build *build = tool_alloc(sizeof *build);
-        const struct build_target stand_in = {devices->at[first]->stands_for, NULL};
+        const struct target *stand_in = devices->at[first]->stands_for;
         const cl_int status =
-            stand_in.target
-                ? build_plan_target(build, tool_cache(), &policy_of_tool, recipe, stand_in, headers)
-                : build_plan(build, tool_cache(), &policy_of_tool, recipe, list, headers);
+            build_plan(build, &(struct build_request){tool_cache(), *recipe, list, stand_in,
+                                                      .headers = headers, .time_ns = time_ns});
         if (status != CL_SUCCESS)
             die(EXIT_ENVIRONMENT, "device %s cannot be examined: %s", devices->at[first]->label,
                 opencl_error_name(status));
-        input_note_headers(&build->scan);
-        if (file->builds.count)
-            build->time_ns = file->builds.at[0]->time_ns;
+        input_note_headers(&build->plan->scan);
         TOOL_PUSH(&file->builds, build);
-        first += stand_in.target ? 1 : list.count;
+        first += stand_in ? 1 : list.count;
     }
 }
 
@@ -282,7 +281,7 @@ bool plan_link(struct planned_file *file, char *const *paths, size_t count,
                 &(struct recipe){span_of(""), NULL, request->link_options, DOOR_TOOL,
                                  .stage = STAGE_LINK, .units = units, .unit_count = count},
                 request, devices, headers);
-    file->path = build_label(file->builds.at[0], &tool.arena);
+    file->path = plan_label(file->builds.at[0]->plan, &tool.arena);
     return true;
 }
 

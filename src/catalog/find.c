@@ -6,8 +6,8 @@
 #include "catalog/events.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
-#include "flow/source.h"
 #include "key/options.h"
+#include "key/source.h"
 #include "os/folder.h"
 
 /* Gives the options without the folders, as a list of words. */

@@ -2,7 +2,7 @@
 
 #include "cli/output_files.h"
 #include "cli/tool.h"
-#include "flow/source.h"
+#include "key/source.h"
 #include "os/file.h"
 
 enum {

@@ -82,15 +82,15 @@ static void give_to_clang(struct build_report *report, const char *path,
     if (!plan_file(&file, path, request, &(device_choice){&device, 1, 1}, NULL, &error)) {
         build_report_unreadable(report, file.path, &error);
     } else if (build_is_hopeless(file.builds.at[0]) ||
-               (command->plain.form && file.builds.at[0]->is_module)) {
+               (command->plain.form && file.builds.at[0]->plan->is_module)) {
         complain("%s: %s", file.path,
-                 file.builds.at[0]->is_module ? "SPIR-V cannot be preprocessed"
-                                              : file.builds.at[0]->uncached.text);
+                 file.builds.at[0]->plan->is_module ? "SPIR-V cannot be preprocessed"
+                                                    : file.builds.at[0]->uncached.text);
         build_report_worsen(report, EXIT_FAILED);
     } else {
-        struct build *build = file.builds.at[0];
-        const bool is_sound = command->plain.form ? preprocess(build, device, &collection, &text)
-                                                  : clang_check(build, &collection);
+        const struct plan *plan = file.builds.at[0]->plan;
+        const bool is_sound = command->plain.form ? preprocess(plan, device, &collection, &text)
+                                                  : clang_check(plan, &collection);
         build_report_diagnostics(report, &collection);
         judge_by_clang(report, &file, is_sound);
         if (is_sound && command->plain.form)

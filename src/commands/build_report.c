@@ -30,7 +30,7 @@ static void add_json(struct build_report *report, const struct planned_file *fil
     put_text(object, "outcome", outcome_name(result->outcome));
     put_text(object, "reason", reason_name(result->cause.reason));
     put_text(object, "detail", result->cause.text);
-    put_text(object, "key", digest_hex(result->key).text);
+    put_text(object, "key", digest_hex(result->entry_key).text);
     put_text(object, "device", result->target->device_name);
     put(object, "device_ids",
         json_list(target_labels(report->command->batch.devices, result->target), ','));
@@ -79,7 +79,7 @@ static void report_result(struct build_report *report, const struct planned_file
     else if (!report->command->quiet)
         printf("%-8s  %s  %-*s  %8s  %s\n",
                result->cause.reason == REASON_REMOTE ? "fetched" : words[result->outcome],
-               format_key(result->key), label_width(report->command->batch.devices),
+               format_key(result->entry_key), label_width(report->command->batch.devices),
                target_labels(report->command->batch.devices, result->target),
                result->outcome == OUTCOME_HIT
                    ? ""
@@ -119,25 +119,26 @@ static void look_inside(struct build_report *report, const struct planned_file *
     struct sections sections = {0};
     struct buf content = {0};
     if ((!measures && !command->plain.form) || result->outcome == OUTCOME_FAILED ||
-        build->recipe.stage == STAGE_COMPILE)
+        build->plan->recipe.stage == STAGE_COMPILE)
         return;
-    if (result->outcome == OUTCOME_UNCACHED || !catalog_read_entry(result->key, &sections)) {
+    if (result->outcome == OUTCOME_UNCACHED || !catalog_read_entry(result->entry_key, &sections)) {
         complain("%s on %s has no entry to look into", planned_file_label(file),
                  result->target->device_name);
         build_report_worsen(report, EXIT_FAILED);
         return;
     }
-    const struct entry_content entry = sections_content(&sections, result->key);
+    const struct entry_content entry = sections_content(&sections, result->entry_key);
     if (measures)
         resources_add(&report->resources, &entry,
                       (struct program_label){file->path, request->variant, request->variant_index});
     if (command->plain.form &&
         emit(command->plain.form, &entry, planned_file_label(file), &content))
-        plain_files_add(
-            &command->plain,
-            (struct output_name){build->recipe.unit_count ? build->recipe.units->file : file->path,
-                                 request->variant, result->target->device_name},
-            &content);
+        plain_files_add(&command->plain,
+                        (struct output_name){build->plan->recipe.unit_count
+                                                 ? build->plan->recipe.units->file
+                                                 : file->path,
+                                             request->variant, result->target->device_name},
+                        &content);
     else if (command->plain.form)
         report->lacks_output = true;
     buf_free(&content);
@@ -153,11 +154,15 @@ void build_report_file(const struct planned_file *file, const struct error *erro
         build_report_unreadable(report, file->path, error);
     VEC_EACH(build, &file->builds)
         VEC_EACH(result, &(*build)->results)
-            collect_build(&collection, *build, *result);
+            collect_log(&collection,
+                        &(struct build_log){
+                            (*build)->plan, (*result)->target, buf_span(&(*result)->product.log),
+                            buf_span(&(*result)->product.output),
+                            (*result)->outcome == OUTCOME_HIT ? &(*result)->key : NULL});
     build_report_diagnostics(report, &collection);
     VEC_EACH(build, &file->builds) {
         VEC_EACH(result, &(*build)->results) {
-            report_result(report, file, (*build)->recipe.stage, *result);
+            report_result(report, file, (*build)->plan->recipe.stage, *result);
             look_inside(report, file, *build, *result);
         }
         if (build_is_hopeless(*build)) {

@@ -5,7 +5,7 @@
 #include "cli/tool_cache.h"
 #include "commands/commands.h"
 #include "doctor/doctor.h"
-#include "flow/plan.h"
+#include "flow/build.h"
 #include "os/folder.h"
 #include "os/tool/background.h"
 #include "pool/channel.h"
@@ -117,6 +117,7 @@ static void serve(struct span request, struct buf *reply)
     run_step(&step);
     message_write_reply(reply, &step.reply, &step.entry);
     build_free(&step.build);
+    arena_free(&step.arena);
     entry_state_free(&step.entry);
     step_request_free(&step.request);
 }

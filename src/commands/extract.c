@@ -4,7 +4,7 @@
 #include "catalog/catalog.h"
 #include "cli/output_files.h"
 #include "commands/commands.h"
-#include "flow/look_up.h"
+#include "flow/build.h"
 #include "os/tool/terminal.h"
 
 static const char help[] =
@@ -23,10 +23,12 @@ static void add_hits(result_list *hits, const char *path, const struct request *
                      const device_choice *devices)
 {
     const struct planned_file *file = plan_one_file(path, request, devices);
-    VEC_EACH(build, &file->builds)
+    VEC_EACH(build, &file->builds) {
+        build_find(*build, FIND_HERE);
         VEC_EACH(result, &(*build)->results)
-            if (build_look_up(*build, *result))
+            if ((*result)->outcome == OUTCOME_HIT)
                 TOOL_PUSH(hits, *result);
+    }
 }
 
 static struct span binary_of_file(const char *path, struct request *request)

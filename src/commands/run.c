@@ -6,13 +6,13 @@
 #include "cli/tool_cache.h"
 #include "commands/commands.h"
 #include "explain/summary.h"
-#include "flow/application.h"
 #include "jobs/queue.h"
 #include "machine/layer_setup.h"
 #include "os/clock.h"
 #include "os/self.h"
 #include "os/tool/signals.h"
 #include "remote/push_queue.h"
+#include "store/application.h"
 #include "worker/worker.h"
 
 static const char help[] =

@@ -4,7 +4,7 @@
 #include "build/targets.h"
 #include "cli/tool_cache.h"
 #include "diagnostics/render.h"
-#include "flow/plan.h"
+#include "flow/build.h"
 #include "inspect/by_clang.h"
 #include "inspect/preprocess.h"
 #include "inspect/resources.h"
@@ -48,11 +48,12 @@ static bool preprocess_stored(const struct stored *stored, struct buf *text)
     if (why.fault != FAULT_NONE)
         complain("%s on %s cannot be preprocessed: %s", stored_name(stored), stored->meta.device,
                  why.text);
-    const bool done = device && why.fault == FAULT_NONE && folder_enter(placement.directory) &&
-                      build_plan_target(&build, tool_cache(), &policy_of_tool, &placement.recipe,
-                                        (struct build_target){device_target(device), device->id},
-                                        NULL) == CL_SUCCESS &&
-                      preprocess(&build, device, &collection, text);
+    const bool done =
+        device && why.fault == FAULT_NONE && folder_enter(placement.directory) &&
+        build_plan(&build, &(struct build_request){tool_cache(), placement.recipe,
+                                                   .target = device_target(device),
+                                                   .device = device->id}) == CL_SUCCESS &&
+        preprocess(build.plan, device, &collection, text);
     render_diagnostics(stderr, &collection, false);
     build_free(&build);
     folder_enter(here);

@@ -5,9 +5,7 @@
 #include "cli/values.h"
 #include "commands/commands.h"
 #include "explain/explain.h"
-#include "flow/fetch.h"
-#include "flow/look_up.h"
-#include "flow/portable.h"
+#include "flow/build.h"
 #include "remote/remote.h"
 
 static const char help[] =
@@ -47,29 +45,21 @@ static void ask_remote(struct explanation *explanation, const struct result *res
         say(&explanation->causes, tool_printf("%s", cause.text));
 }
 
-/* The tool's own builds take no portable entry, but an application's would. */
-static void look_for_portable(struct explanation *explanation, struct build *build,
-                              struct result *result)
-{
-    if (build->offers.count == 0)
-        need_memory(VEC_PUSH(&build->arena, &build->offers, build->recipe_id));
-    if (portable_find(build, result))
-        say(&explanation->causes,
-            tool_printf("an application gets the portable entry %s: %s",
-                        format_key(result_entry_key(result)), result->cause.text));
-}
-
 static void explain_file(explanation_list *list, const char *path, const struct request *request)
 {
     const device_choice devices = request_devices(request);
     const struct planned_file *file = plan_one_file(path, request, &devices);
     VEC_EACH(build, &file->builds) {
+        /* The tool's own builds take no portable entry, but an application's would. */
+        build_find(*build, (*build)->plan->devices.at[0] ? FIND_PORTABLE : FIND_HERE);
         VEC_EACH(each, &(*build)->results) {
-            struct result *result = *each;
+            const struct result *result = *each;
             struct stored record;
             struct explanation explanation = {.name = path, .when = "", .count = 1};
-            if (!build_look_up(*build, result) && result->device)
-                look_for_portable(&explanation, *build, result);
+            if (result_is_portable(result))
+                say(&explanation.causes,
+                    tool_printf("an application gets the portable entry %s: %s",
+                                format_key(result->entry_key), result->cause.text));
             if (result->outcome != OUTCOME_HIT && catalog_get(result->key, ITEM_ENTRY, &record))
                 explain_job(&explanation, &record);
             if (result->outcome != OUTCOME_HIT && catalog_get(result->key, ITEM_FAILED, &record))

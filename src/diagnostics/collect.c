@@ -100,16 +100,15 @@ void collect_stored(struct collection *collection, const struct stored *stored, 
     add_all(collection, &list, stored->meta.device);
 }
 
-void collect_build(struct collection *collection, const struct build *build,
-                   const struct result *result)
+void collect_log(struct collection *collection, const struct build_log *log)
 {
     diagnostic_list list = {0};
-    diagnostics_parse(buf_span(&result->product.log), &list);
-    diagnostics_parse(buf_span(&result->product.output), &list);
+    diagnostics_parse(log->log, &list);
+    diagnostics_parse(log->output, &list);
     if (any_has_place(&list))
-        resolve_all(sources_of_build(build, result), &list);
-    collection->program = (struct position){.path = build_label(build, &tool.arena)};
-    add_all(collection, &list, result->target->device_name);
+        resolve_all(sources_of_log(log), &list);
+    collection->program = (struct position){.path = plan_label(log->plan, &tool.arena)};
+    add_all(collection, &list, log->target->device_name);
 }
 
 struct repeat {

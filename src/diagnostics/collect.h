@@ -16,8 +16,7 @@ struct collection {
 void collect_stored(struct collection *collection, const struct stored *stored, const char *file);
 
 /* The collection borrows from the build. */
-void collect_build(struct collection *collection, const struct build *build,
-                   const struct result *result);
+void collect_log(struct collection *collection, const struct build_log *log);
 
 /* The diagnostics that a command has printed for earlier programs. Start zeroed. */
 struct repeats {

@@ -108,27 +108,27 @@ static const struct scan_node *same_content(const struct scan *scan, const struc
     return found;
 }
 
-struct sources sources_of_build(const struct build *build, const struct result *result)
+struct sources sources_of_log(const struct build_log *log)
 {
-    struct sources sources = {.directory = build->directory,
-                              .physical_lines = result->target->vendor->ignores_line_marks};
+    const struct plan *plan = log->plan;
+    struct sources sources = {.directory = plan->directory,
+                              .physical_lines = log->target->vendor->ignores_line_marks};
     struct buf own = {0};
     struct stored stored;
-    const bool earlier = result->outcome == OUTCOME_HIT &&
-                         catalog_get(result->key, ITEM_ENTRY, &stored) && stored_is_sound(&stored);
+    const bool earlier =
+        log->hit && catalog_get(*log->hit, ITEM_ENTRY, &stored) && stored_is_sound(&stored);
     if (earlier)
         sources.directory = stored.meta.directory;
     else
-        describe_includes(&own, &build->scan);
-    sources.source =
-        add_file(&sources, (struct source_file){.path = build_label(build, &tool.arena),
-                                                .text = build->recipe.source});
+        describe_includes(&own, &plan->scan);
+    sources.source = add_file(&sources, (struct source_file){.path = plan_label(plan, &tool.arena),
+                                                             .text = plan->recipe.source});
     add_headers(&sources, earlier ? stored_section(&stored, SECTION_INCLUDES) : tool_keep(&own),
                 span_of(""));
 
     for (size_t i = 1; i < sources.files.count; i++) {
         struct source_file *file = sources.files.at[i];
-        const struct scan_node *node = same_content(&build->scan, file, i);
+        const struct scan_node *node = same_content(&plan->scan, file, i);
         if (node) {
             file->path = path_tidy(&tool.arena, node->path);
             file->text = node->header->text;

@@ -28,9 +28,18 @@ struct sources {
 /* `file` may be NULL; otherwise it is what to call the source. */
 struct sources sources_of_stored(const struct stored *stored, const char *file);
 
-/* On a hit the log is that of an earlier build, perhaps of a tree that has moved since. Its
- * headers are then shown at today's paths. */
-struct sources sources_of_build(const struct build *build, const struct result *result);
+/* What a compiler has said of a planned program. */
+struct build_log {
+    const struct plan *plan;
+    const struct target *target;
+    struct span log;
+    struct span output;
+    /* On a hit, the entry's key. Its log is that of an earlier build, perhaps of a tree that has
+     * moved since, and its headers are then shown at today's paths. Otherwise NULL. */
+    const struct digest *hit;
+};
+
+struct sources sources_of_log(const struct build_log *log);
 
 /* Gives the diagnostic, its notes and its includers their real paths and their text. */
 void sources_resolve(struct sources *sources, struct diagnostic *diagnostic);

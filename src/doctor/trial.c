@@ -5,7 +5,7 @@
 #include "cli/scratch.h"
 #include "cli/tool.h"
 #include "doctor/doctor.h"
-#include "flow/run.h"
+#include "flow/build.h"
 #include "pool/pool.h"
 
 enum {
@@ -30,6 +30,21 @@ static const char *launch(cl_context context, cl_device_id device, cl_program pr
     return NULL;
 }
 
+static cl_program load_or_store(struct build *build, cl_context context)
+{
+    const struct compilation compilation = {
+        context, build->plan->devices, .in_own_folder = build->plan->vendor->binary_is_torn != NULL,
+        .describes_fully = true};
+    cl_int status = CL_SUCCESS;
+    if (build_find(build, FIND_HERE))
+        return build_load(build, context, ARGUMENTS_FROM_DRIVER, &status);
+    cl_program program = build_compile(build, &compilation, &status);
+    if (program)
+        build_take(build, &compilation, program);
+    build_store(build, build->results.at[0], NULL);
+    return program;
+}
+
 /* Returns NULL if the build has the expected outcome and, if that is a hit, its kernel runs. */
 static const char *build_once(struct step *step, const struct cache *cache, enum outcome expected)
 {
@@ -38,10 +53,10 @@ static const char *build_once(struct step *step, const struct cache *cache, enum
     struct build build = {0};
     const struct recipe recipe = {.source = span_of(source), .door = DOOR_TOOL};
     cl_int status =
-        build_plan(&build, cache, &policy_of_tool, &recipe, (struct device_list){&device, 1}, NULL);
+        build_plan(&build, &(struct build_request){cache, recipe, .devices = ONE_DEVICE(device)});
     const char *fault = opencl_error_name(status);
     if (status == CL_SUCCESS) {
-        cl_program program = build_run(&build, context, &status);
+        cl_program program = load_or_store(&build, context);
         const struct result *result = build.results.at[0];
         if (result->outcome != expected)
             fault = tool_printf(

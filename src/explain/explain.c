@@ -4,7 +4,7 @@
 #include "cli/print.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
-#include "flow/look_up.h"
+#include "flow/build.h"
 
 static bool has_reason(const struct explanation *explanation, enum reason reason)
 {

@@ -24,17 +24,17 @@ struct inputs inputs_of_build(const struct build *build, const struct result *re
 {
     struct buf includes = {0};
     struct buf headers = {0};
-    describe_includes(&includes, &build->scan);
-    describe_headers(&headers, &build->scan);
+    describe_includes(&includes, &build->plan->scan);
+    describe_headers(&headers, &build->plan->scan);
     return (struct inputs){
         .key = result->key,
         .meta = describe_meta(build, result, &tool.arena),
-        .source = build->recipe.source,
-        .key_fields = buf_span(&result->key_fields),
+        .source = build->plan->recipe.source,
+        .key_fields = result->key_fields,
         .target = buf_span(&result->target->fields),
         .includes = tool_keep(&includes),
         .headers = tool_keep(&headers),
-        .embedded = build->recipe.embedded,
+        .embedded = build->plan->recipe.embedded,
     };
 }
 

@@ -6,8 +6,8 @@
 #include "cli/print.h"
 #include "cli/scratch.h"
 #include "cli/tool.h"
-#include "flow/run_notes.h"
 #include "os/self.h"
+#include "serve/account.h"
 
 static const char *notes_path(void)
 {

@@ -14,13 +14,13 @@ bool clang_is_installed(void);
 /* Whether clang is the device's very compiler. */
 bool clang_compiles_for(const struct device *device);
 
-/* These take a build that has been planned for one target, and add clang's diagnostics to the
+/* These take a plan for one target, and add clang's diagnostics to the
  * collection. They return false after an error. */
 
-bool clang_check(struct build *build, struct collection *collection);
+bool clang_check(const struct plan *plan, struct collection *collection);
 
 /* `macros` has the -U and -D options that make clang's macros those of the device. */
-bool clang_preprocess(struct build *build, name_list macros, struct collection *collection,
+bool clang_preprocess(const struct plan *plan, name_list macros, struct collection *collection,
                       struct buf *text);
 
 #endif

@@ -5,7 +5,7 @@
 #include "backend/spirv/clang.h"
 #include "cli/json.h"
 #include "cli/output_files.h"
-#include "flow/source.h"
+#include "key/source.h"
 
 static json_t *read_commands(const char *path)
 {
@@ -33,20 +33,20 @@ static void drop_command(json_t *commands, const char *file)
 static void add_command(json_t *commands, const struct planned_file *file,
                         const struct device *device)
 {
-    const struct build *build = file->builds.at[0];
+    const struct plan *plan = file->builds.at[0]->plan;
     const char *path = path_absolute(&tool.arena, file->path);
     name_list command = {0};
     subprocess_add(&command, NAME_LIST("clang", "--target=spir64", "-x",
                                        span_ends(span_of(path), ".clcpp") ? "clcpp" : "cl"));
     clang_add_device(&command, device_target(device), device->id);
-    clang_add_options(&command, build, NULL);
+    clang_add_options(&command, plan, NULL);
     VEC_EACH(header, &file->request->forced_headers)
         subprocess_add(&command, NAME_LIST("-include", *header));
     subprocess_add(&command, NAME_LIST("-c", path));
 
     drop_command(commands, path);
     json_t *object = append_object(commands);
-    put_text(object, "directory", build->directory);
+    put_text(object, "directory", plan->directory);
     put_text(object, "file", path);
     json_t *arguments = put_array(object, "arguments");
     VEC_EACH(word, &command)
@@ -63,7 +63,7 @@ void compile_commands_write(const char *path, char *const *files, size_t count,
         if (strcmp(files[i], "-") != 0 && file_kind(files[i]) == FILE_REGULAR) {
             if (plan_file(&file, files[i], request, &(device_choice){&device, 1, 1}, NULL,
                           &(struct error){0}) &&
-                !file.builds.at[0]->is_module)
+                !file.builds.at[0]->plan->is_module)
                 add_command(commands, &file, device);
             planned_file_free(&file);
         }

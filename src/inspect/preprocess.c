@@ -91,13 +91,13 @@ static void take_kernels(const struct planned_file *file, const struct error *er
         buf_set(kernels, buf_span(&file->builds.at[0]->results.at[0]->product.kernels));
 }
 
-static struct span compile(struct span program, const struct build *build,
+static struct span compile(struct span program, const struct plan *plan,
                            const struct device *device)
 {
     struct request request = {0};
     struct buf flags = {0};
     struct buf kernels = {0};
-    VEC_EACH(item, &build->options.items)
+    VEC_EACH(item, &plan->options.items)
         if (item->kind == OPTION_FLAG && !item->from_driver && !span_starts(item->typed, "-W"))
             buf_printf(&flags, "%s%.*s", flags.size ? " " : "", SPAN_ARG(item->typed));
     request.options = tool_keep(&flags).data;
@@ -128,15 +128,15 @@ static const char *value_of(struct span name, struct span kernels)
 }
 
 /* Gives the -U and -D options for those macros that can steer the source's conditions. */
-static name_list own_macros(const struct build *build, const struct device *device)
+static name_list own_macros(const struct plan *plan, const struct device *device)
 {
     struct questions questions = {0};
     name_list macros = {0};
-    VEC_EACH(node, &build->scan.nodes)
+    VEC_EACH(node, &plan->scan.nodes)
         if ((*node)->use == USE_SOURCE)
             read_text(&questions, (*node)->header->text);
     const struct span kernels =
-        questions.names.size ? compile(write_program(&questions), build, device) : span_of("");
+        questions.names.size ? compile(write_program(&questions), plan, device) : span_of("");
     struct span names = tool_keep(&questions.names);
     const struct span valued = tool_keep(&questions.valued);
     if (names.size && kernels_find(kernels, "answered").size == 0) {
@@ -156,10 +156,9 @@ static name_list own_macros(const struct build *build, const struct device *devi
     return macros;
 }
 
-bool preprocess(struct build *build, const struct device *device, struct collection *collection,
+bool preprocess(const struct plan *plan, const struct device *device, struct collection *collection,
                 struct buf *text)
 {
-    const name_list macros =
-        clang_compiles_for(device) ? (name_list){0} : own_macros(build, device);
-    return clang_preprocess(build, macros, collection, text);
+    const name_list macros = clang_compiles_for(device) ? (name_list){0} : own_macros(plan, device);
+    return clang_preprocess(plan, macros, collection, text);
 }

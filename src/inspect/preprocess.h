@@ -9,7 +9,7 @@
 #include "diagnostics/collect.h"
 
 /* The build has been planned for the device alone. Returns false after an error. */
-bool preprocess(struct build *build, const struct device *device, struct collection *collection,
+bool preprocess(const struct plan *plan, const struct device *device, struct collection *collection,
                 struct buf *text);
 
 #endif

@@ -116,21 +116,22 @@ static bool add_program(struct build_output *output, const struct scanned *files
 static bool add_build(struct build_output *output, const struct build *build,
                       const struct result *result, const struct entry_content *entry)
 {
-    const struct recipe *recipe = &build->recipe;
+    const struct recipe *recipe = &build->plan->recipe;
     /* An object has no name, but lets the layer find its link. */
     if (recipe->stage == STAGE_COMPILE && entry)
         packer_add_entry(&output->output.packer, entry);
     if (recipe->stage == STAGE_COMPILE)
         return true;
     if (recipe->stage == STAGE_BUILD)
-        return add_program(output, &(struct scanned){recipe, &build->scan}, 1, NULL,
-                           buf_span(&result->key_fields), entry);
+        return add_program(output, &(struct scanned){recipe, &build->plan->scan}, 1, NULL,
+                           result->key_fields, entry);
 
-    struct scanned *files = tool_alloc(recipe->input_count * sizeof *files);
-    for (size_t i = 0; i < recipe->input_count; i++)
-        files[i] = (struct scanned){&recipe->inputs[i].unit->recipe, &recipe->inputs[i].unit->scan};
-    return add_program(output, files, recipe->input_count, recipe->options ? recipe->options : "",
-                       buf_span(&recipe->inputs->unit->results.at[0]->key_fields), entry);
+    struct scanned *files = tool_alloc(build->input_count * sizeof *files);
+    for (size_t i = 0; i < build->input_count; i++)
+        files[i] = (struct scanned){&build->inputs[i].unit->plan->recipe,
+                                    &build->inputs[i].unit->plan->scan};
+    return add_program(output, files, build->input_count, recipe->options ? recipe->options : "",
+                       build->inputs->unit->results.at[0]->key_fields, entry);
 }
 
 /* A scan that stops for this reason has still found every header. */
@@ -149,8 +150,8 @@ static bool add_result(struct build_output *output, const char *path, const stru
 
     struct sections sections = {0};
     const bool found =
-        result->outcome != OUTCOME_UNCACHED && catalog_read_entry(result->key, &sections);
-    const struct entry_content entry = sections_content(&sections, result->key);
+        result->outcome != OUTCOME_UNCACHED && catalog_read_entry(result->entry_key, &sections);
+    const struct entry_content entry = sections_content(&sections, result->entry_key);
     if (!found)
         complain("%s cannot be packed: %s", path,
                  result->outcome == OUTCOME_UNCACHED

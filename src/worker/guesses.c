@@ -2,8 +2,7 @@
 
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
-#include "flow/look_up.h"
-#include "flow/plan.h"
+#include "flow/build.h"
 #include "os/folder.h"
 
 enum {
@@ -38,12 +37,12 @@ static bool plan_guess(struct guess *guess, const struct target *target)
     const bool has_key =
         placement_make(&placement, replay->program, replay->headers, replay->directory, &unused) &&
         folder_enter(placement.directory) &&
-        build_plan_target(&build, tool_cache(), &policy_of_tool, &placement.recipe,
-                          (struct build_target){target, NULL}, NULL) == CL_SUCCESS &&
+        build_plan(&build, &(struct build_request){tool_cache(), placement.recipe,
+                                                   .target = target}) == CL_SUCCESS &&
         build.uncached.reason == REASON_NONE;
     if (has_key) {
         guess->key = build.results.at[0]->key;
-        guess->state = build_look_up(&build, build.results.at[0]) ? GUESS_CLOSED : GUESS_OPEN;
+        guess->state = build_find(&build, FIND_HERE) ? GUESS_CLOSED : GUESS_OPEN;
     }
     folder_enter("/");
     build_free(&build);

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "base/record.h"
-#include "flow/run.h"
-#include "flow/source.h"
+#include "flow/build.h"
+#include "key/source.h"
 #include "vendor/registry.h"
 
 static bool plan_and_find(const struct cache *cache, const struct sections *entry, const char *file)
@@ -18,11 +18,11 @@ static bool plan_and_find(const struct cache *cache, const struct sections *entr
         vendor_named(record_text(buf_span(&entry->at[SECTION_META]), "vendor"));
     const bool done = target_from_record(&target, buf_span(&entry->at[SECTION_TARGET]), vendor) &&
                       source_read(file, false, &source, NULL) &&
-                      build_plan_target(&build, cache, &policy_of_tool,
-                                        &(struct recipe){buf_span(&source), .file = file},
-                                        (struct build_target){&target, NULL}, NULL) == CL_SUCCESS;
+                      build_plan(&build, &(struct build_request){cache,
+                                                                 {buf_span(&source), .file = file},
+                                                                 .target = &target}) == CL_SUCCESS;
     if (done) {
-        build_find(&build);
+        build_find(&build, FIND_REMOTE);
         const struct result *result = build.results.at[0];
         printf("%s %s\n", digest_hex(result->key).text, outcome_name(result->outcome));
     }

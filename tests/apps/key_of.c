@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "flow/source.h"
 #include "key/key.h"
+#include "key/source.h"
 
 int main(int argc, char **argv)
 {

@@ -10,8 +10,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "flow/source.h"
 #include "key/key.h"
+#include "key/source.h"
 #include "os/clock.h"
 #include "os/self.h"
 #include "store/cache.h"

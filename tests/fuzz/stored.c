@@ -34,8 +34,8 @@ static void use_entry(const struct entry_content *content)
     }
     entry_worth(content);
     headers_digest(section[SECTION_INCLUDES]);
-    struct recipe recipe = recipe_read(section[SECTION_RECIPE], &tool.arena);
-    link_read_inputs(section[SECTION_RECIPE], FUZZ_KEY, &tool.arena, &recipe);
+    struct build_request request = {.recipe = recipe_read(section[SECTION_RECIPE], &tool.arena)};
+    link_read_inputs(section[SECTION_RECIPE], FUZZ_KEY, &tool.arena, &request);
     bundle_make(&(struct program_text){"k.cl",
                                        section[SECTION_SOURCE],
                                        section[SECTION_INCLUDES],

@@ -5,8 +5,8 @@
 #include "cli/tool.h"
 #include "diagnostics/export.h"
 #include "diagnostics/render.h"
+#include "flow/build.h"
 #include "flow/describe.h"
-#include "flow/plan.h"
 #include "fuzz.h"
 #include "key/key.h"
 #include "pack/bundle.h"
@@ -89,22 +89,23 @@ void fuzz_log(struct span input)
     static FILE *nowhere;
     const struct target target = {.vendor = vendor_named(input.size % 2 ? "nvidia" : "pocl"),
                                   .device_name = "device"};
-    struct result result = {.target = &target, .outcome = OUTCOME_FAILED};
     struct span log = span_of("");
     span_split(&input, '\1', &log);
-    buf_set(&result.product.log, log);
-    struct build build = {.recipe = {.source = input, .file = "k.cl"}, .directory = "/work"};
-    scan_text(&build.scan, input, &build.options, span_of(""));
+    struct buf copy = {0};
+    buf_set(&copy, log);
+    struct plan plan = {.recipe = {.source = input, .file = "k.cl"}, .directory = "/work"};
+    scan_text(&plan.scan, input, &plan.options, span_of(""));
 
     struct collection collection = {0};
     json_t *array = json_array();
     nowhere = nowhere ? nowhere : fopen("/dev/null", "we");
-    collect_build(&collection, &build, &result);
+    collect_log(&collection,
+                &(struct build_log){&plan, &target, buf_span(&copy), .output = span_of("")});
     render_diagnostics(nowhere, &collection, true);
     export_json(array, &collection);
     json_decref(array);
-    result_free(&result);
-    build_free(&build);
+    buf_free(&copy);
+    scan_free(&plan.scan);
 }
 
 void fuzz_settings(struct span input)

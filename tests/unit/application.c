@@ -1,5 +1,5 @@
 /* Which script an interpreter's command line runs. */
-#include "flow/application.h"
+#include "store/application.h"
 #include "support.h"
 
 static void check(const char *command, const char *expected)

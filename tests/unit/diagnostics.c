@@ -40,18 +40,16 @@ static diagnostic_list parsed(struct span log)
 /* The log as `clcc build` prints it, after a real scan of the source. */
 static const char *rendered(const char *driver, struct span source, struct span log)
 {
-    struct build build = {.recipe = {.source = source, .file = "k.cl"}, .directory = "/work"};
+    struct plan plan = {.recipe = {.source = source, .file = "k.cl"}, .directory = "/work"};
     const struct target target = {.vendor = vendor_named(driver), .device_name = driver};
-    struct result result = {.target = &target, .outcome = OUTCOME_FAILED};
+    struct cause cause = {0};
     struct collection collection = {0};
     write_bytes("inc/outer.h", read_sample("inc/outer.h"));
     write_bytes("inc/v.h", read_sample("inc/v.h"));
-    options_parse(&build.options, &scratch, "-I inc", false);
-    assert_true(scan_run(&build.scan,
-                         &(struct scan_input){.source = source, .options = &build.options},
-                         &build.uncached));
-    buf_add(&result.product.log, log);
-    collect_build(&collection, &build, &result);
+    options_parse(&plan.options, &scratch, "-I inc", false);
+    assert_true(scan_run(&plan.scan,
+                         &(struct scan_input){.source = source, .options = &plan.options}, &cause));
+    collect_log(&collection, &(struct build_log){&plan, &target, log, .output = span_of("")});
 
     struct buf text = {0};
     FILE *stream = fopen("rendered", "wb");
@@ -59,8 +57,7 @@ static const char *rendered(const char *driver, struct span source, struct span 
     fclose(stream);
     assert_true(file_read("rendered", SIZE_MAX / 8, &text, NULL));
     const char *kept = tool_keep(&text).data;
-    buf_free(&result.product.log);
-    scan_free(&build.scan);
+    scan_free(&plan.scan);
     return kept;
 }
 

@@ -62,7 +62,8 @@ static void take_options(struct recipe_for_chip *recipe, const struct build *bui
                                         [OPTION_UNDEFINE] = "-U",
                                         [OPTION_FOLDER] = "-I",
                                         [OPTION_INCLUDE] = "-include"};
-    struct options options = {.dialect = build->options.dialect, .trusted = build->options.trusted};
+    struct options options = {.dialect = build->plan->options.dialect,
+                              .trusted = build->plan->options.trusted};
     options_parse(&options, &tool.arena, text, false);
     VEC_EACH(item, &options.items) {
         const bool is_quoted = span_starts(item->typed, "\"") && span_ends(item->typed, "\"");
@@ -156,8 +157,8 @@ static void make_executable(struct comgr_chain *chain, const struct recipe_for_c
 
 static bool mentions_printf(const struct build *build)
 {
-    bool found = span_find(span_of(build->option_text), "printf");
-    VEC_EACH(node, &build->scan.nodes)
+    bool found = span_find(span_of(build->plan->option_text), "printf");
+    VEC_EACH(node, &build->plan->scan.nodes)
         found = found || span_find((*node)->header->text, "printf");
     return found;
 }
@@ -190,18 +191,18 @@ static enum comgr_language language_of(const char *standard)
     return strcmp(standard, "CL2.0") == 0 ? COMGR_OPENCL_2_0 : COMGR_NO_LANGUAGE;
 }
 
-cl_int amd_compile(struct build *build, const struct driver_options *options)
+cl_int amd_compile(const struct build *build, const struct driver_options *options,
+                   struct product *product)
 {
-    const struct recipe *what = &build->recipe;
-    struct result *result = build->results.at[0];
-    struct product *product = &result->product;
+    const struct recipe *what = &build->plan->recipe;
+    const struct target *target = build->plan->targets[0];
     struct recipe_for_chip recipe = {family_own_name(build), comgr_load(NULL), "-O3",
                                      .standard = "CL1.2"};
-    if (build->is_module)
+    if (build->plan->is_module)
         return CL_INVALID_OPERATION;
     /* The driver links with the options of the first input. */
-    if (what->input_count)
-        take_options(&recipe, build, what->inputs->unit->option_text);
+    if (build->input_count)
+        take_options(&recipe, build, build->inputs->unit->plan->option_text);
     take_options(&recipe, build, options->text);
     struct comgr_chain chain = {recipe.chip, language_of(recipe.standard), .log = &product->log};
     if (chain.language == COMGR_NO_LANGUAGE) {
@@ -210,17 +211,17 @@ cl_int amd_compile(struct build *build, const struct driver_options *options)
         return CL_INVALID_BUILD_OPTIONS;
     }
 
-    for (size_t i = 0; i < what->input_count; i++)
+    for (size_t i = 0; i < build->input_count; i++)
         comgr_add(&chain, COMGR_BITCODE, tool_printf("LLVM Binary %zu", i),
-                  buf_span(&what->inputs[i].unit->results.at[0]->product.binary));
+                  buf_span(&build->inputs[i].unit->results.at[0]->product.binary));
     if (what->stage == STAGE_LINK) {
         comgr_run(&chain, COMGR_LINK_BITCODE, (comgr_options){0});
     } else {
-        if (mentions_printf(build) && drops_printf(recipe.chip, result->target))
+        if (mentions_printf(build) && drops_printf(recipe.chip, target))
             TOOL_PUSH(&recipe.given, "-Dprintf=printf_is_dropped_by_this_build_of_comgr");
-        make_bitcode(&chain, &recipe, what->source, result->target);
+        make_bitcode(&chain, &recipe, what->source, target);
     }
-    const bool is_executable = build_makes_executable(build);
+    const bool is_executable = build->plan->is_executable;
     if (is_executable)
         make_executable(&chain, &recipe);
     if (!comgr_finish(&chain, is_executable ? COMGR_EXECUTABLE : COMGR_BITCODE, &product->binary))

@@ -5,6 +5,7 @@
 #include "backend/family.h"
 
 /* The family's compiler. */
-cl_int amd_compile(struct build *build, const struct driver_options *options);
+cl_int amd_compile(const struct build *build, const struct driver_options *options,
+                   struct product *product);
 
 #endif

@@ -6,75 +6,62 @@
 #include "backend/driver/recorded_paths.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
+#include "flow/build.h"
 #include "flow/link.h"
-#include "flow/look_up.h"
-#include "flow/run.h"
 #include "pack/offers.h"
 #include "pool/channel.h"
+#include "remote/state.h"
 #include "target/device_macros.h"
+
+struct macro_question {
+    const struct step *step;
+    const struct build *build;
+};
 
 static const char *macro_value(const void *data, struct span name, struct span all_names)
 {
-    const struct build *build = data;
-    const struct step *step = build->policy->data;
+    const struct step *step = ((const struct macro_question *)data)->step;
+    const struct build *build = ((const struct macro_question *)data)->build;
     return step->family->macro
                ? step->family->macro(build, name, all_names)
                : device_macro(&tool.arena, step->device->id, device_target(step->device), name);
 }
 
 /* An entry for an architecture must say which devices it serves. */
-static bool fit_to_architecture(struct build *build)
+static void fit_to_architecture(struct step *step, struct build *build)
 {
-    struct step *step = build->policy->data;
     struct result *result = build->results.at[0];
     struct mentions mentions = {0};
     struct error why;
     if (!step->family || result->outcome != OUTCOME_MISS)
-        return true;
-    if (!build->is_module)
-        mentions_add_scan(&mentions, &build->scan, buf_span(&result->key_fields));
+        return;
+    if (!build->plan->is_module)
+        mentions_add_scan(&mentions, &build->plan->scan, result->key_fields);
     if (!mentions_are_complete(
             &mentions, offer_compilers(result->target->aim, result->target->vendor), &why) ||
-        !assumptions_write(&result->product.assumes, &mentions, macro_value, build, &why) ||
-        (step->family->adapt && build_makes_executable(build) &&
+        !assumptions_write(&result->product.assumes, &mentions, macro_value,
+                           &(struct macro_question){step, build}, &why) ||
+        (step->family->adapt && build->plan->is_executable &&
          !step->family->adapt(build, step_context(step), &why)))
         result_uncached(result, cause_of(REASON_NOT_PORTABLE, "%s", why.text));
     mentions_free(&mentions);
-    return true;
 }
 
 bool driver_plan(struct step *step)
 {
     const struct step_request *request = &step->request;
     struct build *build = &step->build;
-    struct recipe recipe = recipe_read(buf_span(&request->recipe), &build->arena);
-    link_read_inputs(buf_span(&request->inputs), device_target(step->device)->digest, &build->arena,
-                     &recipe);
-    /* An application's entry is to be the same whichever process makes it. Nobody waits for the
-     * worker, which may be slowed down on purpose. */
-    step->policy = (struct policy){.has_time = recipe.door == DOOR_TOOL,
-                                   .entry_only = true,
-                                   .recompiles = request->recompiles,
-                                   .never_waits = request->recompiles || *request->job,
-                                   .before_take = driver_before_take,
-                                   .before_store = driver_before_store,
-                                   .compiler = step->family ? step->family->compiler : NULL,
-                                   .data = step,
-                                   .for_units = &step->unit_policy};
-    step->unit_policy = policy_of_tool;
-    step->unit_policy.before_store = fit_to_architecture;
-    step->unit_policy.compiler = step->policy.compiler;
-    step->unit_policy.entry_only = step->policy.compiler != NULL;
-    step->unit_policy.data = step;
     struct error *fault = &step->reply.fault;
-    const cl_int status = build_plan_target(
-        build, tool_cache(), &step->policy, &recipe,
-        (struct build_target){device_target(step->device), step->device->id}, NULL);
+    struct build_request plan = {tool_cache(),
+                                 recipe_read(buf_span(&request->recipe), &step->arena),
+                                 .target = device_target(step->device), .device = step->device->id,
+                                 .time_ns = request->time_ns};
+    link_read_inputs(buf_span(&request->inputs), plan.target->digest, &step->arena, &plan);
+    need_memory(!step->arena.failed);
+    const cl_int status = build_plan(build, &plan);
     if (status != CL_SUCCESS)
         return fail(fault, FAULT_SYSTEM, "device %s cannot be examined: %s", step->device->label,
                     opencl_error_name(status));
-    if (request->time_ns)
-        build->time_ns = request->time_ns;
     const bool has_key = digest_equal(build->results.at[0]->key, step->entry.key);
     if (!request->same_key)
         return true;
@@ -83,22 +70,100 @@ bool driver_plan(struct step *step)
     return has_key || fail(fault, FAULT_INVALID, "a header has changed or gone since the build");
 }
 
-bool driver_before_take(struct build *build, cl_program program)
+static bool find_or_wait(struct build *build, struct compile_lock *lock)
 {
-    (void)program;
-    return step_is_wanted(build->policy->data);
+    struct result *result = build->results.at[0];
+    return build_find(build, FIND_REMOTE) ||
+           (lock && build_may_wait(build, result) && build_wait(build, result, lock));
 }
 
-bool driver_before_store(struct build *build)
+bool driver_find(struct step *step)
 {
-    struct step *step = build->policy->data;
+    const struct step_request *request = &step->request;
+    const struct entry_state *entry = &step->entry;
+    build_recall_search(&step->build,
+                        entry->outcome == OUTCOME_MISS ? entry->cause : (struct cause){0},
+                        entry->replace, request->asked_remote);
+    /* Nobody waits for the worker, which may be slowed down on purpose. */
+    return !request->recompiles && find_or_wait(&step->build, *request->job ? NULL : &step->lock);
+}
+
+/* An application's entry is to be the same whichever process makes it. */
+static struct compilation compilation_of(struct step *step, const struct build *build)
+{
+    return (struct compilation){step_context(step), build->plan->devices,
+                                .describes_fully =
+                                    build != &step->build || build->plan->recipe.door == DOOR_TOOL};
+}
+
+struct compilation driver_compilation(struct step *step)
+{
+    return compilation_of(step, &step->build);
+}
+
+static unit_maker make_unit;
+
+static cl_program compile(struct step *step, struct build *build, cl_int *status)
+{
+    const struct compilation compilation = compilation_of(step, build);
+    link_make_units(build, make_unit, step);
+    if (!step->family || !step->family->compiler)
+        return build_compile(build, &compilation, status);
+    *status = build_compile_offline(build, step->family->compiler);
+    return NULL;
+}
+
+static cl_program make_unit(struct build *unit, void *step, cl_int *status)
+{
+    struct result *result = unit->results.at[0];
+    struct compile_lock lock = {0};
+    cl_program program = NULL;
+    *status = CL_SUCCESS;
+    if (!find_or_wait(unit, &lock)) {
+        const struct compilation compilation = compilation_of(step, unit);
+        program = compile(step, unit, status);
+        if (program)
+            build_take(unit, &compilation, program);
+        fit_to_architecture(step, unit);
+        build_store(unit, result, NULL);
+    }
+    compile_lock_release(&lock);
+    if (result->outcome == OUTCOME_MISS)
+        remote_queue_push(unit->cache, result->key);
+    return program;
+}
+
+cl_program driver_build(struct step *step)
+{
+    struct buf greetings = {0};
+    cl_int status = CL_SUCCESS;
+    step_context(step);
+    channel_take_output(FILE_STDERR, &greetings);
+    buf_free(&greetings);
+    return compile(step, &step->build, &status);
+}
+
+void driver_take(struct step *step, cl_program program)
+{
+    const struct compilation compilation = driver_compilation(step);
+    if (program && step_is_wanted(step))
+        build_take(&step->build, &compilation, program);
+    program_release(program);
+}
+
+void driver_store(struct step *step)
+{
+    struct build *build = &step->build;
     struct result *result = build->results.at[0];
     struct product *product = &result->product;
     const struct product *first = &step->entry.product;
+    if (step->reply.fault.fault != FAULT_NONE)
+        return;
     fflush(stdout);
     channel_take_output(FILE_STDERR, &product->output);
-    recorded_paths_restore(build);
-    fit_to_architecture(build);
+    recorded_paths_restore(build->plan, result);
+    fit_to_architecture(step, build);
+
     /* Only the first build of a source is cold. The worker may find it in the driver's cache, so
      * the application's time and log are the ones to keep. */
     if (result->outcome == OUTCOME_MISS && first->compile_ns &&
@@ -107,31 +172,20 @@ bool driver_before_store(struct build *build)
         product->compile_ns = first->compile_ns;
         buf_set(&product->log, buf_span(&first->log));
     }
-    return step_is_wanted(step);
+    if (step_is_wanted(step))
+        build_store(build, result, recorded_paths_edit);
 }
 
-bool driver_run(struct step *step)
+bool driver_end(struct step *step)
 {
-    struct build *build = &step->build;
-    struct result *result = build->results.at[0];
+    struct result *result = step->build.results.at[0];
     struct entry_state *entry = &step->entry;
-    if (entry->outcome == OUTCOME_MISS)
-        result_miss(result, entry->cause);
-    result->search =
-        (struct search){.replace = entry->replace, .was_asked_for = step->request.asked_remote};
-    /* A hit needs no context. */
-    if (!build_find(build)) {
-        cl_context context = step_context(step);
-        cl_int status = CL_SUCCESS;
-        channel_take_output(FILE_STDERR, &result->product.output); /* the driver's greetings */
-        program_release(build_run(build, context, &status));
-    }
-
+    compile_lock_release(&step->lock);
     entry->key = result->key;
     entry->outcome = result->outcome;
     entry->cause = result->cause;
     entry->replace = result->search.replace;
-    entry->unfinished = build_is_unfinished(build, result);
+    entry->unfinished = build_is_unfinished(&step->build, result);
     product_free(&entry->product);
     entry->product = result->product;
     result->product = (struct product){0};
@@ -141,7 +195,13 @@ bool driver_run(struct step *step)
 
 bool driver_compile(struct step *step)
 {
-    return driver_plan(step) && driver_run(step);
+    if (!driver_plan(step))
+        return false;
+    if (!driver_find(step)) {
+        driver_take(step, driver_build(step));
+        driver_store(step);
+    }
+    return driver_end(step);
 }
 
 const struct backend backend_driver = {.vendor = "", .compile = driver_compile};

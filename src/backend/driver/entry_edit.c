@@ -4,7 +4,7 @@
 #include "catalog/catalog.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
-#include "flow/describe_kernels.h"
+#include "flow/kernels.h"
 #include "jobs/queue.h"
 #include "os/clock.h"
 #include "store/kernels.h"
@@ -38,7 +38,7 @@ cl_program entry_edit_load(const struct entry_edit *edit, struct span binary, cl
             buf_printf(&options, "%s%s", options.size ? " " : "", option.data);
     cl_device_id id = edit->step->device->id;
     return program_load(step_context(edit->step), &device_target(edit->step->device)->vendor->load,
-                        (struct device_list){&id, 1}, &binary, tool_keep(&options).data, status);
+                        ONE_DEVICE(id), &binary, tool_keep(&options).data, status);
 }
 
 cl_int entry_edit_describe(const struct entry_edit *edit, struct span binary, struct buf *kernels)

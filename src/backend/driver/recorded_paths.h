@@ -11,7 +11,9 @@
 /* The relative path to that folder from the copy of `directory`, which is "" for the root. */
 const char *recorded_way_to_root(struct arena *arena, const char *directory);
 
-/* Call this before a build is stored. It does nothing to one that was made anywhere else. */
-void recorded_paths_restore(struct build *build);
+/* These two take the copies' paths out of a result, and out of the entry that is made of it. They
+ * do nothing to a build that was made anywhere else. */
+void recorded_paths_restore(const struct plan *plan, struct result *result);
+entry_editor recorded_paths_edit;
 
 #endif

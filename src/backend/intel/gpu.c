@@ -105,9 +105,9 @@ static bool link_units(const struct build *build, struct buf *linked, struct buf
 {
     struct ocloc_call call = {0};
     ocloc_add(&call, NAME_LIST("link", "-out", "linked.bc", "-out_format", "LLVM_BC"));
-    for (size_t i = 0; i < build->recipe.input_count; i++)
+    for (size_t i = 0; i < build->input_count; i++)
         ocloc_add_file(&call, tool_printf("unit%zu", i),
-                       buf_span(&build->recipe.inputs[i].unit->results.at[0]->product.binary));
+                       buf_span(&build->inputs[i].unit->results.at[0]->product.binary));
     return finish(&call, "linked.bc", linked, log);
 }
 
@@ -132,11 +132,11 @@ static bool run_compiler(const struct build *build, const char *options, struct 
 {
     struct ocloc_call call = {0};
     begin_compile(&call, build, options);
-    if (build->recipe.stage == STAGE_LINK || build->is_module) {
-        ocloc_add(&call, NAME_LIST(build->is_module ? "-spirv_input" : "-llvm_input"));
+    if (build->plan->recipe.stage == STAGE_LINK || build->plan->is_module) {
+        ocloc_add(&call, NAME_LIST(build->plan->is_module ? "-spirv_input" : "-llvm_input"));
         ocloc_add_file(&call, "module", code);
     } else {
-        add_source(&call, build->recipe.source);
+        add_source(&call, build->plan->recipe.source);
     }
     /* A driver would compile the intermediate code again if the machine code did not suit it. */
     ocloc_add(&call,
@@ -147,8 +147,8 @@ static bool run_compiler(const struct build *build, const char *options, struct 
 static bool make_binary(const struct build *build, const char *options, struct span code,
                         struct product *product)
 {
-    const struct target *target = build->results.at[0]->target;
-    if (!build_makes_executable(build))
+    const struct target *target = build->plan->targets[0];
+    if (!build->plan->is_executable)
         return run_compiler(build, options, code, NULL, &product->binary, &product->log);
     if (!run_compiler(build, options, code, "zebin", &product->binary, &product->log) ||
         !is_complete(product))
@@ -166,17 +166,17 @@ static bool make_binary(const struct build *build, const char *options, struct s
     return true;
 }
 
-static cl_int compile(struct build *build, const struct driver_options *options)
+static cl_int compile(const struct build *build, const struct driver_options *options,
+                      struct product *product)
 {
-    const struct recipe *recipe = &build->recipe;
-    struct product *product = &build->results.at[0]->product;
+    const struct recipe *recipe = &build->plan->recipe;
     struct buf code = {0};
     bool done = true;
     if (recipe->stage == STAGE_LINK)
         done = link_units(build, &code, &product->log);
-    else if (build->is_module)
+    else if (build->plan->is_module)
         done = spirv_write_constants(recipe->source, recipe->constants, &code);
-    if (done && code.size && !build_makes_executable(build))
+    if (done && code.size && !build->plan->is_executable)
         buf_set(&product->binary, buf_span(&code));
     else if (done)
         done = make_binary(build, options->text, buf_span(&code), product);

@@ -56,8 +56,8 @@ static bool adapt(struct build *build, cl_context context, struct error *why)
                 tool_printf(TARGET_LINE "sm_%ld", wanted));
     const struct span binary = buf_span(ptx);
     cl_int status = CL_SUCCESS;
-    program_release(program_load(context, NULL, (struct device_list){&result->device, 1}, &binary,
-                                 NULL, &status));
+    program_release(
+        program_load(context, NULL, ONE_DEVICE(result->device), &binary, NULL, &status));
     return status == CL_SUCCESS ||
            fail(why, FAULT_INVALID,
                 "its PTX has instructions that %s lacks, so build it on such a GPU", target->aim);

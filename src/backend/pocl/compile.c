@@ -7,16 +7,16 @@
 #include "backend/wanted_variants.h"
 #include "base/record.h"
 #include "cli/tool.h"
-#include "flow/compile.h"
-#include "flow/queue.h"
+#include "flow/build.h"
 #include "os/clock.h"
 #include "os/self.h"
+#include "serve/serve.h"
 #include "vendor/pocl/archive.h"
 
 /* Placeholders may only go into a PoCL cache that is this child's own. */
 static bool can_use_placeholders(const struct build *build)
 {
-    return build->results.at[0]->target->compiles_for_cpu && build_makes_executable(build) &&
+    return build->plan->targets[0]->compiles_for_cpu && build->plan->is_executable &&
            private_cache_is_used();
 }
 
@@ -38,10 +38,11 @@ bool pocl_ready_to_take(struct step *step, cl_program program, bool without_gene
 {
     struct build *build = &step->build;
     struct result *result = build->results.at[0];
-    if (result->outcome != OUTCOME_MISS)
+    if (!program || result->outcome != OUTCOME_MISS)
         return false;
-    build_take(build, step_context(step), program, (struct device_list){&result->device, 1}, false);
-    if (!binary_can_be_taken(result) || !can_use_placeholders(build))
+    const struct compilation compilation = driver_compilation(step);
+    build_describe(build, &compilation, program);
+    if (result->outcome != OUTCOME_MISS || !can_use_placeholders(build))
         return false;
 
     struct placeholders generic = {0};
@@ -66,31 +67,22 @@ static void compile_asked_variants(struct step *step, cl_program program)
     buf_free(&wanted);
 }
 
-static bool before_take(struct build *build, cl_program program)
-{
-    struct step *step = build->policy->data;
-    if (pocl_ready_to_take(step, program, leaves_generic_out(step)) && !step->request.bounded)
-        compile_asked_variants(step, program);
-    return step_is_wanted(step);
-}
-
 /* Drops the placeholders from the binary. If its layout is not known, that cannot be done, and a
  * new child must compile the generic code after all. */
-static bool before_store(struct build *build)
+static void drop_placeholders(struct step *step)
 {
-    struct step *step = build->policy->data;
+    const struct build *build = &step->build;
     struct result *result = build->results.at[0];
     struct buf *binary = &result->product.binary;
     if (leaves_generic_out(step) && result->outcome == OUTCOME_MISS && binary->size) {
         struct buf light = {0};
         /* This also fails for a program without kernels, which has nothing to drop. */
-        if (build_vendor(build)->lighten_binary(buf_span(binary), &light))
+        if (build->plan->vendor->lighten_binary(buf_span(binary), &light))
             buf_set(binary, buf_span(&light));
         need_memory(!light.failed && !binary->failed);
         buf_free(&light);
         step->reply.start_over = !pocl_archive_is_known(buf_span(binary));
     }
-    return !step->reply.start_over && driver_before_store(build);
 }
 
 /* The application of a job has just run the front end, so the worker need not. Some of PoCL's
@@ -113,7 +105,15 @@ bool pocl_compile(struct step *step)
         return false;
     pocl_begin_build(step);
     borrow_front_end(step);
-    step->policy.before_take = before_take;
-    step->policy.before_store = before_store;
-    return driver_run(step);
+    if (driver_find(step))
+        return driver_end(step);
+
+    cl_program program = driver_build(step);
+    if (pocl_ready_to_take(step, program, leaves_generic_out(step)) && !step->request.bounded)
+        compile_asked_variants(step, program);
+    driver_take(step, program);
+    drop_placeholders(step);
+    if (!step->reply.start_over)
+        driver_store(step);
+    return driver_end(step);
 }

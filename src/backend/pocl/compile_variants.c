@@ -23,7 +23,7 @@ static bool take_binary(void *data)
     if (!variable_set(VARIANTS_VARIABLE, taking->shapes))
         return false;
     const cl_int status =
-        program_take_binaries(taking->program, (struct device_list){&taking->device, 1}, &binary);
+        program_take_binaries(taking->program, ONE_DEVICE(taking->device), &binary);
     const bool done = status == CL_SUCCESS && binary.size > 0;
     buf_free(&binary);
     return done;

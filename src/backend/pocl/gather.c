@@ -26,7 +26,7 @@ static bool ask_driver(struct step *step, cl_program *probe, struct shape *shape
     if (!*probe) {
         *probe = program_create(context, id, span_of(probe_source), &status);
         if (*probe)
-            status = program_build(*probe, (struct device_list){&id, 1}, NULL);
+            status = program_build(*probe, ONE_DEVICE(id), NULL);
     }
     const size_t global[] = {(size_t)shape->size[0], (size_t)shape->size[1],
                              (size_t)shape->size[2]};

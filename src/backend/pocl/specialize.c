@@ -6,7 +6,7 @@
 #include "backend/pocl/steps.h"
 #include "base/record.h"
 #include "cli/tool.h"
-#include "flow/run.h"
+#include "flow/build.h"
 #include "vendor/pocl/archive.h"
 #include "vendor/pocl/cache.h"
 
@@ -16,9 +16,8 @@ struct specializer {
     bool is_known; /* the layout of the entry's binary */
 };
 
-static bool before_take(struct build *build, cl_program program)
+static bool compile_wanted(const struct specializer *specializer, cl_program program)
 {
-    const struct specializer *specializer = build->policy->data;
     struct step *step = specializer->edit.step;
     struct command_end end = {0};
     if (pocl_ready_to_take(step, program, specializer->is_known))
@@ -26,15 +25,8 @@ static bool before_take(struct build *build, cl_program program)
     /* The pool learns of a crash in the copy as it does of any other. */
     if (end.signal)
         signal_end_process(end.signal);
-    if (end.status)
-        return fail(&step->reply.fault, FAULT_SYSTEM, "the driver could not compile the variants");
-    return step_is_wanted(step);
-}
-
-static bool store_nothing(struct build *build)
-{
-    (void)build;
-    return false;
+    return end.status == 0 ||
+           fail(&step->reply.fault, FAULT_SYSTEM, "the driver could not compile the variants");
 }
 
 /* The entry is unpacked first, which saves PoCL's front end and keeps the variants that it has. A
@@ -47,11 +39,11 @@ static bool compile(struct specializer *specializer)
     specializer->is_known = pocl_archive_is_known(binary);
     pocl_begin_build(step);
     program_release(entry_edit_load(&specializer->edit, binary, &status));
-    step->policy.recompiles = step->policy.never_waits = true;
-    step->policy.before_take = before_take;
-    step->policy.before_store = store_nothing;
-    step->policy.data = specializer;
-    program_release(build_run(&step->build, step_context(step), &status));
+    cl_program program = driver_build(step);
+    if (compile_wanted(specializer, program))
+        driver_take(step, program);
+    else
+        program_release(program);
     const struct result *result = step->build.results.at[0];
     return step->reply.fault.fault == FAULT_NONE && step_is_wanted(step) &&
            (result->outcome == OUTCOME_MISS ||

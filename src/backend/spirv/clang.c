@@ -96,11 +96,11 @@ static bool clang_knows(struct span flag)
 }
 
 /* Most drivers take the double quotes out of a definition, and leave the apostrophes in. */
-static const char *definition_of(const struct option_item *item, const struct build *build)
+static const char *definition_of(const struct option_item *item, const struct plan *plan)
 {
     struct buf text = {0};
     const struct span typed = item->typed;
-    if (build->options.dialect.keeps_value_quotes)
+    if (plan->options.dialect.keeps_value_quotes)
         return span_starts(typed, "\"") ? item->value : arena_copy(&tool.arena, typed);
     for (size_t i = 0; i < typed.size; i++) {
         if (span_starts(span_after(typed, i), "\\\""))
@@ -111,7 +111,7 @@ static const char *definition_of(const struct option_item *item, const struct bu
     return tool_keep(&text).data;
 }
 
-void clang_add_options(name_list *command, const struct build *build,
+void clang_add_options(name_list *command, const struct plan *plan,
                        const struct driver_options *options)
 {
     static const char *const flags[] = {[OPTION_DEFINE] = "-D",
@@ -120,13 +120,13 @@ void clang_add_options(name_list *command, const struct build *build,
                                         [OPTION_INCLUDE] = "-include"};
     if (options && options->headers.path)
         subprocess_add(command, NAME_LIST("-I", options->headers.path));
-    VEC_EACH(item, &build->options.items) {
+    VEC_EACH(item, &plan->options.items) {
         const char *typed = arena_copy(&tool.arena, item->typed);
         if (item->kind == OPTION_FLAG && clang_knows(item->typed))
             TOOL_PUSH(command, typed);
         else if (item->kind != OPTION_SEPARATOR && item->kind != OPTION_FLAG)
             subprocess_add(command, NAME_LIST(flags[item->kind], item->kind == OPTION_DEFINE
-                                                                     ? definition_of(item, build)
+                                                                     ? definition_of(item, plan)
                                                                      : item->value));
     }
 }

@@ -26,7 +26,7 @@ const char *llvm_program(const char *name);
 void clang_add_device(name_list *command, const struct target *target, cl_device_id device);
 
 /* Adds those options of a build that clang knows. `options` may be NULL. */
-void clang_add_options(name_list *command, const struct build *build,
+void clang_add_options(name_list *command, const struct plan *plan,
                        const struct driver_options *options);
 
 /* Gives a command that reads OpenCL C from its input, for a target that has no device. */

@@ -38,10 +38,10 @@ static bool describe(const struct architecture *architecture, struct buf *record
 static bool make_bitcode(const struct build *build, const struct driver_options *options,
                          struct buf *bitcode, struct buf *log)
 {
-    const struct recipe *recipe = &build->recipe;
+    const struct recipe *recipe = &build->plan->recipe;
     const struct clang *clang = clang_find();
     name_list command = {0};
-    if (build->is_module) {
+    if (build->plan->is_module) {
         struct buf module = {0};
         subprocess_add(&command, NAME_LIST(clang->translator, "-r", "-", "-o", "-"));
         const bool done = spirv_write_constants(recipe->source, recipe->constants, &module) &&
@@ -49,17 +49,17 @@ static bool make_bitcode(const struct build *build, const struct driver_options 
         buf_free(&module);
         return done;
     }
-    const char *folder = recipe->input_count ? scratch_new_folder() : NULL;
-    command = clang_command(clang, build->results.at[0]->target);
+    const char *folder = build->input_count ? scratch_new_folder() : NULL;
+    command = clang_command(clang, build->plan->targets[0]);
     subprocess_add(&command, NAME_LIST("-c", "-emit-llvm", "-o", "-"));
     /* The driver optimizes. In C, a plain `inline` must then leave a definition behind. */
-    if (!span_holds_any_case(span_of(build->option_text), "-cl-std=CLC++"))
+    if (!span_holds_any_case(span_of(build->plan->option_text), "-cl-std=CLC++"))
         TOOL_PUSH(&command, "-fgnu89-inline");
     if (recipe->stage != STAGE_LINK)
-        clang_add_options(&command, build, options);
-    for (size_t i = 0; i < recipe->input_count; i++) {
+        clang_add_options(&command, build->plan, options);
+    for (size_t i = 0; i < build->input_count; i++) {
         const char *path = tool_printf("%s/%zu.bc", folder, i);
-        if (!file_overwrite(path, buf_span(&recipe->inputs[i].unit->results.at[0]->product.binary)))
+        if (!file_overwrite(path, buf_span(&build->inputs[i].unit->results.at[0]->product.binary)))
             die(EXIT_ENVIRONMENT, "cannot write %s", path);
         subprocess_add(&command, NAME_LIST("-Xclang", "-mlink-bitcode-file", "-Xclang", path));
     }
@@ -77,15 +77,15 @@ static bool translate(struct span bitcode, struct product *product)
     return subprocess_run(command, bitcode, &product->binary, &product->log);
 }
 
-static cl_int compile(struct build *build, const struct driver_options *options)
+static cl_int compile(const struct build *build, const struct driver_options *options,
+                      struct product *product)
 {
-    const struct recipe *recipe = &build->recipe;
-    struct product *product = &build->results.at[0]->product;
+    const struct recipe *recipe = &build->plan->recipe;
     struct buf bitcode = {0};
     bool done = false;
-    if (!build_makes_executable(build))
+    if (!build->plan->is_executable)
         done = make_bitcode(build, options, &product->binary, &product->log);
-    else if (build->is_module)
+    else if (build->plan->is_module)
         done = spirv_write_constants(recipe->source, recipe->constants, &product->binary);
     else
         done = make_bitcode(build, options, &bitcode, &product->log) &&
@@ -102,7 +102,7 @@ static const char *all_macros(const struct build *build, const char *standard)
     if (list)
         return list;
     struct buf text = {0};
-    name_list command = clang_command(clang_find(), build->results.at[0]->target);
+    name_list command = clang_command(clang_find(), build->plan->targets[0]);
     subprocess_add(&command, NAME_LIST("-E", "-dM", standard));
     const bool done = subprocess_run(command, span_of(""), &text, &text);
     list = tool_keep(&text).data;
@@ -116,7 +116,7 @@ static const char *macro(const struct build *build, struct span name, struct spa
 {
     const char *standard = "-cl-std=CL1.2";
     (void)all_names;
-    VEC_EACH(item, &build->options.items)
+    VEC_EACH(item, &build->plan->options.items)
         if (item->kind == OPTION_FLAG && span_starts(item->typed, "-cl-std="))
             standard = arena_copy(&tool.arena, item->typed);
     /* A device has its features whatever the language's version. */

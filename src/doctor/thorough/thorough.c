@@ -11,12 +11,12 @@
 #include "cli/tool_cache.h"
 #include "doctor/thorough/exercises.h"
 #include "doctor/thorough/findings.h"
-#include "flow/run_notes.h"
 #include "machine/layer_setup.h"
 #include "os/cpu.h"
 #include "os/folder.h"
 #include "os/self.h"
 #include "pool/pool.h"
+#include "serve/account.h"
 #include "worker/worker.h"
 
 enum {

@@ -7,8 +7,8 @@
  *
  * The name is for people, and for guessing what an application builds next. It is never part of a
  * key. */
-#ifndef CLCC_FLOW_APPLICATION_H
-#define CLCC_FLOW_APPLICATION_H
+#ifndef CLCC_STORE_APPLICATION_H
+#define CLCC_STORE_APPLICATION_H
 
 #include <stdint.h>
 

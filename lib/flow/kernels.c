@@ -1,4 +1,4 @@
-#include "flow/describe_kernels.h"
+#include "flow/kernels.h"
 
 #include "base/map.h"
 #include "base/record.h"
@@ -56,9 +56,8 @@ static cl_kernel reloaded_kernel(struct describer *describer, const char *name)
     cl_int status = CL_SUCCESS;
     if (built->may_reload && !describer->reload_tried && built->vendor->binary_has_arguments &&
         built->binary.size)
-        describer->reloaded =
-            program_load(built->context, &built->vendor->load, (struct device_list){&device, 1},
-                         &built->binary, "-cl-kernel-arg-info", &status);
+        describer->reloaded = program_load(built->context, &built->vendor->load, ONE_DEVICE(device),
+                                           &built->binary, "-cl-kernel-arg-info", &status);
     describer->reload_tried = true;
     return describer->reloaded ? opencl.clCreateKernel(describer->reloaded, name, &status) : NULL;
 }

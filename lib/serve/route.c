@@ -1,4 +1,4 @@
-#include "flow/route.h"
+#include "serve/route.h"
 
 #include "jobs/queue.h"
 #include "jobs/tool.h"
@@ -7,7 +7,7 @@
 
 bool route_has_jobs(const struct build *build)
 {
-    return PROCESSES_CAN_START && build->policy->leaves_work && build_makes_executable(build) &&
+    return PROCESSES_CAN_START && build->plan->is_executable &&
            build->cache->no_writing.reason == REASON_NONE &&
            build->uncached.reason == REASON_NONE && !build->cache->cache_only;
 }
@@ -102,7 +102,7 @@ struct route route_choose(const struct build *build, enum worker_record worker)
         has_miss |= (*result)->outcome == OUTCOME_MISS;
     if (has_miss && !cache_can_store(build->cache, &cause))
         return leave_uncached(cause);
-    if (!has_miss || !route_has_jobs(build) || !build_vendor(build)->slow_binary)
+    if (!has_miss || !route_has_jobs(build) || !build->plan->vendor->slow_binary)
         return (struct route){.kind = ROUTE_TAKE_HERE};
 
     const struct drop drop = worst_trouble(build);
@@ -150,5 +150,5 @@ enum job_time route_finishing_time(const struct build *build)
     if (!process_adopts_orphans())
         return has_locks(build) ? JOB_IN_BACKGROUND : JOB_WHEN_ASKED;
     /* Descriptions save no time later, so nobody waits for them. */
-    return build_vendor(build)->makes_kernels_slowly ? JOB_WHEN_ASKED : JOB_DURING_CALL;
+    return build->plan->vendor->makes_kernels_slowly ? JOB_WHEN_ASKED : JOB_DURING_CALL;
 }

@@ -1,4 +1,4 @@
-#include "flow/source.h"
+#include "key/source.h"
 
 #include "base/limits.h"
 #include "key/spirv.h"

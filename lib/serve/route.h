@@ -3,8 +3,8 @@
  * On most drivers the process that has compiled takes the binary. On some, that runs the compiler
  * again, which is slow and can crash. An application then leaves a job to another process, and
  * takes the binary itself only if there is no such process to be had. */
-#ifndef CLCC_FLOW_ROUTE_H
-#define CLCC_FLOW_ROUTE_H
+#ifndef CLCC_SERVE_ROUTE_H
+#define CLCC_SERVE_ROUTE_H
 
 #include "flow/build.h"
 

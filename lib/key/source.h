@@ -1,8 +1,8 @@
 /* Reading source text for the tool and the library. The result is one text in UTF-8 or an 8-bit
  * encoding, without a byte order mark and without NULs at its end. So a program has the same key
  * however it arrives. */
-#ifndef CLCC_FLOW_SOURCE_H
-#define CLCC_FLOW_SOURCE_H
+#ifndef CLCC_KEY_SOURCE_H
+#define CLCC_KEY_SOURCE_H
 
 #include "base/buf.h"
 #include "base/error.h"

@@ -1,8 +1,10 @@
-/* What a command under `clcc run --summary` tells clcc about itself.
+/* Telling what became of a build. One record of each result feeds the cache's journal, the trace,
+ * and the notes of a `clcc run --summary`.
  *
- * The variable below names a folder, which gets a journal of that run alone, and a file of notes.
- * The notes say what a journal cannot, and need no cache. The file is a record (base/record.h) to
- * which each note is appended with one write. A note is a field, and its value is a record:
+ * For such a run, the variable below names a folder. It gets a journal of that run alone, and a
+ * file of notes. The notes say what a journal cannot, and need no cache. The file is a record
+ * (base/record.h) to which each note is appended with one write. A note is a field, and its value
+ * is a record:
  *
  *     compiling   build, name       the driver's compiler has been called
  *     compiled    build             and has returned
@@ -11,9 +13,9 @@
  *     library                       a build has come through the library or the tool, whose
  *                                   binaries are clcc's own
  *
- * Every note also has the field `application`. Without the variable, these functions do nothing. */
-#ifndef CLCC_FLOW_RUN_NOTES_H
-#define CLCC_FLOW_RUN_NOTES_H
+ * Every note also has the field `application`. */
+#ifndef CLCC_SERVE_ACCOUNT_H
+#define CLCC_SERVE_ACCOUNT_H
 
 #include "flow/build.h"
 
@@ -32,11 +34,12 @@ enum {
     RUN_NOTES_FULL = 32 * 1024 * 1024 /* nothing is added to a file of this size */
 };
 
-void run_note_compiling(const struct build *build);
-void run_note_compiled(const struct build *build);
-void run_note_binary(void);
+/* For a build that has ended. */
+void account_build(const struct build *build);
 
-/* For a build that has ended. `lines` are its lines of the journal. */
-void run_note_results(const struct build *build, struct span lines);
+/* `kind` is RUN_NOTE_COMPILING or RUN_NOTE_COMPILED. */
+void account_compiler(const struct build *build, const char *kind);
+
+void account_own_binary(void);
 
 #endif

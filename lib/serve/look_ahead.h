@@ -7,8 +7,8 @@
  *
  * It waits for a program that is being compiled, but all its waits together stay below half of the
  * time that hits have saved it since then. So a look-ahead that is starved cannot slow it down. */
-#ifndef CLCC_FLOW_LOOK_AHEAD_H
-#define CLCC_FLOW_LOOK_AHEAD_H
+#ifndef CLCC_SERVE_LOOK_AHEAD_H
+#define CLCC_SERVE_LOOK_AHEAD_H
 
 #include "flow/build.h"
 

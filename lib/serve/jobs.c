@@ -1,20 +1,152 @@
-#include "flow/queue.h"
+#include "serve/jobs.h"
 
 #include "base/record.h"
-#include "flow/job_file.h"
-#include "flow/look_up.h"
+#include "flow/describe.h"
+#include "flow/link.h"
 #include "jobs/queue.h"
+#include "jobs/tool.h"
 #include "jobs/worker.h"
 #include "os/clock.h"
 #include "os/lock.h"
 #include "os/self.h"
 #include "remote/state.h"
+#include "serve/serve.h"
 #include "store/kernels.h"
+#include "target/identity.h"
 
 enum {
     /* A worker that is killed as it starts is of no use, however short `lock_wait` is. */
     START_SECONDS = 2
 };
+
+/* ---- A job's file ---- */
+
+struct job_file {
+    struct entry_content content;
+    struct arena arena;
+    struct buf meta;
+    struct buf extras;
+    struct buf settings;
+    const char *driver; /* NULL for the target's */
+};
+
+/* Adds the sections that all jobs have, and returns false without memory. */
+static bool complete(struct job_file *job, enum job_kind kind, const struct build *build,
+                     const struct result *result)
+{
+    record_add_number(&job->settings, "kind", kind);
+    record_add_text(&job->settings, "driver",
+                    job->driver ? job->driver : result->target->driver_path);
+    record_add_number(&job->settings, "has-options", build->plan->recipe.options != NULL);
+    record_add_number(&job->settings, "replace", result->search.replace);
+    spawn_write_variables(&job->settings, build->cache);
+    spawn_write_drivers_variables(&job->settings, result->target->vendor, VARIABLES_TO_STORE);
+    job->content.section[SECTION_JOB] = buf_span(&job->settings);
+    job->content.section[SECTION_RECIPE] = buf_span(&job->extras);
+    return !job->arena.failed && !job->meta.failed && !job->extras.failed && !job->settings.failed;
+}
+
+static void add_source(struct job_file *job, const struct build *build)
+{
+    job->content.section[SECTION_SOURCE] = build->plan->recipe.source;
+    recipe_write_extras(&job->extras, &build->plan->recipe);
+}
+
+static void job_file_free(struct job_file *job)
+{
+    arena_free(&job->arena);
+    buf_free(&job->meta);
+    buf_free(&job->extras);
+    buf_free(&job->settings);
+}
+
+static bool describe_miss(struct job_file *job, const struct build *build,
+                          const struct result *result)
+{
+    job->content = describe_entry(build, result, &job->arena);
+    add_source(job, build);
+    return link_write_inputs(&job->extras, build, result) && complete(job, JOB_MISS, build, result);
+}
+
+static bool job_file_store_miss(const struct build *build, const struct result *result)
+{
+    struct job_file job = {0};
+    const bool stored = describe_miss(&job, build, result) &&
+                        cache_put(build->cache, &job.content, ITEM_JOB, PUBLISH_REPLACE, NULL);
+    job_file_free(&job);
+    return stored;
+}
+
+/* Leaves the record of a job that has harmed the process which did it. */
+static void job_file_drop(const struct build *build, const struct result *result, const char *why)
+{
+    struct job_file job = {0};
+    job.content = describe_entry(build, result, &job.arena);
+    job.content.section[SECTION_BINARY] = span_of("");
+    if (!job.arena.failed)
+        jobs_drop(build->cache, &job.content, DROP_HARMFUL, why);
+    job_file_free(&job);
+}
+
+static int put_in_memory(const struct job_file *job)
+{
+    struct buf bytes = {0};
+    const int fd = entry_encode(&job->content, COMPRESS_NOTHING, &bytes, NULL)
+                       ? file_in_memory(buf_span(&bytes))
+                       : -1;
+    buf_free(&bytes);
+    return fd;
+}
+
+static int job_file_in_memory(const struct build *build, const struct result *result)
+{
+    struct job_file job = {0};
+    const int fd = describe_miss(&job, build, result) ? put_in_memory(&job) : -1;
+    job_file_free(&job);
+    return fd;
+}
+
+static int job_file_for_look_ahead(const struct build *build, const struct result *result,
+                                   struct digest key)
+{
+    struct job_file job = {.content = {.key = key}};
+    cl_platform_id platform = NULL;
+    opencl.clGetDeviceInfo(result->device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
+                           NULL);
+    job.driver = platform ? identity_driver_path(&job.arena, platform) : "";
+    if (!(query_device_number(result->device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU))
+        record_add_number(&job.settings, "device-memory",
+                          query_device_number(result->device, CL_DEVICE_GLOBAL_MEM_SIZE));
+    const struct meta meta = describe_meta(build, result, &job.arena);
+    meta_encode(&meta, &job.meta);
+    job.content.section[SECTION_META] = buf_span(&job.meta);
+    job.content.section[SECTION_TARGET] = buf_span(&result->target->fields);
+    const int fd =
+        *job.driver && complete(&job, JOB_NONE, build, result) ? put_in_memory(&job) : -1;
+    job_file_free(&job);
+    return fd;
+}
+
+/* Stores a job that finishes the entry, unless the key has a job already. */
+static bool job_file_store_upgrade(const struct build *build, const struct result *result)
+{
+    struct job_file job = {.content = {.key = result->key}};
+    struct meta meta = describe_meta(build, result, &job.arena);
+    meta.reason = reason_name(REASON_UPGRADE);
+    meta.detail = "the entry is not finished";
+    meta_encode(&meta, &job.meta);
+    job.content.section[SECTION_META] = buf_span(&job.meta);
+    /* The source is needed for variants that the driver's cache turns out not to have. */
+    if (result->target->vendor->variants &&
+        settings_on(&build->cache->settings, SETTING_KEEP_SOURCE))
+        add_source(&job, build);
+    const bool stored = complete(&job, JOB_FINISH, build, result) &&
+                        cache_put(build->cache, &job.content, ITEM_JOB, PUBLISH_IF_ABSENT, NULL);
+    job_file_free(&job);
+    return stored;
+}
+
+/* ---- Leaving jobs, and having them done ---- */
 
 static bool has_job(const struct build *build, const struct result *result)
 {
@@ -31,7 +163,8 @@ static void remove_job(const struct build *build, const struct result *result)
     arena_free(&arena);
 }
 
-uint64_t queue_patience_to_start(const struct build *build)
+/* How long an application waits for the tool to start and detach. */
+static uint64_t patience_to_start(const struct build *build)
 {
     const uint64_t patience_ns = build_patience(build);
     return patience_ns > START_SECONDS * NS_PER_SECOND ? patience_ns
@@ -46,14 +179,14 @@ static bool wake(const struct build *build)
     file_close(fd);
     if (state != LOCK_FREE)
         return state == LOCK_TAKEN;
-    const struct work_order order = {WORK_ALL, .patience_ns = queue_patience_to_start(build)};
-    return worker_start(build->cache, build_vendor(build), order) != PROCESS_FAILED;
+    const struct work_order order = {WORK_ALL, .patience_ns = patience_to_start(build)};
+    return worker_start(build->cache, build->plan->vendor, order) != PROCESS_FAILED;
 }
 
 static enum process_end await(struct build *build, struct work_order order)
 {
     const uint64_t start_ns = clock_ns();
-    const enum process_end end = worker_start(build->cache, build_vendor(build), order);
+    const enum process_end end = worker_start(build->cache, build->plan->vendor, order);
     build->waited_ns += clock_ns() - start_ns;
     return end;
 }
@@ -106,7 +239,7 @@ static bool add_notes(const struct build *build, const struct result *result, st
     return !held;
 }
 
-bool queue_has_job_of_peer(const struct build *build, const struct result *result, bool has_waited)
+bool job_is_of_peer(const struct build *build, const struct result *result, bool has_waited)
 {
     struct buf notes = {0};
     bool found = has_waited;
@@ -118,7 +251,7 @@ bool queue_has_job_of_peer(const struct build *build, const struct result *resul
     return found && jobs_peek(build->cache->dir, result->key).kind == JOB_MISS;
 }
 
-void queue_do_early(struct build *build, const struct result *result, uint64_t patience_ns)
+void job_do_early(struct build *build, const struct result *result, uint64_t patience_ns)
 {
     await(build, (struct work_order){WORK_EARLY, result->key, .patience_ns = patience_ns});
 }
@@ -144,33 +277,21 @@ static bool leave_job(const struct build *build, struct result *result, enum job
 /* Takes the binary from the entry that a child has just made. */
 static bool read_binary(const struct build *build, struct result *result)
 {
-    struct result stored = {.device = result->device, .target = result->target, .key = result->key};
-    const bool found = build_look_again(build, &stored);
+    struct product stored = {0};
+    const bool found = build_read_local(build, result->key, &stored);
     if (found) {
         const struct product before = result->product;
-        result->product.binary = stored.product.binary;
-        result->product.kernels = stored.product.kernels;
-        result->product.finish_ns = stored.product.finish_ns;
-        stored.product.binary = before.binary;
-        stored.product.kernels = before.kernels;
+        result->product.binary = stored.binary;
+        result->product.kernels = stored.kernels;
+        result->product.finish_ns = stored.finish_ns;
+        stored.binary = before.binary;
+        stored.kernels = before.kernels;
     }
-    result_free(&stored);
+    product_free(&stored);
     return found;
 }
 
-bool binary_can_be_taken(struct result *result)
-{
-    const struct target *target = result->target;
-    struct cause cause;
-    if (!target->vendor->can_take_binary ||
-        target->vendor->can_take_binary(buf_span(&result->product.kernels), target->driver_version,
-                                        &cause))
-        return true;
-    result_uncached(result, cause);
-    return false;
-}
-
-bool queue_miss(struct build *build, struct result *result, enum job_time time)
+bool job_for_miss(struct build *build, struct result *result, enum job_time time)
 {
     if (time != JOB_DURING_CALL)
         return leave_job(build, result, time);
@@ -188,12 +309,12 @@ bool queue_miss(struct build *build, struct result *result, enum job_time time)
     return true;
 }
 
-void queue_keep_launches(const struct build *build, const struct result *result)
+void job_inherit_launches(const struct build *build, struct result *result)
 {
     static const char *const lists[] = {"variants", "launches"};
     struct buf launches = {0};
     struct cause unused;
-    struct cursor cursor = {.rest = buf_span(&result->product.kernels)};
+    struct cursor cursor = {.rest = buf_span(&result->refused_kernels)};
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
         for (size_t i = 0; i < COUNT_OF(lists); i++) {
             struct span shapes = record_get(kernel, lists[i]);
@@ -205,13 +326,12 @@ void queue_keep_launches(const struct build *build, const struct result *result)
         cache_can_store(build->cache, &unused))
         add_notes(build, result, buf_span(&launches));
     buf_free(&launches);
+    buf_free(&result->refused_kernels);
 }
 
-void queue_push(const struct build *build, const struct result *result)
+void job_for_push(const struct build *build, const struct result *result)
 {
-    /* A caller that leaves no work behind empties the push queue itself. */
-    if (remote_queue_push(build->cache, result->key) && build->policy->leaves_work &&
-        route_can_detach(build))
+    if (remote_queue_push(build->cache, result->key) && route_can_detach(build))
         wake(build);
 }
 
@@ -240,14 +360,14 @@ static bool launches_are_left(const struct build *build, const struct result *re
                buf_span(&result->product.binary), buf_span(&result->product.kernels), has_room);
 }
 
-void queue_unfinished(struct build *build, const struct result *result)
+void job_for_unfinished(struct build *build, const struct result *result)
 {
     const bool hit = result->outcome == OUTCOME_HIT;
     if (!route_has_jobs(build) || !outcome_is_cached(result->outcome) ||
         (hit && route_finish_mode(build) == FINISH_INLINE))
         return;
     if (!(build_is_unfinished(build, result) ||
-          (hit && queue_wants_launches(build) && launches_are_left(build, result))) ||
+          (hit && serve_wants_launches(build) && launches_are_left(build, result))) ||
         !leave_finishing_job(build, result, span_of("")))
         return;
     const enum job_time time = route_finishing_time(build);
@@ -255,23 +375,33 @@ void queue_unfinished(struct build *build, const struct result *result)
         wake(build);
     else if (time == JOB_DURING_CALL)
         do_during_call(build, result, WORK_QUEUED, -1);
-    queue_push(build, result);
+    job_for_push(build, result);
 }
 
-bool queue_wants_launches(const struct build *build)
+bool serve_wants_launches(const struct build *build)
 {
     VEC_EACH(result, &build->results)
         if (result_is_portable(*result))
             return false;
-    return route_has_jobs(build) && build_vendor(build)->variants &&
+    return route_has_jobs(build) && build->plan->vendor->variants &&
            route_finish_mode(build) != FINISH_INLINE;
 }
 
-void queue_launches(const struct build *build, const struct result *result, struct span launches)
+void serve_launches(const struct build *build, const struct result *result, struct span launches)
 {
     if (launches.size == 0 || !leave_finishing_job(build, result, launches))
         return;
     if (route_can_detach(build))
         wake(build);
-    queue_push(build, result);
+    job_for_push(build, result);
+}
+
+bool job_start_look_ahead(const struct build *build, const struct result *result, struct digest key)
+{
+    const int job = route_can_detach(build) ? job_file_for_look_ahead(build, result, key) : -1;
+    const struct work_order order = {WORK_AHEAD, key, job, patience_to_start(build)};
+    const bool runs =
+        job >= 0 && worker_start(build->cache, result->target->vendor, order) == PROCESS_SUCCEEDED;
+    file_close(job);
+    return runs;
 }

@@ -1,4 +1,4 @@
-#include "flow/application.h"
+#include "store/application.h"
 
 #include <stdatomic.h>
 

@@ -1,17 +1,14 @@
-#include "flow/look_ahead.h"
+#include "serve/look_ahead.h"
 
 #include <stdatomic.h>
 
 #include "flow/describe.h"
-#include "flow/job_file.h"
-#include "flow/look_up.h"
-#include "flow/queue.h"
 #include "jobs/queue.h"
-#include "jobs/worker.h"
 #include "os/clock.h"
 #include "os/cpu.h"
 #include "os/lock.h"
 #include "os/self.h"
+#include "serve/jobs.h"
 #include "store/target_list.h"
 
 enum phase {
@@ -30,8 +27,7 @@ static struct digest followed_target;
 static bool is_allowed(const struct build *build)
 {
     const struct settings *settings = &build->cache->settings;
-    return build->policy->leaves_work && !build->cache->cache_only &&
-           build->cache->no_writing.reason == REASON_NONE &&
+    return !build->cache->cache_only && build->cache->no_writing.reason == REASON_NONE &&
            settings_on(settings, SETTING_LOOK_AHEAD) &&
            settings->value[SETTING_FINISH].number == FINISH_BACKGROUND;
 }
@@ -40,17 +36,6 @@ static bool may_have_recipes(const struct cache *cache, const struct meta *meta)
 {
     return cache->locations.count > 1 ||
            target_list_has_other(cache->dir, meta->application, meta->target);
-}
-
-static bool start(const struct build *build, const struct result *result)
-{
-    const int job =
-        route_can_detach(build) ? job_file_for_look_ahead(build, result, followed_key) : -1;
-    const struct work_order order = {WORK_AHEAD, followed_key, job, queue_patience_to_start(build)};
-    const bool runs =
-        job >= 0 && worker_start(build->cache, result->target->vendor, order) == PROCESS_SUCCEEDED;
-    file_close(job);
-    return runs;
 }
 
 /* The look-ahead deletes its notes when it ends. */
@@ -74,7 +59,8 @@ static bool start_or_join(const struct build *build, const struct result *result
     const int lock = jobs_open_lock(cache->dir);
     const enum lock_state state = lock_peek(lock, jobs_lock_byte(followed_key));
     file_close(lock);
-    return (state == LOCK_TAKEN || (state == LOCK_FREE && start(build, result))) &&
+    return (state == LOCK_TAKEN ||
+            (state == LOCK_FREE && job_start_look_ahead(build, result, followed_key))) &&
            add_note(cache, arena_printf(arena, NOTE_OWNER "%ld\n", process_id()), arena);
 }
 
@@ -91,7 +77,7 @@ static void await_program(struct build *build, struct result *result)
     file_close(lock);
     build->waited_ns += clock_ns() - start_ns;
     atomic_fetch_sub(&affordable_ns, (int64_t)(clock_ns() - start_ns));
-    build_look_again(build, result);
+    build_find_again(build, result);
 }
 
 static void follow(struct build *build, struct result *result, struct arena *arena)

@@ -1,6 +1,6 @@
 /* Asking the driver about a program's kernels. store/kernels.h reads the record that results. */
-#ifndef CLCC_FLOW_DESCRIBE_KERNELS_H
-#define CLCC_FLOW_DESCRIBE_KERNELS_H
+#ifndef CLCC_FLOW_KERNELS_H
+#define CLCC_FLOW_KERNELS_H
 
 #include "vendor/vendor.h"
 
