@@ -59,8 +59,6 @@ libcommands_la_SOURCES = \
 	src/backend/nvidia/nvidia.c \
 	src/backend/objdump.c \
 	src/backend/objdump.h \
-	src/backend/pipeline.c \
-	src/backend/pipeline.h \
 	src/backend/pocl/add_variants.c \
 	src/backend/pocl/add_variants.h \
 	src/backend/pocl/compile.c \
@@ -266,6 +264,10 @@ libcommands_la_SOURCES = \
 	src/remote/push_queue.c \
 	src/remote/push_queue.h \
 	src/remote/remote.h \
+	src/runner/report.c \
+	src/runner/report.h \
+	src/runner/runner.c \
+	src/runner/runner.h \
 	src/share/readable.c \
 	src/share/readable.h \
 	src/share/share.c \

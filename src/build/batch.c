@@ -2,15 +2,14 @@
 
 #include <stdlib.h>
 
-#include "backend/pipeline.h"
 #include "backend/registry.h"
 #include "backend/wanted_variants.h"
 #include "base/words.h"
-#include "cli/progress.h"
 #include "cli/tool_cache.h"
 #include "flow/build.h"
 #include "remote/push_queue.h"
 #include "remote/state.h"
+#include "runner/runner.h"
 #include "serve/account.h"
 
 struct input {
@@ -25,18 +24,20 @@ struct file_target {
     struct input *input;
     struct build *build;
     struct result *result;
-    struct pipeline pipeline;
+    struct task task;
 };
 
 struct batch {
     const struct batch_options *options;
-    struct pool pool;
+    struct runner runner;
+    char *const *paths;
+    size_t path_count;
+    bool has_linked;
     struct header_table headers;
     input_list to_fetch; /* they have missed here, and the remote is asked for all at once */
     struct map started;  /* the keys that have gone to a child */
     input_list deferred; /* they have one of those keys, so they will probably hit later */
     VEC(struct file_target *) to_start;
-    size_t done;
     bool *has_failure; /* for each request */
 };
 
@@ -53,7 +54,6 @@ static void settle(struct batch *batch, struct input *input)
 {
     if (--input->pending > 0)
         return;
-    tool_erase_progress();
     VEC_EACH(build, &input->file.builds) {
         account_build(*build);
         VEC_EACH(result, &(*build)->results)
@@ -62,7 +62,7 @@ static void settle(struct batch *batch, struct input *input)
     }
     batch->options->finished(&input->file, NULL, batch->options->data);
     planned_file_free(&input->file);
-    batch->done++;
+    batch->runner.done++;
 }
 
 bool build_is_hopeless(const struct build *build)
@@ -70,43 +70,44 @@ bool build_is_hopeless(const struct build *build)
     return build->uncached.reason == REASON_LIMIT || build->plan->scan.endless;
 }
 
-/* Readies the pipeline for an entry that was found. It returns false if there is nothing to do. */
+/* Readies the task for an entry that was found. It returns false if there is nothing to do. */
 static bool plan_upgrade(const struct batch_options *options, struct file_target *item)
 {
     struct result *result = item->result;
-    struct pipeline *pipeline = &item->pipeline;
-    struct entry_state *entry = &pipeline->entry;
+    struct task *task = &item->task;
+    struct entry_state *entry = &task->entry;
     struct cause cause;
     entry->replace = true;
     if (options->force) {
         entry->product.compile_ns = 0;
         entry->cause = cause_of(REASON_FORCED, "--force was given");
         wanted_add_present(&entry->wanted, buf_span(&entry->product.kernels));
-        pipeline->request.recompiles = pipeline->compile = true;
+        task->request.recompiles = task->compile = true;
         return true;
     }
     entry->cause = cause_of(REASON_UPGRADE, "the entry %s",
                             entry->unfinished ? "was not finished" : "lacked a local size");
-    if (!pipeline_has_work(pipeline))
+    if (!task_has_work(task))
         return false;
     if (cache_can_store(item->build->cache, &cause))
         return true;
     /* In a cache that cannot be written, the hit stands unless the user asked for what it lacks. */
-    if (pipeline->backend->specialize &&
+    if (task->backend->specialize &&
         !words_cover(buf_span(&entry->product.local_sizes), span_of(options->local_sizes)))
         result_uncached(result, cause);
     return false;
 }
 
-/* After the look-up. The pipeline has the result's product until drop_pipeline gives it back. */
-static bool plan_pipeline(const struct batch *batch, struct file_target *item)
+/* After the look-up. The task has the result's product until drop_task gives it back. */
+static bool plan_task(const struct batch *batch, struct file_target *item)
 {
     const struct build *build = item->build;
     struct result *result = item->result;
     const bool found = result->outcome == OUTCOME_HIT;
     const bool unfinished = build_is_unfinished(build, result);
     product_free_code(&result->product);
-    item->pipeline = (struct pipeline){
+    item->task = (struct task){
+        .name = item->input->file.path,
         .backend = backend_for(build->plan->is_executable ? build->plan->vendor->name : ""),
         .request = {.device = device_of(batch, result)->label,
                     .target = tool_printf("%s", digest_hex(result->target->digest).text),
@@ -125,11 +126,11 @@ static bool plan_pipeline(const struct batch *batch, struct file_target *item)
     return !build_is_hopeless(build) && (!found || plan_upgrade(batch->options, item));
 }
 
-static void drop_pipeline(struct file_target *item)
+static void drop_task(struct file_target *item)
 {
-    item->result->product = item->pipeline.entry.product;
-    item->pipeline.entry.product = (struct product){0};
-    pipeline_free(&item->pipeline);
+    item->result->product = item->task.entry.product;
+    item->task.entry.product = (struct product){0};
+    task_free(&item->task);
 }
 
 /* Looks the file up. Returns the list in which it must wait, or NULL if it can be built now. */
@@ -161,13 +162,13 @@ static void begin(struct batch *batch, struct input *input, bool may_defer)
         VEC_EACH(result, &(*build)->results) {
             struct file_target *item = tool_alloc(sizeof *item);
             *item = (struct file_target){input, *build, .result = *result};
-            if (!plan_pipeline(batch, item)) {
-                drop_pipeline(item);
+            if (!plan_task(batch, item)) {
+                drop_task(item);
                 continue;
             }
             input->pending++;
             need_memory(map_put(&batch->started, &tool.arena, digest_span(&(*result)->key), item));
-            recipe_write(&item->pipeline.request.recipe, &(*build)->plan->recipe);
+            recipe_write(&item->task.request.recipe, &(*build)->plan->recipe);
             TOOL_PUSH(&batch->to_start, item);
         }
     }
@@ -201,33 +202,33 @@ static void add_input(struct batch *batch, const struct request *request, char *
         batch->has_failure[request->variant_index] = true;
         options->finished(&input->file, &error, options->data);
         planned_file_free(&input->file);
-        batch->done++;
+        batch->runner.done++;
         return;
     }
     begin(batch, input, true);
 }
 
-static void end(struct batch *batch, struct file_target *item)
+static void take_back(struct task *task, void *batch)
 {
+    struct file_target *item = task->owner;
     struct result *result = item->result;
-    struct pipeline *pipeline = &item->pipeline;
-    const bool was_compiling = pipeline->request.kind == STEP_COMPILE;
-    result_adopt(result, pipeline->entry.key, pipeline->entry.outcome, pipeline->entry.cause);
-    if (was_compiling && pipeline->reply.fault.fault != FAULT_NONE)
-        die(EXIT_ENVIRONMENT, "%s", pipeline->reply.fault.text);
-    if (!was_compiling && pipeline_failure(pipeline))
+    const bool was_compiling = task->request.kind == STEP_COMPILE;
+    result_adopt(result, task->entry.key, task->entry.outcome, task->entry.cause);
+    if (was_compiling && task->reply.fault.fault != FAULT_NONE)
+        die(EXIT_ENVIRONMENT, "%s", task->reply.fault.text);
+    if (!was_compiling && task->trouble)
         complain("warning: %s on %s: the entry is not finished: %s",
                  planned_file_label(&item->input->file), result->target->device_name,
-                 pipeline_failure(pipeline));
+                 task->trouble);
     /* A child cannot record its own death. */
-    const bool has_died = was_compiling && pipeline->accident.reason != REASON_NONE;
+    const bool has_died = was_compiling && task->accident.reason != REASON_NONE;
     if (has_died) {
-        pipeline->entry.product.compile_ns = pipeline->elapsed_ns;
-        buf_free(&pipeline->entry.product.log);
-        buf_set(&pipeline->entry.product.output, buf_span(&pipeline->pool_step.message));
-        result_failed(result, CL_SUCCESS, pipeline->accident);
+        task->entry.product.compile_ns = task->elapsed_ns;
+        buf_free(&task->entry.product.log);
+        buf_set(&task->entry.product.output, buf_span(&task->pool_step.message));
+        result_failed(result, CL_SUCCESS, task->accident);
     }
-    drop_pipeline(item);
+    drop_task(item);
     if (has_died)
         build_store(item->build, result, NULL);
     if (result->outcome == OUTCOME_MISS)
@@ -242,57 +243,58 @@ static int largest_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-static void drain(struct batch *batch, size_t total)
+/* The links come last, and only those whose files have all compiled. */
+static void add_links(struct batch *batch)
 {
-    fetch_and_begin(batch);
-    /* Several children end together if the largest sources go first. */
-    if (batch->pool.size > 1 && batch->to_start.count)
-        qsort(batch->to_start.at, batch->to_start.count, sizeof(struct file_target *),
-              largest_first);
-    VEC_EACH(item, &batch->to_start)
-        pipeline_start(&batch->pool, &(*item)->pipeline);
-    batch->to_start.count = 0;
-    for (;;) {
-        const struct pool_step *running = pool_dispatch(&batch->pool);
-        if (running) {
-            const struct file_target *item = ((const struct pipeline *)running->owner)->owner;
-            progress_show(batch->done, total, item->input->file.path);
-        }
-        struct pool_step *step = pool_wait(&batch->pool);
-        if (!step)
-            return;
-        const struct pipeline *pipeline = pipeline_continue(&batch->pool, step);
-        if (pipeline)
-            end(batch, pipeline->owner);
+    batch->has_linked = true;
+    VEC_EACH(request, &batch->options->requests) {
+        if (!request->link || batch->has_failure[request->variant_index])
+            continue;
+        add_input(batch, request, batch->paths, batch->path_count, true);
+        batch->runner.total++;
     }
 }
 
-static void drain_with_deferred(struct batch *batch, size_t total)
+/* Begins the next round once the last has ended. */
+static bool feed(void *data)
 {
-    drain(batch, total);
-    VEC_EACH(input, &batch->deferred)
-        begin(batch, *input, false);
-    batch->deferred.count = 0;
-    drain(batch, total);
+    struct batch *batch = data;
+    while (batch->runner.running == 0) {
+        if (batch->to_fetch.count) {
+            fetch_and_begin(batch);
+        } else if (batch->to_start.count) {
+            /* Several children end together if the largest sources go first. */
+            if (batch->runner.pool.size > 1)
+                qsort(batch->to_start.at, batch->to_start.count, sizeof(struct file_target *),
+                      largest_first);
+            VEC_EACH(item, &batch->to_start)
+                runner_start(&batch->runner, &(*item)->task);
+            batch->to_start.count = 0;
+        } else if (batch->deferred.count) {
+            VEC_EACH(input, &batch->deferred)
+                begin(batch, *input, false);
+            batch->deferred.count = 0;
+        } else if (!batch->has_linked) {
+            add_links(batch);
+        } else {
+            break;
+        }
+    }
+    return false;
 }
 
 void batch_run(const struct batch_options *options, char *const *paths, size_t count)
 {
-    struct batch batch = {.options = options,
-                          .pool = {.size = options->jobs, .timeout_ns = options->timeout_ns}};
-    size_t total = count * options->requests.count;
+    struct batch batch = {options,
+                          {{.size = options->jobs, .timeout_ns = options->timeout_ns},
+                           .total = count * options->requests.count},
+                          paths,
+                          .path_count = count};
     batch.has_failure = tool_alloc(options->requests.count * sizeof *batch.has_failure);
     for (size_t i = 0; i < count; i++)
         VEC_EACH(request, &options->requests)
             add_input(&batch, request, &paths[i], 1, false);
-    drain_with_deferred(&batch, total);
-    VEC_EACH(request, &options->requests) {
-        if (!request->link || batch.has_failure[request->variant_index])
-            continue;
-        add_input(&batch, request, paths, count, true);
-        total++;
-    }
-    drain_with_deferred(&batch, total);
+    runner_run(&batch.runner, &(struct task_source){feed, .take_back = take_back}, &batch);
     push_queue_run();
     header_table_free(&batch.headers);
 }

@@ -1,5 +1,5 @@
-/* Building many files for many devices. This process plans them and looks them up, and the children
- * of its pool run the flow for what is missing. */
+/* Files as a source of tasks. This process plans them and looks them up, and each entry that is
+ * missing or unfinished becomes a task. */
 #ifndef CLCC_BUILD_BATCH_H
 #define CLCC_BUILD_BATCH_H
 

@@ -6,37 +6,19 @@
 #include "diagnostics/render.h"
 #include "os/clock.h"
 
-static const char *const words[OUTCOME_COUNT] = {"cached", "compiled", "uncached", "failed"};
-
 struct build_report build_report_begin(struct build_command *command, uint64_t start_ns)
 {
-    return (struct build_report){command, start_ns, .results = tool.json ? json_array() : NULL,
-                                 .diagnostics = tool.json ? json_array() : NULL};
+    return (struct build_report){
+        command, start_ns,
+        .reporter = {columns_of_files, label_width(command->batch.devices),
+                     .quiet = command->quiet || command->output.source_only},
+        .diagnostics = tool.json ? json_array() : NULL};
 }
 
 void build_report_worsen(struct build_report *report, enum exit_status status)
 {
     if (status > report->status)
         report->status = status;
-}
-
-static void add_json(struct build_report *report, const struct planned_file *file, enum stage stage,
-                     const struct result *result)
-{
-    json_t *object = append_object(report->results);
-    put_text(object, "file", file->path);
-    put_text(object, "variant", file->request->variant ? file->request->variant : "");
-    put_text(object, "step", stage_name(stage));
-    put_text(object, "outcome", outcome_name(result->outcome));
-    put_text(object, "reason", reason_name(result->cause.reason));
-    put_text(object, "detail", result->cause.text);
-    put_text(object, "key", digest_hex(result->entry_key).text);
-    put_text(object, "device", result->target->device_name);
-    put(object, "device_ids",
-        json_list(target_labels(report->command->batch.devices, result->target), ','));
-    put_seconds(object, "compile_seconds", result->product.compile_ns);
-    put(object, "local_sizes", json_list(buf_text(&result->product.local_sizes), ' '));
-    put(object, "log", json_span(buf_span(&result->product.log)));
 }
 
 /* Says what went wrong, if anything did. */
@@ -71,20 +53,27 @@ static void judge(struct build_report *report, const char *path, const struct re
 static void report_result(struct build_report *report, const struct planned_file *file,
                           enum stage stage, const struct result *result)
 {
-    const char *path = planned_file_label(file);
-    report->counts[result->outcome]++;
-    judge(report, path, result);
-    if (tool.json)
-        add_json(report, file, stage, result);
-    else if (!report->command->quiet)
-        printf("%-8s  %s  %-*s  %8s  %s\n",
-               result->cause.reason == REASON_REMOTE ? "fetched" : words[result->outcome],
-               format_key(result->entry_key), label_width(report->command->batch.devices),
-               target_labels(report->command->batch.devices, result->target),
-               result->outcome == OUTCOME_HIT
-                   ? ""
-                   : format_duration(result->product.compile_ns + result->product.finish_ns),
-               escaped(path));
+    static const enum task_outcome outcomes[] = {[OUTCOME_HIT] = TASK_CACHED,
+                                                 [OUTCOME_MISS] = TASK_COMPILED,
+                                                 [OUTCOME_UNCACHED] = TASK_UNCACHED,
+                                                 [OUTCOME_FAILED] = TASK_FAILED};
+    const struct product *product = &result->product;
+    const struct report_row row = {
+        outcomes[result->outcome],
+        result->entry_key,
+        planned_file_label(file),
+        file->path,
+        file->request->variant ? file->request->variant : "",
+        .step = stage_name(stage),
+        .device = result->target->device_name,
+        .device_ids = target_labels(report->command->batch.devices, result->target),
+        .reason = reason_name(result->cause.reason),
+        .detail = result->cause.text,
+        .product = product,
+        .elapsed_ns =
+            result->outcome == OUTCOME_HIT ? 0 : product->compile_ns + product->finish_ns};
+    judge(report, row.name, result);
+    report_row(&report->reporter, &row);
 }
 
 void build_report_unreadable(struct build_report *report, const char *path,
@@ -92,14 +81,9 @@ void build_report_unreadable(struct build_report *report, const char *path,
 {
     complain("%s", error->text);
     build_report_worsen(report, EXIT_FAILED);
-    report->counts[OUTCOME_FAILED]++;
-    if (!tool.json)
-        return;
-    json_t *object = append_object(report->results);
-    put_text(object, "file", path);
-    put_text(object, "outcome", outcome_name(OUTCOME_FAILED));
-    put_text(object, "reason", "unreadable");
-    put_text(object, "detail", error->text);
+    report_row(&report->reporter,
+               &(struct report_row){TASK_FAILED, .file = path, .reason = "unreadable",
+                                    .detail = error->text});
 }
 
 void build_report_diagnostics(struct build_report *report, struct collection *collection)
@@ -206,18 +190,8 @@ enum exit_status build_report_end(struct build_report *report)
         write_plain_files(report, document);
     if (command->output.output.path && report->status == EXIT_DONE)
         build_output_write(&command->output, document, command->quiet);
-    const uint64_t elapsed_ns = clock_ns() - report->start_ns;
-    if (document) {
-        put(document, "results", report->results);
+    if (document)
         put(document, "diagnostics", report->diagnostics);
-        json_t *totals = put_object(document, "totals");
-        for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-            put_number(totals, outcome_name(outcome), report->counts[outcome]);
-        put_seconds(document, "seconds", elapsed_ns);
-        print_json(document);
-    } else if (!command->quiet && !command->output.source_only) {
-        printf("%s in %s\n", format_counts(report->counts, words, OUTCOME_COUNT),
-               format_duration(elapsed_ns));
-    }
+    report_end(&report->reporter, document, report->start_ns);
     return report->status;
 }

@@ -5,17 +5,17 @@
 #include "commands/build_options.h"
 #include "diagnostics/collect.h"
 #include "inspect/resources.h"
+#include "runner/report.h"
 
 struct build_report {
     struct build_command *command;
     uint64_t start_ns;
     enum exit_status status;
-    uint64_t counts[OUTCOME_COUNT];
+    struct reporter reporter;
     bool blamed_remote;
     bool lacks_output; /* a device could not give the form that was asked for */
     struct repeats repeats;
     resource_table resources;
-    json_t *results;
     json_t *diagnostics;
 };
 

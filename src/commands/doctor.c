@@ -54,13 +54,13 @@ static enum exit_status run(int argc, char **argv)
     if (needs_thorough)
         die_usage("-d and --timeout go with --thorough");
     expect_operands(argc, argv, 0, 0, "");
-    report_begin();
+    checkup_begin();
     check_cache();
     check_remote();
     check_drivers();
     check_switch();
     check_devices();
-    return report_end() ? EXIT_DONE : EXIT_FAILED;
+    return checkup_end() ? EXIT_DONE : EXIT_FAILED;
 }
 
 const struct command command_doctor = {

@@ -43,11 +43,11 @@ static _Noreturn void become(char **command)
     _Exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-static void report_job(const struct work_report *work, void *data)
+static void report_job(const struct report_row *row, void *data)
 {
     (void)data;
-    if (work->outcome == WORK_DROPPED)
-        complain("warning: the job %s was dropped: %s", format_key(work->key), work->detail);
+    if (row->outcome == TASK_DROPPED)
+        complain("warning: the job %s was dropped: %s", format_key(row->key), row->detail);
 }
 
 /* Trouble with the cache does not change the command's status. */

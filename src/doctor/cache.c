@@ -12,10 +12,10 @@
 static void check_settings(const struct settings *settings)
 {
     VEC_EACH(problem, &settings->problems)
-        report_check(VERDICT_FAILED, "settings", *problem,
-                     "correct it; 'clcc config' lists the settings");
+        checkup_check(VERDICT_FAILED, "settings", *problem,
+                      "correct it; 'clcc config' lists the settings");
     if (settings->problems.count == 0)
-        report_check(VERDICT_OK, "settings", "all are understood", NULL);
+        checkup_check(VERDICT_OK, "settings", "all are understood", NULL);
 }
 
 /* A real write: permissions are not all that can stand in the way. */
@@ -34,16 +34,16 @@ static void check_folder(const struct cache *cache)
     const enum reason reason = cache->no_writing.reason;
     struct error error;
     if (reason == REASON_DISABLED || reason == REASON_READ_ONLY)
-        report_check(VERDICT_WARNING, "cache", cache->no_writing.text,
-                     "unset it, unless that is meant");
+        checkup_check(VERDICT_WARNING, "cache", cache->no_writing.text,
+                      "unset it, unless that is meant");
     else if (!cache->dir)
-        report_check(VERDICT_FAILED, "cache", cache->no_dir,
-                     "set CLCC_DIR to a folder of your own");
+        checkup_check(VERDICT_FAILED, "cache", cache->no_dir,
+                      "set CLCC_DIR to a folder of your own");
     else if (!try_storing(cache->dir, &error))
-        report_check(VERDICT_FAILED, "cache", error.text,
-                     "make it writable, or set CLCC_DIR to a folder that is");
+        checkup_check(VERDICT_FAILED, "cache", error.text,
+                      "make it writable, or set CLCC_DIR to a folder that is");
     else
-        report_check(
+        checkup_check(
             VERDICT_OK, "cache",
             tool_printf("%s can be written to, %s", cache->dir,
                         limit ? tool_printf("up to %s", format_size(limit)) : "without a limit"),
@@ -54,15 +54,15 @@ static void check_location(const struct location *location)
 {
     struct error error;
     if (location_is_pack(location) && !pack_visit(location->path, NULL, NULL, &error))
-        report_check(VERDICT_FAILED, "cache", error.text,
-                     "replace the pack, or take it off CLCC_PATH");
+        checkup_check(VERDICT_FAILED, "cache", error.text,
+                      "replace the pack, or take it off CLCC_PATH");
     else if (location_is_pack(location) ||
              file_allows(path_join(&tool.arena, location->path, span_of(STORE_FOLDER)),
                          MAY_READ | MAY_RUN))
-        report_check(VERDICT_OK, "cache",
-                     tool_printf("%s, on CLCC_PATH, can be read", location->path), NULL);
+        checkup_check(VERDICT_OK, "cache",
+                      tool_printf("%s, on CLCC_PATH, can be read", location->path), NULL);
     else
-        report_check(
+        checkup_check(
             VERDICT_WARNING, "cache",
             tool_printf("%s, on CLCC_PATH, is no readable cache: %s", location->path,
                         strerror(errno)),
@@ -75,9 +75,9 @@ static void check_worker(const struct cache *cache)
     struct cache as_an_application = *cache;
     as_an_application.own_tool = NULL;
     if (*named->text && !spawn_find_tool(&tool.arena, &as_an_application))
-        report_check(VERDICT_WARNING, "worker",
-                     tool_printf("%s, from %s, is not a program", named->text, named->origin),
-                     "unset it; until then, applications wait for slow binaries themselves");
+        checkup_check(VERDICT_WARNING, "worker",
+                      tool_printf("%s, from %s, is not a program", named->text, named->origin),
+                      "unset it; until then, applications wait for slow binaries themselves");
 }
 
 void check_cache(void)

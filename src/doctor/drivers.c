@@ -21,25 +21,25 @@ static void check_loader(void)
     const enum way_in way = loader_way_in(path);
     const char *other = way == WAY_NONE ? find_loader_with_layers(&error) : NULL;
     if (way == WAY_AS_LAYER)
-        report_check(VERDICT_OK, "loader", tool_printf("%s supports layers", path), NULL);
+        checkup_check(VERDICT_OK, "loader", tool_printf("%s supports layers", path), NULL);
     else if (way == WAY_AS_DRIVER)
-        report_check(VERDICT_OK, "loader",
-                     tool_printf("%s has no layers, and loads clcc's as a driver", path), NULL);
+        checkup_check(VERDICT_OK, "loader",
+                      tool_printf("%s has no layers, and loads clcc's as a driver", path), NULL);
     else if (other)
-        report_check(VERDICT_OK, "loader",
-                     tool_printf("%s does not support layers; 'clcc run' will use %s", path, other),
-                     NULL);
+        checkup_check(
+            VERDICT_OK, "loader",
+            tool_printf("%s does not support layers; 'clcc run' will use %s", path, other), NULL);
     else
-        report_check(VERDICT_WARNING, "loader",
-                     tool_printf("%s does not support layers, so 'clcc run' caches nothing", path),
-                     error.text);
+        checkup_check(VERDICT_WARNING, "loader",
+                      tool_printf("%s does not support layers, so 'clcc run' caches nothing", path),
+                      error.text);
 
     const char *layer = find_layer();
     if (layer && library_open(layer, BIND_NOW, &error))
-        report_check(VERDICT_OK, "layer", tool_printf("%s loads", layer), NULL);
+        checkup_check(VERDICT_OK, "layer", tool_printf("%s loads", layer), NULL);
     else
-        report_check(VERDICT_FAILED, "layer", layer ? error.text : "libclcc-layer.so was not found",
-                     "reinstall clcc");
+        checkup_check(VERDICT_FAILED, "layer",
+                      layer ? error.text : "libclcc-layer.so was not found", "reinstall clcc");
 }
 
 /* Loaders pass over a driver that does not load, and say nothing. */
@@ -51,13 +51,13 @@ static void check_icd_file(const char *path)
     const char *library = arena_copy(&tool.arena, span_trim(buf_span(&content)));
     buf_free(&content);
     if (!readable || !*library)
-        report_check(VERDICT_FAILED, "driver",
-                     readable ? tool_printf("%s is empty", path) : error.text,
-                     "reinstall that driver, or delete the file");
+        checkup_check(VERDICT_FAILED, "driver",
+                      readable ? tool_printf("%s is empty", path) : error.text,
+                      "reinstall that driver, or delete the file");
     else if (!library_open(library, BIND_WHEN_USED, &error))
-        report_check(VERDICT_FAILED, "driver",
-                     tool_printf("%s names a library that does not load: %s", path, error.text),
-                     "reinstall that driver, or delete the file");
+        checkup_check(VERDICT_FAILED, "driver",
+                      tool_printf("%s names a library that does not load: %s", path, error.text),
+                      "reinstall that driver, or delete the file");
 }
 
 /* An image may list drivers for hardware that this machine lacks. */
@@ -67,7 +67,7 @@ static void check_listed_drivers(void)
     struct error error;
     for (struct span item; span_split(&list, ':', &item);)
         if (item.size && !library_open(arena_copy(&tool.arena, item), BIND_WHEN_USED, &error))
-            report_check(
+            checkup_check(
                 VERDICT_WARNING, "driver",
                 tool_printf(DRIVERS_VARIABLE " names a library that does not load: %s", error.text),
                 "install that driver, or take it out of the variable");
@@ -103,10 +103,10 @@ static void check_icd_files(void)
         }
     }
     if (all_platforms()->count == 0)
-        report_check(VERDICT_FAILED, "driver",
-                     found ? "no driver offers a platform"
-                           : tool_printf("no ICD is installed: %s has no .icd file", folder),
-                     cure_for_no_platform(chosen, found > 0));
+        checkup_check(VERDICT_FAILED, "driver",
+                      found ? "no driver offers a platform"
+                            : tool_printf("no ICD is installed: %s has no .icd file", folder),
+                      cure_for_no_platform(chosen, found > 0));
 }
 
 static struct diagnosis diagnose(const struct platform *platform)
@@ -125,16 +125,16 @@ static struct diagnosis diagnose(const struct platform *platform)
 static void check_platform(const struct platform *platform, bool others_have_devices)
 {
     if (platform->devices.count) {
-        report_check(VERDICT_OK, "driver",
-                     tool_printf("%s has %s", platform->name,
-                                 plural(platform->devices.count, "device", "devices")),
-                     NULL);
+        checkup_check(VERDICT_OK, "driver",
+                      tool_printf("%s has %s", platform->name,
+                                  plural(platform->devices.count, "device", "devices")),
+                      NULL);
         return;
     }
     const struct diagnosis diagnosis = diagnose(platform);
-    report_check(others_have_devices && !diagnosis.is_fatal ? VERDICT_WARNING : VERDICT_FAILED,
-                 "driver", tool_printf("%s has no device%s", platform->name, diagnosis.finding),
-                 diagnosis.cure);
+    checkup_check(others_have_devices && !diagnosis.is_fatal ? VERDICT_WARNING : VERDICT_FAILED,
+                  "driver", tool_printf("%s has no device%s", platform->name, diagnosis.finding),
+                  diagnosis.cure);
 }
 
 void check_drivers(void)

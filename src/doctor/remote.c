@@ -8,7 +8,7 @@
 
 static void warn(const char *finding, const char *cure)
 {
-    report_check(VERDICT_WARNING, "remote", finding, cure);
+    checkup_check(VERDICT_WARNING, "remote", finding, cure);
 }
 
 static void report(const struct remote_report *report, void *data)
@@ -19,20 +19,20 @@ static void report(const struct remote_report *report, void *data)
     const bool needs_signatures =
         *settings->value[SETTING_TRUSTED_KEYS].text || *settings->value[SETTING_SIGNING_KEY].text;
     if (report->outcome == REMOTE_ABSENT)
-        report_check(
+        checkup_check(
             VERDICT_OK, "remote",
             tool_printf("%s answers in %s; its entries %s", shown,
                         format_duration(clock_ns() - *start_ns),
                         needs_signatures ? "must be signed" : "are trusted without a signature"),
             NULL);
     else if (report->outcome == REMOTE_FAILED)
-        report_check(VERDICT_FAILED, "remote", report->detail,
-                     "correct the server or the settings ('clcc config'); until then, misses are "
-                     "compiled here");
+        checkup_check(VERDICT_FAILED, "remote", report->detail,
+                      "correct the server or the settings ('clcc config'); until then, misses are "
+                      "compiled here");
     else
-        report_check(VERDICT_FAILED, "remote",
-                     tool_printf("%s has content for a key that no build has", shown),
-                     "see that it answers 404 for a missing file, and not with a page of its own");
+        checkup_check(VERDICT_FAILED, "remote",
+                      tool_printf("%s has content for a key that no build has", shown),
+                      "see that it answers 404 for a missing file, and not with a page of its own");
 }
 
 void check_remote(void)

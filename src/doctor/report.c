@@ -11,7 +11,7 @@ static const char *const verdict_names[] = {"ok", "warning", "failed"};
 static json_t *document, *checks; /* with --json */
 static size_t counts[COUNT_OF(verdict_names)];
 
-void report_check(enum verdict verdict, const char *subject, const char *finding, const char *cure)
+void checkup_check(enum verdict verdict, const char *subject, const char *finding, const char *cure)
 {
     counts[verdict]++;
     if (checks) {
@@ -28,13 +28,13 @@ void report_check(enum verdict verdict, const char *subject, const char *finding
     fflush(stdout); /* the next check may be slow */
 }
 
-void report_begin(void)
+void checkup_begin(void)
 {
     document = tool.json ? json_object() : NULL;
     checks = document ? put_array(document, "checks") : NULL;
 }
 
-bool report_end(void)
+bool checkup_end(void)
 {
     if (document)
         print_json(document);

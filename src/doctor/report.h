@@ -10,12 +10,13 @@ enum verdict {
     VERDICT_FAILED,
 };
 
-void report_begin(void);
+void checkup_begin(void);
 
 /* The cure may be NULL. */
-void report_check(enum verdict verdict, const char *subject, const char *finding, const char *cure);
+void checkup_check(enum verdict verdict, const char *subject, const char *finding,
+                   const char *cure);
 
 /* Prints the sum, and returns false if a check has failed. */
-bool report_end(void);
+bool checkup_end(void);
 
 #endif

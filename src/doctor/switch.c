@@ -41,15 +41,16 @@ void check_switch(void)
     }
 
     if (tool_cache()->no_writing.reason == REASON_DISABLED)
-        report_check(VERDICT_OK, "switch", "clcc is off, because it is disabled", NULL);
+        checkup_check(VERDICT_OK, "switch", "clcc is off, because it is disabled", NULL);
     else if (left_out && (is_on || *layer))
-        report_check(VERDICT_WARNING, "switch",
-                     tool_printf("clcc is off for %s, although it was switched on", left_out->name),
-                     find_cure(layer));
+        checkup_check(
+            VERDICT_WARNING, "switch",
+            tool_printf("clcc is off for %s, although it was switched on", left_out->name),
+            find_cure(layer));
     else if (is_on || *layer)
-        report_check(VERDICT_OK, "switch", "clcc is on for every program that is started from here",
-                     NULL);
+        checkup_check(VERDICT_OK, "switch",
+                      "clcc is on for every program that is started from here", NULL);
     else
-        report_check(VERDICT_OK, "switch",
-                     "clcc is off outside 'clcc run'; " SWITCH_ON " switches it on", NULL);
+        checkup_check(VERDICT_OK, "switch",
+                      "clcc is off outside 'clcc run'; " SWITCH_ON " switches it on", NULL);
 }

@@ -100,26 +100,26 @@ static void report_trial(const struct pool_step *step)
         message_read_reply(message, &reply, &entry);
     const char *name = tool_printf("%s %s", device->label, device->name);
     if (step->accident.reason == REASON_TIMEOUT)
-        report_check(
+        checkup_check(
             VERDICT_FAILED, "device",
             tool_printf("%s: building, reloading and running a kernel did not end within %s", name,
                         format_duration(TRIAL_SECONDS * NS_PER_SECOND)),
             "update or reinstall the driver; meanwhile choose other devices with -d");
     else if (step->accident.reason != REASON_NONE)
-        report_check(
+        checkup_check(
             VERDICT_FAILED, "device",
             tool_printf("%s: %s: %.*s", name, step->accident.text, SPAN_ARG(span_trim(message))),
             "update or reinstall the driver; meanwhile choose other devices with -d");
     else if (reply.fault.fault != FAULT_NONE)
-        report_check(VERDICT_FAILED, "device", tool_printf("%s: %s", name, reply.fault.text),
-                     "unset the driver's own variables, or update it; until then, programs for it "
-                     "are built from source");
+        checkup_check(VERDICT_FAILED, "device", tool_printf("%s: %s", name, reply.fault.text),
+                      "unset the driver's own variables, or update it; until then, programs for it "
+                      "are built from source");
     else
-        report_check(VERDICT_OK, "device",
-                     tool_printf("%s: built in %s, reloaded in %s, ran correctly", name,
-                                 format_duration(entry.product.compile_ns),
-                                 format_duration(reply.load_ns)),
-                     NULL);
+        checkup_check(VERDICT_OK, "device",
+                      tool_printf("%s: built in %s, reloaded in %s, ran correctly", name,
+                                  format_duration(entry.product.compile_ns),
+                                  format_duration(reply.load_ns)),
+                      NULL);
     entry_state_free(&entry);
 }
 

@@ -1,15 +1,14 @@
 #include "recording/replay.h"
 
-#include "cli/progress.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
 #include "opencl/module.h"
 #include "os/clock.h"
 #include "remote/state.h"
 
-bool replay_start(struct pool *pool, struct replay *replay)
+bool replay_start(struct runner *runner, struct replay *replay)
 {
-    struct pipeline *pipeline = &replay->pipeline;
+    struct task *task = &replay->task;
     struct placement *placement = &replay->placement;
     struct error why;
     bool ready =
@@ -18,100 +17,99 @@ bool replay_start(struct pool *pool, struct replay *replay)
         !device_takes_spirv(replay->device->id))
         ready = fail(&why, FAULT_INVALID, "the device takes no SPIR-V");
     if (!ready) {
-        replay->outcome = REPLAY_SKIPPED;
-        replay->detail = tool_printf("%s", why.text);
-        pipeline->entry.key = replay->program->stored->key;
+        task->outcome = TASK_SKIPPED;
+        task->trouble = tool_printf("%s", why.text);
+        task->entry.key = replay->program->stored->key;
         return false;
     }
 
-    pipeline->entry.outcome = OUTCOME_MISS;
-    pipeline->entry.cause = cause_of(pipeline->request.recompiles ? REASON_FORCED : REASON_REBUILD,
-                                     "%s made it from the entry %s", replay->cause,
-                                     digest_hex(replay->program->stored->key).text);
-    pipeline->entry.replace = pipeline->request.recompiles;
-    pipeline->compile = pipeline->specialize = true;
-    pipeline->owner = replay;
-    pipeline->device = replay->device ? replay->device->id : NULL;
-    pipeline->request.directory = placement->directory;
+    task->entry.outcome = OUTCOME_MISS;
+    task->entry.cause = cause_of(task->request.recompiles ? REASON_FORCED : REASON_REBUILD,
+                                 "%s made it from the entry %s", replay->cause,
+                                 digest_hex(replay->program->stored->key).text);
+    task->entry.replace = task->request.recompiles;
+    task->compile = task->specialize = true;
+    task->owner = replay;
+    task->name = stored_name(replay->program->stored);
+    task->device = replay->device ? replay->device->id : NULL;
+    task->request.directory = placement->directory;
     /* The new entries are a recording too, whose order is that of their times. */
-    pipeline->request.time_ns = clock_wall_ns();
-    recorded_launches(replay->program, &pipeline->entry.wanted);
-    recipe_write(&pipeline->request.recipe, &placement->recipe);
-    pipeline_start(pool, pipeline);
+    task->request.time_ns = clock_wall_ns();
+    recorded_launches(replay->program, &task->entry.wanted);
+    recipe_write(&task->request.recipe, &placement->recipe);
+    runner_start(runner, task);
     return true;
-}
-
-void replay_judge(struct replay *replay)
-{
-    const struct pipeline *pipeline = &replay->pipeline;
-    const char *failure = pipeline_failure(pipeline);
-    replay->detail = tool_printf("%s", failure ? failure : "");
-    if (failure)
-        replay->outcome = REPLAY_FAILED;
-    else if (pipeline->entry.outcome != OUTCOME_HIT)
-        replay->outcome = REPLAY_COMPILED;
-    else
-        replay->outcome = pipeline->request.kind == STEP_COMPILE ? REPLAY_CACHED : REPLAY_FINISHED;
-    if (replay->outcome == REPLAY_COMPILED || replay->outcome == REPLAY_FINISHED)
-        remote_queue_push(tool_cache(), pipeline->entry.key);
 }
 
 void replay_end(struct replay *replay)
 {
-    pipeline_free(&replay->pipeline);
+    if (replay->task.outcome == TASK_COMPILED || replay->task.outcome == TASK_FINISHED)
+        remote_queue_push(tool_cache(), replay->task.entry.key);
+    task_free(&replay->task);
     placement_free(&replay->placement);
 }
 
+struct report_row replay_row(const struct replay *replay)
+{
+    const struct task *task = &replay->task;
+    const struct meta *meta = &replay->program->stored->meta;
+    return (struct report_row){task->outcome,
+                               task->entry.key,
+                               meta_label(meta),
+                               meta->name,
+                               .application = meta->application,
+                               .device = replay->device->name,
+                               .detail = task->trouble ? task->trouble : "",
+                               .is_trouble = task->trouble != NULL,
+                               .elapsed_ns = task->elapsed_ns};
+}
+
 struct replayer {
-    struct pool *pool;
+    struct runner runner;
+    const replay_list *replays;
     void (*report)(const struct replay *replay, void *data);
     void *data;
-    size_t running;
-    size_t done;
-    size_t total;
+    unsigned height; /* of the programs whose turn it is */
+    size_t next;
 };
 
 static void conclude(struct replayer *replayer, struct replay *replay)
 {
-    tool_erase_progress();
     replayer->report(replay, replayer->data);
     replay_end(replay);
-    replayer->done++;
+    replayer->runner.done++;
 }
 
-static void await_fewer_than(struct replayer *replayer, size_t most)
+static void take_back(struct task *task, void *replayer)
 {
-    while (replayer->running >= most) {
-        const struct pool_step *step = pool_dispatch(replayer->pool);
-        const struct replay *shown = ((const struct pipeline *)step->owner)->owner;
-        progress_show(replayer->done, replayer->total, stored_name(shown->program->stored));
-        const struct pipeline *ended = pipeline_continue(replayer->pool, pool_wait(replayer->pool));
-        if (ended) {
-            replayer->running--;
-            replay_judge(ended->owner);
-            conclude(replayer, ended->owner);
-        }
-    }
+    conclude(replayer, task->owner);
 }
 
-void replay_all(struct pool *pool, const replay_list *replays,
+/* Only a few are under way, so that each ends soon and its scratch files are deleted. */
+static bool feed(void *data)
+{
+    struct replayer *replayer = data;
+    struct runner *runner = &replayer->runner;
+    while (runner->done < runner->total && runner->running < runner->pool.size) {
+        if (replayer->next == runner->total && runner->running)
+            break;
+        if (replayer->next == runner->total) {
+            replayer->height++;
+            replayer->next = 0;
+        }
+        struct replay *replay = replayer->replays->at[replayer->next++];
+        if (replay->program->height != replayer->height)
+            continue;
+        runner->pool.to_come = runner->total - runner->done - runner->running - 1;
+        if (!replay_start(runner, replay))
+            conclude(replayer, replay);
+    }
+    return false;
+}
+
+void replay_all(struct pool pool, const replay_list *replays,
                 void (*report)(const struct replay *replay, void *data), void *data)
 {
-    struct replayer replayer = {pool, report, data, .total = replays->count};
-    for (unsigned height = 0; replayer.done < replayer.total; height++) {
-        VEC_EACH(replay, replays) {
-            if ((*replay)->program->height != height)
-                continue;
-            /* Only a few are under way, so that each ends soon and its scratch files are deleted.
-             */
-            await_fewer_than(&replayer, pool->size);
-            pool->to_come = replayer.total - replayer.done - replayer.running - 1;
-            if (replay_start(pool, *replay))
-                replayer.running++;
-            else
-                conclude(&replayer, *replay);
-        }
-        await_fewer_than(&replayer, 1);
-    }
-    pool_wait(pool);
+    struct replayer replayer = {{pool, .total = replays->count}, replays, report, .data = data};
+    runner_run(&replayer.runner, &(struct task_source){feed, .take_back = take_back}, &replayer);
 }

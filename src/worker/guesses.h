@@ -15,7 +15,7 @@ enum guess_state {
 };
 
 struct guess {
-    struct replay replay; /* it comes first, so that a pipeline's owner is the guess too */
+    struct replay replay; /* it comes first, so that a task's owner is the guess too */
     struct digest key;
     size_t position;
     enum guess_state state;

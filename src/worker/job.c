@@ -52,7 +52,7 @@ static struct span environment_of(struct job *job, struct span settings)
     return tool_keep(&variables);
 }
 
-static void ready_pipeline(struct job *job, struct job_manner manner)
+static void ready_task(struct job *job, struct job_manner manner)
 {
     const struct meta *meta = &job->meta;
     const struct span settings = buf_span(&job->sections.at[SECTION_JOB]);
@@ -60,8 +60,8 @@ static void ready_pipeline(struct job *job, struct job_manner manner)
     const struct span extras = buf_span(&job->sections.at[SECTION_RECIPE]);
     const bool can_build = source.size || record_get(extras, "input").size;
     const bool replace = record_number(settings, "replace") != 0;
-    struct pipeline *pipeline = &job->pipeline;
-    *pipeline = (struct pipeline){
+    struct task *task = &job->task;
+    *task = (struct task){
         .backend = backend_for(meta->vendor),
         .request = {.target = meta->target,
                     .directory = *meta->directory ? meta->directory : "/",
@@ -85,10 +85,9 @@ static void ready_pipeline(struct job *job, struct job_manner manner)
         .gather = true,
         .specialize = manner.final && can_build,
         .is_guest = manner.is_guest};
-    buf_set(&pipeline->entry.product.log,
-            record_get(buf_span(&job->sections.at[SECTION_LOG]), "log"));
-    wanted_add_noted(&pipeline->entry.wanted, buf_span(&job->notes));
-    buf_set(&pipeline->request.inputs, extras);
+    buf_set(&task->entry.product.log, record_get(buf_span(&job->sections.at[SECTION_LOG]), "log"));
+    wanted_add_noted(&task->entry.wanted, buf_span(&job->notes));
+    buf_set(&task->request.inputs, extras);
     struct recipe recipe = {source,
                             meta->name,
                             record_number(settings, "has-options") ? meta->options : NULL,
@@ -97,7 +96,7 @@ static void ready_pipeline(struct job *job, struct job_manner manner)
                             .stage = stage_named(meta->step),
                             .label = meta->inputs};
     recipe_read_extras(extras, &recipe);
-    recipe_write(&pipeline->request.recipe, &recipe);
+    recipe_write(&task->request.recipe, &recipe);
 }
 
 bool job_open(struct job *job, struct digest key, struct job_manner manner, struct error *error)
@@ -115,16 +114,15 @@ bool job_open(struct job *job, struct digest key, struct job_manner manner, stru
     entry_close(&entry);
     if (!done)
         return false;
-    ready_pipeline(job, manner);
+    ready_task(job, manner);
     return true;
 }
 
 bool job_is_moot(const struct job *job)
 {
     struct span places =
-        span_of(environment_get(job->pipeline.environment, setting_variable(SETTING_PATH)));
-    return !job->pipeline.compile && places.size == 0 &&
-           !file_exists(path_of(job->key, ITEM_ENTRY));
+        span_of(environment_get(job->task.environment, setting_variable(SETTING_PATH)));
+    return !job->task.compile && places.size == 0 && !file_exists(path_of(job->key, ITEM_ENTRY));
 }
 
 void job_remove(struct digest key)
@@ -171,7 +169,7 @@ void job_drop(struct job *job, enum drop_kind kind, const char *why)
 
 void job_close(struct job *job)
 {
-    pipeline_free(&job->pipeline);
+    task_free(&job->task);
     sections_free(&job->sections);
     buf_free(&job->notes);
 }

@@ -1,10 +1,10 @@
-/* One job: its files, the pipeline that they stand for, and what becomes of them afterwards. The
+/* One job: its files, the task that they stand for, and what becomes of them afterwards. The
  * caller holds the job's lock from job_open to job_close. */
 #ifndef CLCC_WORKER_JOB_H
 #define CLCC_WORKER_JOB_H
 
-#include "backend/pipeline.h"
 #include "jobs/queue.h"
+#include "runner/runner.h"
 
 struct job_state {
     uint64_t queued_ns;
@@ -26,7 +26,7 @@ struct job {
     struct meta meta;
     enum job_kind kind;
     const char *lacking; /* a variable whose value this process would need; NULL if none */
-    struct pipeline pipeline;
+    struct task task;
     struct sections sections;
     struct buf notes;
 };
@@ -40,7 +40,7 @@ struct job_manner {
     const char *path; /* for a job that is not in the cache; otherwise NULL */
 };
 
-/* Reads a job into a zeroed one, and readies its pipeline. Close the job whatever happened. */
+/* Reads a job into a zeroed one, and readies its task. Close the job whatever happened. */
 bool job_open(struct job *job, struct digest key, struct job_manner manner, struct error *error);
 
 /* Whether there is nothing to finish, because the entry has been deleted. */

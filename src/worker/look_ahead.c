@@ -30,12 +30,11 @@ struct scout {
     const char *notes_path;
     struct job job;
     struct guesses guesses;
-    struct pool pool;
+    struct runner runner;
     size_t notes_read; /* in bytes */
     VEC(uint64_t) owners;
-    size_t running;
     size_t failures;
-    uint64_t active_ns; /* when the application last built something, or a child last worked */
+    bool has_ended;
     struct ledger spent;
 };
 
@@ -77,7 +76,7 @@ static void read_notes(struct scout *scout)
                 guesses_see(&scout->guesses, key, is_miss);
         }
         scout->notes_read = notes.size;
-        scout->active_ns = clock_ns();
+        scout->runner.active_ns = clock_ns();
     }
     buf_free(&notes);
 }
@@ -89,7 +88,7 @@ static bool is_wanted(const struct scout *scout)
         has_owner |= process_exists(*owner);
     return has_owner && file_exists(scout->notes_path) && guesses_are_useful(&scout->guesses) &&
            scout->failures < MOST_FAILURES &&
-           clock_ns() - scout->active_ns < QUIET_SECONDS * NS_PER_SECOND;
+           clock_ns() - scout->runner.active_ns < QUIET_SECONDS * NS_PER_SECOND;
 }
 
 static void close_guess(struct scout *scout, struct guess *guess)
@@ -101,90 +100,74 @@ static void close_guess(struct scout *scout, struct guess *guess)
 
 static void start(struct scout *scout, struct guess *guess)
 {
-    const struct pipeline *model = &scout->job.pipeline;
-    guess->replay.pipeline = (struct pipeline){.backend = model->backend,
-                                               .request = {.target = model->request.target,
-                                                           .job = scout->notes_path,
-                                                           .polite = true,
-                                                           .same_key = true},
-                                               .entry.key = guess->key,
-                                               .environment = model->environment,
-                                               .is_guest = true};
+    const struct task *model = &scout->job.task;
+    guess->replay.task = (struct task){.backend = model->backend,
+                                       .request = {.target = model->request.target,
+                                                   .job = scout->notes_path,
+                                                   .polite = true,
+                                                   .same_key = true},
+                                       .entry.key = guess->key,
+                                       .environment = model->environment,
+                                       .is_guest = true};
     /* What has crashed a worker lately would do so again. */
-    if (!jobs_last_drop(tool_cache_dir(), guess->key).recent &&
-        lock_try(scout->options->lock, jobs_lock_byte(guess->key)) == LOCK_FREE &&
-        replay_start(&scout->pool, &guess->replay))
-        scout->running++;
-    else
+    if (jobs_last_drop(tool_cache_dir(), guess->key).recent ||
+        lock_try(scout->options->lock, jobs_lock_byte(guess->key)) != LOCK_FREE ||
+        !replay_start(&scout->runner, &guess->replay))
         close_guess(scout, guess);
 }
 
-static void settle(struct scout *scout, const struct pipeline *pipeline)
+static void take_back(struct task *task, void *data)
 {
-    struct replay *replay = pipeline->owner;
-    const bool is_held = pipeline->reply.held;
-    if (!is_held)
-        replay_judge(replay);
-    scout->failures = is_held || pipeline->accident.reason == REASON_MEMORY ? MOST_FAILURES
-                      : replay->outcome == REPLAY_FAILED                    ? scout->failures + 1
-                                                                            : 0;
-    scout->spent.done += replay->outcome == REPLAY_COMPILED;
-    scout->running--;
-    close_guess(scout, (struct guess *)replay);
-}
-
-static void await_step(struct scout *scout)
-{
-    struct pool_step *step = pool_poll(&scout->pool);
-    const struct pipeline *pipeline = step ? pipeline_continue(&scout->pool, step) : NULL;
-    if (scout->running)
-        scout->active_ns = clock_ns();
-    if (pipeline)
-        settle(scout, pipeline);
+    struct scout *scout = data;
+    if (task->reply.held || task->accident.reason == REASON_MEMORY)
+        scout->failures = MOST_FAILURES;
+    else
+        scout->failures = task->trouble ? scout->failures + 1 : 0;
+    scout->spent.done += task->outcome == TASK_COMPILED;
+    close_guess(scout, task->owner);
 }
 
 /* A guess that waits in the pool would only keep the application waiting, so one is taken only once
  * the pool has started those before it. */
 static bool has_room(struct scout *scout)
 {
-    scout->pool.to_come = scout->guesses.all.count - scout->guesses.next_position;
-    pool_dispatch(&scout->pool);
-    return scout->running < scout->pool.size && !scout->pool.first;
+    scout->runner.pool.to_come = scout->guesses.all.count - scout->guesses.next_position;
+    pool_dispatch(&scout->runner.pool);
+    return scout->runner.running < scout->runner.pool.size && !scout->runner.pool.first;
 }
 
-static void follow(struct scout *scout)
+static bool feed(void *data)
 {
-    for (read_notes(scout); is_wanted(scout); read_notes(scout)) {
-        struct guess *guess = NULL;
-        while (has_room(scout) && guesses_are_useful(&scout->guesses) &&
-               (guess = guesses_take(&scout->guesses)))
-            start(scout, guess);
-        await_step(scout);
-        if (!scout->running && clock_ns() - scout->active_ns >= REST_SECONDS * NS_PER_SECOND)
-            pool_end_children(&scout->pool);
-    }
+    struct scout *scout = data;
+    struct guess *guess = NULL;
+    if (scout->has_ended)
+        return false;
+    read_notes(scout);
+    scout->has_ended = scout->runner.pool.size == 0 || !is_wanted(scout);
+    /* Without the notes, the pool kills the children that are still at work. */
+    if (scout->has_ended)
+        store_remove(scout->notes_path, NULL);
+    while (!scout->has_ended && has_room(scout) && guesses_are_useful(&scout->guesses) &&
+           (guess = guesses_take(&scout->guesses)))
+        start(scout, guess);
+    return !scout->has_ended;
 }
 
 void look_ahead_run(const struct work_options *options, const char *path)
 {
-    struct scout scout = {options, notes_path(options), .active_ns = clock_ns()};
+    struct scout scout = {options, notes_path(options),
+                          .runner.rest_ns = REST_SECONDS * NS_PER_SECOND};
     struct target target = {0};
     if (job_open(&scout.job, *options->only, (struct job_manner){.path = path}, NULL) &&
         target_from_record(&target, buf_span(&scout.job.sections.at[SECTION_TARGET]),
                            vendor_named(scout.job.meta.vendor))) {
         const bool may_start =
-            !process_limit_near() && room_for_guest(scout.job.pipeline.backend->count_contexts);
-        scout.pool = (struct pool){.size = may_start ? count_children(&scout.job) : 0,
-                                   .timeout_ns = options->timeout_ns};
+            !process_limit_near() && room_for_guest(scout.job.task.backend->count_contexts);
+        scout.runner.pool = (struct pool){.size = may_start ? count_children(&scout.job) : 0,
+                                          .timeout_ns = options->timeout_ns};
         scout.guesses = guesses_read(&scout.job.meta, &target);
     }
-    if (scout.pool.size)
-        follow(&scout);
-    /* Without the notes, the pool kills the children that are still at work. */
-    store_remove(scout.notes_path, NULL);
-    while (scout.running)
-        await_step(&scout);
-    pool_end_children(&scout.pool);
+    runner_run(&scout.runner, &(struct task_source){feed, .take_back = take_back}, &scout);
     scout.spent.processor_ns = background_time_used_ns();
     if (scout.guesses.all.count)
         ledger_add(options->lock, scout.spent);

@@ -89,8 +89,11 @@ static void warn_of_variables(struct rebuilder *rebuilder, const struct device *
 
 static void skip(const struct rebuilder *rebuilder, const struct stored *origin, const char *why)
 {
-    rebuilder->options->report(&(struct work_report){WORK_SKIPPED, origin->key, &origin->meta,
-                                                     origin->meta.device, why, 0},
+    const struct meta *meta = &origin->meta;
+    rebuilder->options->report(&(struct report_row){TASK_SKIPPED, origin->key, meta_label(meta),
+                                                    meta->name, .application = meta->application,
+                                                    .device = meta->device, .detail = why,
+                                                    .is_trouble = true},
                                rebuilder->options->data);
 }
 
@@ -116,9 +119,9 @@ static void add(struct rebuilder *rebuilder, const struct recorded *program,
     struct replay *replay = tool_alloc(sizeof *replay);
     *replay = (struct replay){program, HEADERS_PRESENT, .device = device,
                               .cause = "'clcc warm --rebuild'",
-                              .pipeline = {.backend = backend_for(target->vendor->name),
-                                           .request.device = device->label,
-                                           .environment = tool_keep(&environment)}};
+                              .task = {.backend = backend_for(target->vendor->name),
+                                       .request.device = device->label,
+                                       .environment = tool_keep(&environment)}};
     need_memory(map_put(&rebuilder->seen, &tool.arena, identity, replay));
     TOOL_PUSH(&rebuilder->all, replay);
     if (!program->obstacle)
@@ -153,16 +156,9 @@ static void add_for_devices(struct rebuilder *rebuilder, const struct recorded *
 
 static void report(const struct replay *replay, void *data)
 {
-    static const enum work_outcome outcomes[] = {[REPLAY_CACHED] = WORK_CACHED,
-                                                 [REPLAY_FINISHED] = WORK_FINISHED,
-                                                 [REPLAY_COMPILED] = WORK_STORED,
-                                                 [REPLAY_SKIPPED] = WORK_SKIPPED,
-                                                 [REPLAY_FAILED] = WORK_FAILED};
     const struct work_options *options = ((const struct rebuilder *)data)->options;
-    options->report(&(struct work_report){outcomes[replay->outcome], replay->pipeline.entry.key,
-                                          &replay->program->stored->meta, replay->device->name,
-                                          replay->detail, replay->pipeline.elapsed_ns},
-                    options->data);
+    const struct report_row row = replay_row(replay);
+    options->report(&row, options->data);
 }
 
 void worker_rebuild(const struct work_options *options, uint64_t max_age_ns)
@@ -183,6 +179,6 @@ void worker_rebuild(const struct work_options *options, uint64_t max_age_ns)
     VEC_EACH(program, &programs)
         VEC_EACH(origin, &(*program)->origins)
             add_for_devices(&rebuilder, *program, *origin);
-    struct pool pool = {.size = options->processes, .timeout_ns = options->timeout_ns};
-    replay_all(&pool, &rebuilder.all, report, &rebuilder);
+    replay_all((struct pool){.size = options->processes, .timeout_ns = options->timeout_ns},
+               &rebuilder.all, report, &rebuilder);
 }

@@ -28,17 +28,15 @@ enum {
     WORKER_EXIT_MS = 2000,
 };
 
-struct runner {
+struct worker {
     const struct work_options *options;
-    struct pool pool;
+    struct runner runner;
     struct backlog backlog;
     struct pending given; /* the job in the options' file */
     int lock;
-    size_t running;
     size_t waiting;      /* the jobs that, at the last look, were not due or were another's */
-    uint64_t changed_ns; /* when the runner last became busy or idle */
     struct ledger spent; /* since the ledger was last written */
-    uint64_t counted_ns; /* the processor time that is not for this runner to count */
+    uint64_t counted_ns; /* the processor time that is not for this worker to count */
 };
 
 struct work_options work_defaults(void)
@@ -47,23 +45,25 @@ struct work_options work_defaults(void)
                                  .timeout_ns = TIMEOUT_SECONDS * NS_PER_SECOND};
 }
 
-static void report(const struct runner *runner, const struct pending *pending,
-                   enum work_outcome outcome, const char *detail)
+static void report(const struct worker *worker, const struct job *job, enum task_outcome outcome,
+                   const char *trouble)
 {
-    const struct job *job = pending->job;
-    if (runner->options->report)
-        runner->options->report(&(struct work_report){outcome, job->key, &job->meta,
-                                                      job->meta.device, detail,
-                                                      job->pipeline.elapsed_ns},
-                                runner->options->data);
+    const struct meta *meta = &job->meta;
+    if (worker->options->report)
+        worker->options->report(
+            &(struct report_row){outcome, job->key, meta_label(meta), meta->name,
+                                 .application = meta->application, .device = meta->device,
+                                 .detail = trouble ? trouble : "", .is_trouble = trouble != NULL,
+                                 .elapsed_ns = job->task.elapsed_ns},
+            worker->options->data);
 }
 
-static void let_go(struct runner *runner, struct pending *pending)
+static void let_go(struct worker *worker, struct pending *pending)
 {
     job_close(pending->job);
     free(pending->job);
     pending->job = NULL;
-    lock_release(runner->lock, jobs_lock_byte(pending->key));
+    lock_release(worker->lock, jobs_lock_byte(pending->key));
 }
 
 static void forget(struct pending *pending)
@@ -74,22 +74,22 @@ static void forget(struct pending *pending)
 
 /* Returns false if the job is gone. One that is not in the cache is there until it has been done.
  */
-static bool glance(const struct runner *runner, const struct pending *pending,
+static bool glance(const struct worker *worker, const struct pending *pending,
                    struct job_state *state)
 {
     *state = (struct job_state){0};
-    return runner->options->file || job_glance(pending->key, runner->options->run, state);
+    return worker->options->file || job_glance(pending->key, worker->options->run, state);
 }
 
 /* Beside its application, a job needs memory to spare. Otherwise it waits for that to end. */
-static bool lacks_room(const struct runner *runner, const struct job *job)
+static bool lacks_room(const struct worker *worker, const struct job *job)
 {
-    return runner->options->background && job->pipeline.is_guest &&
-           runner->pool.children.count == 0 &&
-           !room_for_guest(job->pipeline.backend->count_contexts);
+    return worker->options->background && job->task.is_guest &&
+           worker->runner.pool.children.count == 0 &&
+           !room_for_guest(job->task.backend->count_contexts);
 }
 
-static void start(struct runner *runner, struct pending *pending, bool is_guest)
+static void start(struct worker *worker, struct pending *pending, bool is_guest)
 {
     struct job *job = pending->job = calloc(1, sizeof *job);
     struct error error;
@@ -98,38 +98,36 @@ static void start(struct runner *runner, struct pending *pending, bool is_guest)
     const struct job_manner manner = {.final = pending->final,
                                       .stored = pending->stored,
                                       .has_failed = pending->failures > 0,
-                                      .polite = runner->options->polite,
+                                      .polite = worker->options->polite,
                                       .is_guest = is_guest,
-                                      .path = runner->options->file};
+                                      .path = worker->options->file};
     const bool opened = job_open(job, pending->key, manner, &error);
     if (opened && job->lacking) {
-        report(runner, pending, WORK_SKIPPED, environment_explain_lacking(job->lacking));
+        report(worker, job, TASK_SKIPPED, environment_explain_lacking(job->lacking));
         pending->passed = true;
-        let_go(runner, pending);
+        let_go(worker, pending);
         return;
     }
-    if (opened && lacks_room(runner, job)) {
+    if (opened && lacks_room(worker, job)) {
         pending->crowded_ns = clock_ns();
-        let_go(runner, pending);
+        let_go(worker, pending);
         return;
     }
-    if (opened && !job_is_moot(job) && pipeline_has_work(&job->pipeline)) {
-        job->pipeline.owner = pending;
-        pipeline_start(&runner->pool, &job->pipeline);
-        if (runner->running++ == 0)
-            runner->changed_ns = clock_ns();
+    if (opened && !job_is_moot(job) && task_has_work(&job->task)) {
+        job->task.owner = pending;
+        runner_start(&worker->runner, &job->task);
         return;
     }
     /* A damaged job is deleted, and the application will queue it again. A job that is too new is
      * left for the newer clcc that wrote it. */
-    if (!runner->options->file && (opened || error.fault == FAULT_CORRUPT))
+    if (!worker->options->file && (opened || error.fault == FAULT_CORRUPT))
         job_remove(pending->key);
     else if (!opened && error.fault != FAULT_ABSENT)
         complain("%s", error.text);
     struct job_state state;
-    pending->passed = (opened || error.fault != FAULT_ABSENT) && glance(runner, pending, &state);
+    pending->passed = (opened || error.fault != FAULT_ABSENT) && glance(worker, pending, &state);
     forget(pending);
-    let_go(runner, pending);
+    let_go(worker, pending);
 }
 
 /* A clock that has been set back must not hold a job up. */
@@ -141,53 +139,54 @@ static bool has_passed(uint64_t since_ns, uint64_t seconds)
 
 /* The background worker leaves the machine to the application, and does one job at a time. But a
  * job that has run for long does not hold up those that are likely to take less. */
-static bool has_room(const struct runner *runner, const struct pending *pending)
+static bool has_room(const struct worker *worker, const struct pending *pending)
 {
-    const uint64_t running_ns = clock_ns() - runner->changed_ns;
-    if (runner->running < runner->options->processes)
+    const uint64_t running_ns = clock_ns() - worker->runner.busy_ns;
+    if (worker->runner.running < worker->options->processes)
         return true;
-    return runner->running < runner->pool.size && running_ns >= LONG_SECONDS * NS_PER_SECOND &&
-           pending->compile_ns < running_ns && !process_limit_near();
+    return worker->runner.running < worker->runner.pool.size &&
+           running_ns >= LONG_SECONDS * NS_PER_SECOND && pending->compile_ns < running_ns &&
+           !process_limit_near();
 }
 
-static bool is_waiting(const struct runner *runner, const struct pending *pending,
+static bool is_waiting(const struct worker *worker, const struct pending *pending,
                        struct job_state *state)
 {
-    return glance(runner, pending, state) && !(state->held && runner->options->polite);
+    return glance(worker, pending, state) && !(state->held && worker->options->polite);
 }
 
 /* Whether a job that is not its own run's is somebody else's to do. */
-static bool is_anothers(const struct runner *runner, const struct pending *pending,
+static bool is_anothers(const struct worker *worker, const struct pending *pending,
                         const struct job_state *state)
 {
-    return runner->options->run && !state->is_of_run &&
+    return worker->options->run && !state->is_of_run &&
            (state->owner_lives ||
-            lock_peek(runner->lock, jobs_lock_byte(pending->key)) == LOCK_TAKEN ||
+            lock_peek(worker->lock, jobs_lock_byte(pending->key)) == LOCK_TAKEN ||
             (state->has_owner && !state->held &&
-             lock_peek(runner->lock, JOBS_WORKER_LOCK) == LOCK_TAKEN));
+             lock_peek(worker->lock, JOBS_WORKER_LOCK) == LOCK_TAKEN));
 }
 
 /* The lock only saves work, since two processes can do one job together. */
-static bool may_take(const struct runner *runner, struct pending *pending)
+static bool may_take(const struct worker *worker, struct pending *pending)
 {
-    const struct work_options *options = runner->options;
-    if (lock_try(runner->lock, jobs_lock_byte(pending->key)) != LOCK_TAKEN || options->is_awaited)
+    const struct work_options *options = worker->options;
+    if (lock_try(worker->lock, jobs_lock_byte(pending->key)) != LOCK_TAKEN || options->is_awaited)
         return true;
     pending->blocked_ns = pending->blocked_ns ? pending->blocked_ns : clock_ns();
     return !options->background && clock_ns() - pending->blocked_ns >=
                                        tool_cache()->settings.value[SETTING_LOCK_WAIT].number;
 }
 
-static void consider(struct runner *runner, struct pending *pending)
+static void consider(struct worker *worker, struct pending *pending)
 {
-    const struct work_options *options = runner->options;
+    const struct work_options *options = worker->options;
     struct job_state state;
-    if (!is_waiting(runner, pending, &state))
+    if (!is_waiting(worker, pending, &state))
         return;
-    pending->passed = is_anothers(runner, pending, &state);
+    pending->passed = is_anothers(worker, pending, &state);
     if (pending->passed)
         return;
-    runner->waiting++;
+    worker->waiting++;
     const bool is_guest = options->is_awaited || (options->background && state.owner_lives);
     if (options->background && is_guest &&
         (pending->is_too_large ||
@@ -197,45 +196,45 @@ static void consider(struct runner *runner, struct pending *pending)
                                          has_passed(state.noted_ns, PATIENCE_SECONDS));
     const bool due = pending->final || options->early ||
                      (!pending->visited && has_passed(state.queued_ns, START_SECONDS));
-    if (due && may_take(runner, pending))
-        start(runner, pending, is_guest);
+    if (due && may_take(worker, pending))
+        start(worker, pending, is_guest);
 }
 
-static void refresh(struct runner *runner)
+static void refresh(struct worker *worker)
 {
-    if (runner->options->file) {
-        runner->backlog.queued.count = 0;
-        if (!runner->given.job && !runner->given.passed)
-            TOOL_PUSH(&runner->backlog.queued, &runner->given);
+    if (worker->options->file) {
+        worker->backlog.queued.count = 0;
+        if (!worker->given.job && !worker->given.passed)
+            TOOL_PUSH(&worker->backlog.queued, &worker->given);
         return;
     }
-    backlog_refresh(&runner->backlog);
-    runner->backlog.closed = !runner->options->background;
+    backlog_refresh(&worker->backlog);
+    worker->backlog.closed = !worker->options->background;
 }
 
 /* Starts the jobs that are due, as far as there is room. */
-static void look(struct runner *runner)
+static void look(struct worker *worker)
 {
-    runner->waiting = 0;
-    refresh(runner);
-    if (runner->options->background)
-        runner->spent.discarded += backlog_trim(&runner->backlog, runner->lock);
-    VEC_EACH(pending, &runner->backlog.queued) {
-        runner->pool.to_come =
-            (size_t)(runner->backlog.queued.at + runner->backlog.queued.count - pending);
-        if (!has_room(runner, *pending))
+    worker->waiting = 0;
+    refresh(worker);
+    if (worker->options->background)
+        worker->spent.discarded += backlog_trim(&worker->backlog, worker->lock);
+    VEC_EACH(pending, &worker->backlog.queued) {
+        worker->runner.pool.to_come =
+            (size_t)(worker->backlog.queued.at + worker->backlog.queued.count - pending);
+        if (!has_room(worker, *pending))
             return;
-        consider(runner, *pending);
+        consider(worker, *pending);
     }
-    runner->pool.to_come = 0;
+    worker->runner.pool.to_come = 0;
 }
 
-static bool has_work(struct runner *runner)
+static bool has_work(struct worker *worker)
 {
     struct job_state state;
-    refresh(runner);
-    VEC_EACH(pending, &runner->backlog.queued)
-        if (is_waiting(runner, *pending, &state))
+    refresh(worker);
+    VEC_EACH(pending, &worker->backlog.queued)
+        if (is_waiting(worker, *pending, &state))
             return true;
     return false;
 }
@@ -246,101 +245,96 @@ static bool has_work(struct runner *runner)
 static bool awaits_launches(const struct pending *pending)
 {
     const struct job *job = pending->job;
-    return !pending->final && job->pipeline.backend->specialize &&
-           (job->pipeline.entry.wanted.size || job->kind == JOB_MISS);
+    return !pending->final && job->task.backend->specialize &&
+           (job->task.entry.wanted.size || job->kind == JOB_MISS);
 }
 
 /* A job gets only one try if an application is waiting for it. So does one that ran out of time,
  * since it would do so again. */
-static unsigned tries_for(const struct runner *runner, const struct pipeline *pipeline)
+static unsigned tries_for(const struct worker *worker, const struct task *task)
 {
-    return runner->options->is_awaited || pipeline->accident.reason == REASON_TIMEOUT ? 1 : TRIES;
+    return worker->options->is_awaited || task->accident.reason == REASON_TIMEOUT ? 1 : TRIES;
 }
 
-static enum drop_kind drop_kind_of(const struct pipeline *pipeline)
+static enum drop_kind drop_kind_of(const struct task *task)
 {
-    const enum reason reason = pipeline->accident.reason;
+    const enum reason reason = task->accident.reason;
     return reason == REASON_CRASH || reason == REASON_TIMEOUT || reason == REASON_MEMORY
                ? DROP_HARMFUL
                : DROP_FAILED;
 }
 
-static void settle(struct runner *runner, struct pending *pending)
+static void take_back(struct task *task, void *data)
 {
+    struct worker *worker = data;
+    struct pending *pending = task->owner;
     struct job *job = pending->job;
     struct job_state state;
-    const char *failure = pipeline_failure(&job->pipeline);
-    pending->stored |= job->kind == JOB_MISS && pipeline_has_entry(&job->pipeline);
-    if (!glance(runner, pending, &state)) {
+    const char *failure = task->trouble;
+    pending->stored |= job->kind == JOB_MISS && task_has_entry(&job->task);
+    if (!glance(worker, pending, &state)) {
         forget(pending);
-    } else if (job->pipeline.reply.held) {
+    } else if (job->task.reply.held) {
         jobs_add_notes(tool_cache_dir(), job->key, span_of(NOTE_HELD "\n"));
         pending->passed = true;
-    } else if (job->pipeline.accident.reason == REASON_MEMORY && job->is_queued) {
+    } else if (job->task.accident.reason == REASON_MEMORY && job->is_queued) {
         pending->is_too_large = true;
-        pending->passed = runner->options->is_awaited;
-    } else if (failure && ++pending->failures >= tries_for(runner, &job->pipeline)) {
-        job_drop(job, drop_kind_of(&job->pipeline), failure);
-        report(runner, pending, WORK_DROPPED, failure);
-        pending->passed = glance(runner, pending, &state);
+        pending->passed = worker->options->is_awaited;
+    } else if (failure && ++pending->failures >= tries_for(worker, &job->task)) {
+        job_drop(job, drop_kind_of(&job->task), failure);
+        report(worker, job, TASK_DROPPED, failure);
+        pending->passed = glance(worker, pending, &state);
         forget(pending);
     } else if (!failure && awaits_launches(pending)) {
         pending->visited = true;
-        pending->passed = runner->options->early;
+        pending->passed = worker->options->early;
     } else if (!failure) {
         job_complete(job);
-        runner->spent.done++;
-        report(runner, pending, job->kind == JOB_MISS ? WORK_STORED : WORK_FINISHED, "");
+        worker->spent.done++;
+        report(worker, job, job->kind == JOB_MISS ? TASK_COMPILED : TASK_FINISHED, NULL);
         forget(pending);
     }
     pending->passed |= !job->is_queued;
     pending->blocked_ns = 0;
-    runner->running--;
-    if (runner->running == 0)
-        runner->changed_ns = clock_ns();
-    let_go(runner, pending);
+    let_go(worker, pending);
 }
 
-/* Ends the children, which frees their devices and makes their processor time known. */
-static void rest(struct runner *runner)
+static void count_time(bool had_children, void *data)
 {
-    const bool has_children = runner->pool.children.count > 0;
-    pool_end_children(&runner->pool);
-    if (!has_children && !runner->spent.discarded)
+    struct worker *worker = data;
+    if (!had_children && !worker->spent.discarded)
         return;
     const uint64_t used_ns = background_time_used_ns();
-    runner->spent.processor_ns = used_ns - runner->counted_ns;
-    ledger_add(runner->lock, runner->spent);
-    runner->spent = (struct ledger){0};
-    runner->counted_ns = used_ns;
+    worker->spent.processor_ns = used_ns - worker->counted_ns;
+    ledger_add(worker->lock, worker->spent);
+    worker->spent = (struct ledger){0};
+    worker->counted_ns = used_ns;
 }
 
-static void drain(struct runner *runner)
+static bool feed(void *data)
 {
-    const bool background = runner->options->background;
-    for (look(runner); runner->running || runner->waiting;) {
-        struct pool_step *step = pool_poll(&runner->pool);
-        const struct pipeline *pipeline = step ? pipeline_continue(&runner->pool, step) : NULL;
-        if (pipeline)
-            settle(runner, pipeline->owner);
-        if (background && !runner->running)
-            push_queue_run();
-        pool_dispatch(&runner->pool);
-        if (pipeline || (!step && runner->running < runner->pool.size))
-            look(runner);
-        if (!runner->running && clock_ns() - runner->changed_ns >= IDLE_SECONDS * NS_PER_SECOND)
-            rest(runner);
-    }
-    rest(runner);
+    struct worker *worker = data;
+    if (worker->options->background && !worker->runner.running)
+        push_queue_run();
+    pool_dispatch(&worker->runner.pool);
+    if (worker->runner.running < worker->runner.pool.size)
+        look(worker);
+    return worker->waiting > 0;
 }
 
-static struct runner runner_for(const struct work_options *options)
+static void drain(struct worker *worker)
+{
+    runner_run(&worker->runner, &(struct task_source){feed, take_back, count_time}, worker);
+}
+
+static struct worker worker_for(const struct work_options *options)
 {
     /* Where several processes share the work, they end together if the largest jobs go first. */
-    return (struct runner){
+    return (struct worker){
         .options = options,
-        .pool = {.size = options->processes + options->background,
-                 .timeout_ns = options->timeout_ns},
+        .runner = {{.size = options->processes + options->background,
+                    .timeout_ns = options->timeout_ns},
+                   .rest_ns = IDLE_SECONDS * NS_PER_SECOND},
         .backlog = {.only = options->only, .largest_first = options->processes > 1},
         .given = {.key = options->only ? *options->only : (struct digest){{0}}},
         .lock = options->lock,
@@ -349,28 +343,28 @@ static struct runner runner_for(const struct work_options *options)
 
 void worker_do_jobs(const struct work_options *options)
 {
-    struct runner runner = runner_for(options);
+    struct worker worker = worker_for(options);
     if (options->background) {
         /* An application may have seen the lock just before it was released, and started no worker.
          * So this worker looks once more afterwards. */
         do {
-            drain(&runner);
+            drain(&worker);
             push_queue_run();
-            lock_release(runner.lock, JOBS_WORKER_LOCK);
-        } while ((has_work(&runner) || push_queue_is_due()) &&
-                 lock_try(runner.lock, JOBS_WORKER_LOCK) == LOCK_FREE);
+            lock_release(worker.lock, JOBS_WORKER_LOCK);
+        } while ((has_work(&worker) || push_queue_is_due()) &&
+                 lock_try(worker.lock, JOBS_WORKER_LOCK) == LOCK_FREE);
         return;
     }
 
     struct cause cause;
-    if (!has_work(&runner))
+    if (!has_work(&worker))
         return;
     if (!cache_can_store(tool_cache(), &cause))
         die(EXIT_ENVIRONMENT, "%s", cause.text);
-    runner.lock = jobs_open_lock(tool_cache_dir());
-    drain(&runner);
-    if (runner.lock >= 0)
-        file_close(runner.lock);
+    worker.lock = jobs_open_lock(tool_cache_dir());
+    drain(&worker);
+    if (worker.lock >= 0)
+        file_close(worker.lock);
 }
 
 void worker_keep_all_jobs(void)
@@ -387,7 +381,7 @@ void worker_await_end(void)
     const int lock = file_allows(folder, MAY_WRITE) ? jobs_open_lock(tool_cache_dir()) : -1;
     for (unsigned waited = 0;
          waited < WORKER_EXIT_MS && lock_peek(lock, JOBS_WORKER_LOCK) == LOCK_TAKEN &&
-         !has_work(&(struct runner){.options = &options});
+         !has_work(&(struct worker){.options = &options});
          waited += 10)
         clock_sleep(10 * NS_PER_MS);
     file_close(lock);

@@ -1,28 +1,9 @@
-/* Doing the jobs that applications have left (jobs/queue.h), and rebuilding for new drivers. */
+/* The jobs that applications have left (jobs/queue.h) as a source of tasks, and rebuilding for new
+ * drivers. */
 #ifndef CLCC_WORKER_WORKER_H
 #define CLCC_WORKER_WORKER_H
 
-#include "base/hash.h"
-#include "store/meta.h"
-
-enum work_outcome {
-    WORK_STORED,   /* a new entry */
-    WORK_FINISHED, /* an existing entry has been finished */
-    WORK_CACHED,   /* a rebuild that was not needed */
-    WORK_SKIPPED,
-    WORK_FAILED,
-    WORK_DROPPED, /* a job that kept failing */
-    WORK_OUTCOME_COUNT
-};
-
-struct work_report {
-    enum work_outcome outcome;
-    struct digest key;
-    const struct meta *meta; /* of the job, or of the entry that was rebuilt */
-    const char *device;
-    const char *detail; /* "" for success */
-    uint64_t elapsed_ns;
-};
+#include "runner/report.h"
 
 struct work_options {
     size_t processes;
@@ -39,7 +20,7 @@ struct work_options {
     /* The id of a `clcc run --wait`. Of the jobs that are not that run's, it does only those that
      * nobody else will, and waits for none. NULL for any other caller. */
     const char *run;
-    void (*report)(const struct work_report *report, void *data); /* may be NULL */
+    void (*report)(const struct report_row *row, void *data); /* may be NULL */
     void *data;
 };
 

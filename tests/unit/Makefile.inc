@@ -9,7 +9,8 @@ endif
 if WINDOWS
 UNIT_TESTS += tests/unit/windows
 else
-UNIT_TESTS += tests/unit/fetch_helper tests/unit/flow tests/unit/layer tests/unit/room
+UNIT_TESTS += tests/unit/fetch_helper tests/unit/flow tests/unit/layer tests/unit/room \
+	tests/unit/runner
 endif
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
@@ -27,6 +28,7 @@ tests_unit_options_LDADD = tests/unit/libsupport.la
 tests_unit_pocl_LDADD = tests/unit/libsupport.la
 tests_unit_remote_LDADD = tests/unit/libsupport.la
 tests_unit_room_LDADD = tests/unit/libsupport.la
+tests_unit_runner_LDADD = tests/unit/libsupport.la
 tests_unit_scan_LDADD = tests/unit/libsupport.la
 tests_unit_settings_LDADD = tests/unit/libsupport.la
 tests_unit_span_LDADD = tests/unit/libsupport.la

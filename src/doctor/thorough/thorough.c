@@ -232,12 +232,12 @@ static void judge(const struct round *round, struct check *check)
     }
 }
 
-static void note_job(const struct work_report *report, void *data)
+static void note_job(const struct report_row *report, void *data)
 {
     struct examination *exam = data;
     VEC_EACH(check, &exam->checks)
         VEC_EACH(event, &check->events)
-            if (report->outcome == WORK_DROPPED && digest_equal(event->key, report->key))
+            if (report->outcome == TASK_DROPPED && digest_equal(event->key, report->key))
                 conclude(check, FINDING_FAILED,
                          tool_printf("finishing failed: %s", report->detail));
 }
