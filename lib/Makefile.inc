@@ -317,6 +317,8 @@ libclcc_layer_la_SOURCES = \
 	lib/layer/past.h \
 	lib/layer/programs.c \
 	lib/layer/queries.c \
+	lib/layer/quirks.c \
+	lib/layer/quirks.h \
 	lib/layer/tracking.c \
 	lib/layer/tracking.h \
 	lib/os/library_access.h

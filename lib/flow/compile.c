@@ -33,7 +33,7 @@ static void note_failure(const struct build *build, struct result *result, cl_in
 
 bool plan_edits_module(const struct plan *plan)
 {
-    return plan->recipe.constants.size && !plan->vendor->keeps_constants;
+    return plan->recipe.constants.size && !plan->vendor->binary.keeps_constants;
 }
 
 static cl_program make_module(const struct build *build, cl_context context,
@@ -64,7 +64,7 @@ static bool needs_compiling(const struct build *build, const struct link_input *
 {
     if (link_needs_options(build))
         return input->unit || input->compile;
-    return build->plan->vendor->objects_lose_arguments &&
+    return build->plan->vendor->binary.objects_lose_arguments &&
            (input->unit ? input->unit->plan->options.argument_info : input->compile != NULL);
 }
 
@@ -108,7 +108,7 @@ static cl_program run_linker(struct build *build, cl_context context, struct dev
     if (*status != CL_SUCCESS)
         return NULL;
     return program_link(context, devices, programs, (cl_uint)build->input_count, options,
-                        build->plan->vendor->drops_failed_link, status);
+                        build->plan->vendor->dialect.drops_failed_link, status);
 }
 
 static cl_program call_compiler(struct build *build, const struct compilation *compilation,
@@ -207,7 +207,7 @@ cl_program build_compile(struct build *build, const struct compilation *compilat
         return program;
     }
     if (build->plan->recipe.stage == STAGE_LINK && !build->failed_program &&
-        !build->plan->vendor->drops_failed_link)
+        !build->plan->vendor->dialect.drops_failed_link)
         build->failed_program = program;
     else
         program_release(program);

@@ -63,7 +63,7 @@ static bool needs_salt(const struct build *build, enum options_use use)
     /* Any include counts, even one that finds nothing: the driver may remember a header that is
      * gone. */
     return use == OPTIONS_FOR_OWN_FOLDER || target->has_variables ||
-           (!target->vendor->notices_headers &&
+           (!target->vendor->dialect.notices_headers &&
             build->plan->scan.source.lexed.directives.count > 0);
 }
 
@@ -72,7 +72,7 @@ static void write_salt(struct buf *text, const struct build *build, enum options
     const struct result *result = build->results.at[0];
     buf_printf(text, "%s" SALT "%s%s", text->size ? " " : "",
                digest_hex(use == OPTIONS_FOR_OWN_FOLDER ? digest_unique() : result->key).text,
-               !build->plan->option_text && result->target->vendor->binary_has_arguments
+               !build->plan->option_text && result->target->vendor->binary.has_arguments
                    ? SALT_FOR_NO_OPTIONS
                    : "");
 }
@@ -85,9 +85,9 @@ static const char *quiet_option(const struct build *build)
     /* A compile gets its embedded headers from the driver, and not through a folder. */
     const bool adds_folder = (recipe->file && !build->plan->is_module) ||
                              (recipe->embedded.size && recipe->stage == STAGE_BUILD);
-    if (!adds_folder || !target->vendor->quiet_folder_option)
+    if (!adds_folder || !target->vendor->dialect.quiet_folder_option)
         return NULL;
-    return target->vendor->quiet_folder_option(target->driver_version);
+    return target->vendor->dialect.quiet_folder_option(target->driver_version);
 }
 
 void driver_options_unsalt(struct buf *text)

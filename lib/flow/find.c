@@ -119,9 +119,10 @@ bool build_is_unfinished(const struct build *build, const struct result *result)
     const struct product *product = &result->product;
     if (!build->plan->is_executable)
         return false;
-    if (vendor->makes_kernels_slowly)
+    if (vendor->binary.makes_kernels_slowly)
         return kernels_are_undescribed(buf_span(&product->kernels));
-    return vendor->needs_machine_code && vendor->needs_machine_code(buf_span(&product->binary)) &&
+    return vendor->binary.needs_machine_code &&
+           vendor->binary.needs_machine_code(buf_span(&product->binary)) &&
            product->machine_code.size == 0 && !product->has_no_machine_code &&
            settings_on(&build->cache->settings, SETTING_MACHINE_CODE);
 }
@@ -198,7 +199,7 @@ static bool take_portable(const struct build *build, struct result *result,
         (strcmp(offer->driver, version) != 0 && !(space && strcmp(space + 1, version) == 0)))
         buf_free(&result->product.machine_code);
     result->product.has_no_machine_code = false;
-    if (build->plan->vendor->needs_machine_code && build_is_unfinished(build, result))
+    if (build->plan->vendor->binary.needs_machine_code && build_is_unfinished(build, result))
         take_local_machine_code(build, result);
     return true;
 }

@@ -54,10 +54,11 @@ static cl_kernel reloaded_kernel(struct describer *describer, const char *name)
     const struct built_program *built = describer->built;
     cl_device_id device = built->device;
     cl_int status = CL_SUCCESS;
-    if (built->may_reload && !describer->reload_tried && built->vendor->binary_has_arguments &&
+    if (built->may_reload && !describer->reload_tried && built->vendor->binary.has_arguments &&
         built->binary.size)
-        describer->reloaded = program_load(built->context, &built->vendor->load, ONE_DEVICE(device),
-                                           &built->binary, "-cl-kernel-arg-info", &status);
+        describer->reloaded =
+            program_load(built->context, &built->vendor->binary.load, ONE_DEVICE(device),
+                         &built->binary, "-cl-kernel-arg-info", &status);
     describer->reload_tried = true;
     return describer->reloaded ? opencl.clCreateKernel(describer->reloaded, name, &status) : NULL;
 }
@@ -83,7 +84,8 @@ static void describe_work_group(struct buf *record, cl_kernel kernel,
 {
     cl_device_id device = built->device;
     /* PoCL 7.1 works out the local memory for the first device, and gives 0 for the others. */
-    cl_device_id knows_local = built->vendor->one_build_state ? built->first_device : device;
+    cl_device_id knows_local =
+        built->vendor->dialect.one_build_state ? built->first_device : device;
     size_t size[3] = {0};
     cl_ulong bytes = 0;
     if (opencl.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof size[0],
@@ -114,13 +116,13 @@ static void describe(struct describer *describer, struct buf *record, cl_kernel 
 {
     const struct built_program *built = describer->built;
     record_add_text(record, "name", name);
-    if (!built->vendor->garbles_attributes)
+    if (!built->vendor->dialect.garbles_attributes)
         record_add_text(record, "attributes",
                         query_kernel_text(&describer->arena, kernel, CL_KERNEL_ATTRIBUTES));
     describe_arguments(describer, record, kernel, name);
     describe_work_group(record, kernel, built);
-    if (built->vendor->variants)
-        built->vendor->variants->describe(record, built->binary);
+    if (built->vendor->binary.variants)
+        built->vendor->binary.variants->describe(record, built->binary);
 }
 
 void kernels_describe(struct buf *record, const struct built_program *built)

@@ -91,14 +91,14 @@ cl_program link_load_input(struct build *build, const struct link_input *input, 
         find_part(input, build_result(build, devices.at[i])->target, &part);
         binaries[i] = part.binary;
     }
-    return binaries
-               ? program_load_object(context, &build->plan->vendor->load, devices, binaries, status)
-               : NULL;
+    return binaries ? program_load_object(context, &build->plan->vendor->binary.load, devices,
+                                          binaries, status)
+                    : NULL;
 }
 
 bool link_needs_options(const struct build *build)
 {
-    return build->plan->traits.has_flags && build->plan->vendor->objects_lose_options;
+    return build->plan->traits.has_flags && build->plan->vendor->binary.objects_lose_options;
 }
 
 bool link_input_of_program(struct link_input *input, struct arena *arena, cl_program program,
@@ -163,7 +163,7 @@ static void name_missing_symbols(const struct build *build, struct result *resul
     for (size_t i = 0; i < build->input_count; i++) {
         struct link_part part;
         find_part(&build->inputs[i], result->target, &part);
-        result->target->vendor->list_symbols(part.binary, &needed, &defined);
+        result->target->vendor->binary.list_symbols(part.binary, &needed, &defined);
     }
     struct span rest = buf_span(&needed);
     for (struct span name; span_split(&rest, ' ', &name);)
@@ -178,7 +178,7 @@ static void name_missing_symbols(const struct build *build, struct result *resul
 
 void link_explain(const struct build *build, struct result *result)
 {
-    if (result->error == CL_LINK_PROGRAM_FAILURE && result->target->vendor->list_symbols)
+    if (result->error == CL_LINK_PROGRAM_FAILURE && result->target->vendor->binary.list_symbols)
         name_missing_symbols(build, result);
     for (size_t i = 0; i < build->input_count; i++) {
         const struct build *unit = build->inputs[i].unit;

@@ -38,8 +38,8 @@ static struct span binary_to_load(const struct result *result, struct buf *light
     const struct target *target = result->target;
     if (result->product.machine_code.size)
         return buf_span(&result->product.machine_code);
-    const bool lightened = target->vendor->lighten_binary && target->compiles_for_cpu &&
-                           target->vendor->lighten_binary(buf_span(&result->product.binary), light);
+    const bool lightened = target->vendor->binary.lighten && target->compiles_for_cpu &&
+                           target->vendor->binary.lighten(buf_span(&result->product.binary), light);
     return buf_span(lightened ? light : &result->product.binary);
 }
 
@@ -58,10 +58,10 @@ static cl_program load(struct loading *loading, struct device_list devices)
             binaries[i] = binary_to_load(build_result(build, devices.at[i]), &copies[i]);
         const struct vendor *vendor = build->plan->vendor;
         program = build->plan->is_executable
-                      ? program_load(loading->context, &vendor->load, devices, binaries,
+                      ? program_load(loading->context, &vendor->binary.load, devices, binaries,
                                      options.text, &loading->status)
-                      : program_load_object(loading->context, &vendor->load, devices, binaries,
-                                            &loading->status);
+                      : program_load_object(loading->context, &vendor->binary.load, devices,
+                                            binaries, &loading->status);
         for (cl_uint i = 0; i < devices.count; i++)
             buf_free(&copies[i]);
     }
@@ -132,8 +132,8 @@ static const char *portable_fault(const struct build *build, const struct result
     struct arena arena = {0};
     size_t count = 0;
     const bool was_recompiled =
-        vendor->recompiled_mark &&
-        strstr(query_build_log(&arena, program, result->device), vendor->recompiled_mark);
+        vendor->binary.recompiled_mark &&
+        strstr(query_build_log(&arena, program, result->device), vendor->binary.recompiled_mark);
     arena_free(&arena);
     /* With no source to fall back on, any program is better than none. */
     if (build->plan->sourceless)
@@ -145,8 +145,9 @@ static const char *portable_fault(const struct build *build, const struct result
         count != kernels_summarize(buf_span(&product->kernels), NULL))
         return "has other kernels on this driver than its source has";
     if (arguments == ARGUMENTS_FROM_DRIVER && product->machine_code.size == 0 &&
-        vendor->crashes_at_argument_names &&
-        vendor->crashes_at_argument_names(target->driver_version, buf_span(&product->binary)))
+        vendor->binary.crashes_at_argument_names &&
+        vendor->binary.crashes_at_argument_names(target->driver_version,
+                                                 buf_span(&product->binary)))
         return "would crash this driver if the application asked for an argument's name";
     return NULL;
 }
@@ -197,7 +198,7 @@ static cl_program load_first_usable(struct loading *loading, enum argument_info 
         } else if (drop_machine_code(build)) {
             continue;
         } else if (loading->status == CL_OUT_OF_RESOURCES &&
-                   build->plan->vendor->load.is_unpacked) {
+                   build->plan->vendor->binary.load.is_unpacked) {
             because(&cause, REASON_CANNOT_STORE,
                     "the driver could not unpack the binary into its own cache, whose disk may be "
                     "full");

@@ -35,17 +35,16 @@ static void parse_options(struct build *build, struct plan *plan)
         arena->failed |= text.failed;
         buf_free(&text);
     }
-    if (vendor->dialect)
-        plan->options.dialect = *vendor->dialect;
-    if (vendor->adjust_dialect)
-        vendor->adjust_dialect(&plan->options.dialect, plan->targets[0]->driver_version);
+    plan->options.dialect = vendor->dialect;
+    if (vendor->dialect.adjust)
+        vendor->dialect.adjust(&plan->options.dialect, plan->targets[0]->driver_version);
     plan->options.trusted =
         arena_copy(arena, span_of(build->cache->settings.value[SETTING_TRUSTED_OPTIONS].text));
     options_parse(&plan->options, arena, plan->option_text, false);
     if (!recipe_has_verbatim_options(recipe))
         driver_options_choose_aliases(&plan->options);
 
-    for (const char *const *name = vendor->option_variables; name && *name; name++) {
+    for (const char *const *name = vendor->identity.option_variables; name && *name; name++) {
         const char *value = driver_variable(*name);
         const bool known_before = !plan->options.unknown;
         if (value)
@@ -60,7 +59,7 @@ static void parse_options(struct build *build, struct plan *plan)
 static const char *variable_folders(struct arena *arena, const struct vendor *vendor)
 {
     const char *folders = NULL;
-    for (const char *const *name = vendor->folder_variables; name && *name; name++) {
+    for (const char *const *name = vendor->identity.folder_variables; name && *name; name++) {
         const char *value = driver_variable(*name);
         if (value && *value)
             folders = arena_printf(arena, "%s%s%c", folders ? folders : "", value,
@@ -120,11 +119,12 @@ static void examine(struct build *build, struct plan *plan, struct header_table 
     const struct vendor *vendor = plan->vendor;
     const struct scan_input input = {source_for_key(plan),
                                      &plan->options,
-                                     !vendor->skips_system_folders,
+                                     !vendor->dialect.skips_system_folders,
                                      headers,
                                      plan->recipe.embedded,
                                      variable_folders(&build->arena, vendor),
-                                     vendor->current_folder.in_source == CURRENT_FOLDER_NEVER};
+                                     vendor->dialect.current_folder.in_source ==
+                                         CURRENT_FOLDER_NEVER};
     if (build->cache->no_writing.reason == REASON_DISABLED) {
         plan->scan.input = input;
         build->uncached = build->cache->no_writing;

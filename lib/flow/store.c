@@ -31,8 +31,8 @@ static const char *fault_of_binary(const struct target *target, const struct buf
 {
     if (binary->size == 0)
         return "its size is 0";
-    return target->vendor->binary_is_torn && target->compiles_for_cpu &&
-                   target->vendor->binary_is_torn(buf_span(binary))
+    return target->vendor->binary.is_torn && target->compiles_for_cpu &&
+                   target->vendor->binary.is_torn(buf_span(binary))
                ? "a file was missing from the driver's cache"
                : NULL;
 }
@@ -69,13 +69,14 @@ static bool records_names_only(const struct build *build, const struct result *r
 {
     const struct vendor *vendor = result->target->vendor;
     const char *version = result->target->driver_version;
-    if (vendor->crashes_at_kernel_queries &&
-        vendor->crashes_at_kernel_queries(version, span_of(build->plan->option_text)))
+    if (vendor->dialect.crashes_at_kernel_queries &&
+        vendor->dialect.crashes_at_kernel_queries(version, span_of(build->plan->option_text)))
         return true;
     const bool takes_its_time =
         describes_fully || (result->product.binary.size &&
                             build->cache->settings.value[SETTING_FINISH].number == FINISH_INLINE);
-    return !takes_its_time && vendor->makes_kernels_slowly && vendor->makes_kernels_slowly(version);
+    return !takes_its_time && vendor->binary.makes_kernels_slowly &&
+           vendor->binary.makes_kernels_slowly(version);
 }
 
 static void describe_all(struct build *build, const struct compilation *compilation,
@@ -106,12 +107,12 @@ void build_describe(struct build *build, const struct compilation *compilation, 
     const struct vendor *vendor = build->plan->vendor;
     any_binary_wanted(build, compilation->devices);
     describe_all(build, compilation, program);
-    for (cl_uint i = 0; i < compilation->devices.count && vendor->can_take_binary; i++) {
+    for (cl_uint i = 0; i < compilation->devices.count && vendor->binary.can_be_taken; i++) {
         struct result *result = result_of_first(build, compilation->devices.at[i]);
         struct cause cause;
         if (result && result->outcome == OUTCOME_MISS &&
-            !vendor->can_take_binary(buf_span(&result->product.kernels),
-                                     result->target->driver_version, &cause))
+            !vendor->binary.can_be_taken(buf_span(&result->product.kernels),
+                                         result->target->driver_version, &cause))
             result_uncached(result, cause);
     }
 }
@@ -211,7 +212,7 @@ struct result *build_store_local_copy(struct build *build, const struct result *
 {
     struct cause unused;
     struct buf fields = {0};
-    if (!build->plan->vendor->needs_machine_code || !build_is_unfinished(build, result) ||
+    if (!build->plan->vendor->binary.needs_machine_code || !build_is_unfinished(build, result) ||
         !cache_can_store(build->cache, &unused))
         return NULL;
     const struct digest key = local_copy_key(result, &fields);

@@ -23,7 +23,7 @@ static bool links_uneven_groups(const struct build *build)
 
 bool work_groups_can_be_kept(const struct build *build, struct cause *cause)
 {
-    return !links_uneven_groups(build) || build->plan->vendor->claims ||
+    return !links_uneven_groups(build) || !build->plan->vendor->is_unknown ||
            because(cause, REASON_UNKNOWN_DRIVER,
                    "this driver is not known to keep the inputs' -cl-std in a linked binary");
 }
@@ -34,16 +34,17 @@ const char *work_groups_load_option(const struct build *build)
                              ? build->plan->traits.asks_even_groups
                              : !build->plan->traits.uneven_groups;
     /* The driver takes the second option only together with the first. */
-    return is_even && build->plan->vendor->load_allows_uneven_groups ? ALLOW_UNEVEN " " ASK_EVEN
-                                                                     : NULL;
+    return is_even && build->plan->vendor->binary.load_allows_uneven_groups ? ALLOW_UNEVEN
+               " " ASK_EVEN
+                                                                            : NULL;
 }
 
 void work_groups_mark_binary(const struct build *build, struct buf *binary)
 {
     struct buf marked = {0};
-    if (!build->plan->vendor->set_binary_options || !links_uneven_groups(build))
+    if (!build->plan->vendor->binary.set_options || !links_uneven_groups(build))
         return;
-    if (!build->plan->vendor->set_binary_options(buf_span(binary), ALLOW_UNEVEN, &marked))
+    if (!build->plan->vendor->binary.set_options(buf_span(binary), ALLOW_UNEVEN, &marked))
         buf_free(&marked);
     buf_free(binary);
     *binary = marked;
@@ -63,7 +64,7 @@ static cl_program load_marked(const struct build *build, cl_context context, cl_
     }
     cl_int status = CL_SUCCESS;
     cl_program loaded =
-        program_load(context, &build->plan->vendor->load, devices, marked, NULL, &status);
+        program_load(context, &build->plan->vendor->binary.load, devices, marked, NULL, &status);
     for (cl_uint i = 0; i < devices.count; i++)
         buf_free(&binaries[i]);
     if (loaded && strstr(query_build_options(arena, loaded, devices.at[0]), ALLOW_UNEVEN))
@@ -75,7 +76,7 @@ static cl_program load_marked(const struct build *build, cl_context context, cl_
 cl_program work_groups_restore(struct build *build, cl_context context, cl_program linked,
                                struct device_list devices)
 {
-    if (!build->plan->vendor->set_binary_options || !links_uneven_groups(build) ||
+    if (!build->plan->vendor->binary.set_options || !links_uneven_groups(build) ||
         build->uncached.reason == REASON_DISABLED)
         return linked;
     struct arena arena = {0};

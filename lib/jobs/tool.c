@@ -66,10 +66,10 @@ void spawn_write_drivers_variables(struct buf *record, const struct vendor *vend
     const char *variable = NULL;
     for (size_t i = 0; (variable = variable_at(i)); i++) {
         const struct span name = span_until(variable, '=');
-        if (span_matches(name, vendor->code_variables) ||
-            span_matches(name, vendor->option_variables) ||
-            span_matches(name, vendor->folder_variables) ||
-            span_matches(name, vendor->worker_variables))
+        if (span_matches(name, vendor->identity.code_variables) ||
+            span_matches(name, vendor->identity.option_variables) ||
+            span_matches(name, vendor->identity.folder_variables) ||
+            span_matches(name, vendor->identity.worker_variables))
             record_add_text(record, "variable",
                             use == VARIABLES_TO_STORE ? variable_to_store(&arena, vendor, variable)
                                                       : variable);

@@ -42,13 +42,13 @@ static cl_int ask_twin_with_kernels(const struct twin *twin, const struct call *
 static bool needs_new_program(const struct program *program, const struct build *build,
                               struct digest options)
 {
-    const struct vendor *vendor = build->plan->vendor;
+    const struct quirks quirks = quirks_of(build->plan->targets[0]);
     const bool may_be_skipped =
-        build->plan->is_module || ((vendor->skips_same_options || !vendor->claims) &&
-                                   digest_equal(options, program->last_options));
+        build->plan->is_module ||
+        (quirks.skips_same_options && digest_equal(options, program->last_options));
     if (build->uncached.reason == REASON_DISABLED)
         return false;
-    return (program->built_for && (may_be_skipped || vendor->keeps_old_logs)) ||
+    return (program->built_for && (may_be_skipped || quirks.keeps_old_logs)) ||
            plan_edits_module(build->plan);
 }
 
@@ -74,7 +74,7 @@ static bool run_flow(struct pin *pin, const struct call *call, struct device_lis
         hand_over(pin);
     const cl_uint references = context_references(program->context);
     cl_program built = serve_twin(twin, program->context, own, status);
-    program->left_alone = *status != CL_SUCCESS && twin_target(twin)->vendor->failure_sticks;
+    program->left_alone = *status != CL_SUCCESS && twin_quirks(twin).failure_sticks;
     const bool is_useful = settle_twin(twin, own, built, *status);
     twin->context_holds = twin->program && context_references(program->context) > references;
     program->was_built_by_driver |= !anew && !twin->serves;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "flow/build.h"
+#include "serve/jobs.h"
 #include "serve/serve.h"
 
 cl_int call_driver(const struct call *call)
@@ -84,7 +85,7 @@ bool settle_twin(struct twin *twin, cl_program own, cl_program built, cl_int sta
     /* The twin also serves if its program was made in the place of the driver's own. */
     if (built && build->plan->recipe.stage != STAGE_COMPILE)
         twin->serves |= build->plan->recipe.stage == STAGE_LINK ? build->is_reloaded : built != own;
-    twin->watched = status == CL_SUCCESS && serve_wants_launches(build);
+    twin->watched = status == CL_SUCCESS && job_wants_launches(build);
     twin->program = twin->serves ? built : NULL;
     if (!twin->serves)
         program_release(built);

@@ -23,12 +23,12 @@ static bool read_headers(const struct headers *headers, struct buf *embedded)
 /* Whether a twin with no program behind it could answer as the driver would. */
 static bool can_answer(const struct pin *pin, const struct twin *twin)
 {
-    const struct vendor *vendor = twin_target(twin)->vendor;
+    const struct quirks quirks = twin_quirks(twin);
     cl_uint all = 0;
     layer_next->clGetProgramInfo(pin->program->handle, CL_PROGRAM_NUM_DEVICES, sizeof all, &all,
                                  NULL);
-    return !(vendor->compiles_unshared_only && pin->references > 1) &&
-           !(vendor->lists_built_devices_only && twin->build.plan->devices.count != all);
+    return !(quirks.compiles_unshared_only && pin->references > 1) &&
+           !(quirks.lists_built_devices_only && twin->build.plan->devices.count != all);
 }
 
 /* False when the driver is to get the call. Only a program without a past is served. */
@@ -67,7 +67,7 @@ static bool serve(struct pin *pin, const struct call *call, cl_int *status)
 /* A program with kernels must not be compiled again. The twin has the kernels, so it is asked. */
 static cl_int ask_twin_with_kernels(const struct twin *twin)
 {
-    if (twin_target(twin)->vendor->compiles_unshared_only)
+    if (twin_quirks(twin).compiles_unshared_only)
         return CL_INVALID_OPERATION;
     return layer_next->clBuildProgram(twin->program, 0, NULL, twin->options, NULL, NULL);
 }

@@ -173,8 +173,9 @@ static bool must_not_ask_driver(const struct twin *twin)
     const struct target *target = twin_target(twin);
     bool crashes = false;
     VEC_EACH(result, &twin->build.results)
-        crashes |= result_is_portable(*result) && target->vendor->crashes_at_argument_names &&
-                   target->vendor->crashes_at_argument_names(target->driver_version,
+        crashes |=
+            result_is_portable(*result) && target->vendor->binary.crashes_at_argument_names &&
+            target->vendor->binary.crashes_at_argument_names(target->driver_version,
                                                              buf_span(&(*result)->product.binary));
     return crashes;
 }
@@ -189,7 +190,7 @@ static cl_int CL_API_CALL get_argument_info(cl_kernel kernel, cl_uint index,
                         : layer_next->clGetKernelArgInfo(kernel, index, what, room, into, size_ret);
     /* Where the options of the load decide, the driver has answered as for the source. */
     if (pin.twin && pin.twin->program &&
-        (!twin_target(pin.twin)->vendor->binary_has_arguments ||
+        (!twin_target(pin.twin)->vendor->binary.has_arguments ||
          pin.twin->build.plan->recipe.stage == STAGE_LINK)) {
         const struct span description = description_in(twin_kernels(pin.twin), kernel);
         const bool had_info = record_number(description, "argument-info") != 0;
@@ -200,7 +201,7 @@ static cl_int CL_API_CALL get_argument_info(cl_kernel kernel, cl_uint index,
                 answer_argument(description, index, what, (struct question){room, into, size_ret});
         else if (status == CL_SUCCESS && record_get(description, "arguments").size && !had_info)
             status = CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
-        if (status == CL_INVALID_ARG_INDEX && twin_target(pin.twin)->vendor->vague_index_error)
+        if (status == CL_INVALID_ARG_INDEX && twin_quirks(pin.twin).vague_index_error)
             status = CL_INVALID_VALUE;
     }
     unpin(&pin);

@@ -11,7 +11,7 @@
 
 #include "layer/layer.h"
 #include "os/thread.h"
-#include "serve/serve.h"
+#include "serve/jobs.h"
 #include "store/kernels.h"
 
 /* The launches of one program on one target that no worker has heard of. */
@@ -113,7 +113,7 @@ static void watch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
 static void tell_of(const struct untold *untold)
 {
     if (!untold->launches.failed)
-        serve_launches(&untold->pin.twin->build, untold->result, buf_span(&untold->launches));
+        job_for_launches(&untold->pin.twin->build, untold->result, buf_span(&untold->launches));
 }
 
 static void tell_worker(void)

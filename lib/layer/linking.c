@@ -110,8 +110,8 @@ static bool goes_by_its_binary(struct linker *linker, const struct program *prog
         has_flags |= item->kind == OPTION_FLAG;
     cl_int status = CL_SUCCESS;
     const struct target *target = target_of(devices.at[0], &linker->twin->cache.memory, &status);
-    const bool may_lose_flags =
-        !target || target->vendor->objects_lose_options || target->vendor->set_binary_options;
+    const bool may_lose_flags = !target || target->vendor->binary.objects_lose_options ||
+                                target->vendor->binary.set_options;
     return !(program && program->constants.size) && !(has_flags && may_lose_flags);
 }
 

@@ -176,9 +176,10 @@ static cl_program load_binaries(const struct build *build, cl_context context, c
     for (cl_uint i = 0; binaries && i < devices.count; i++)
         binaries[i] = buf_span(&build_result(build, devices.at[i])->product.binary);
     if (!arena.failed)
-        program = build->plan->is_executable
-                      ? program_load(context, &vendor->load, devices, binaries, options, &status)
-                      : program_load_object(context, &vendor->load, devices, binaries, &status);
+        program =
+            build->plan->is_executable
+                ? program_load(context, &vendor->binary.load, devices, binaries, options, &status)
+                : program_load_object(context, &vendor->binary.load, devices, binaries, &status);
     arena_free(&arena);
     return program;
 }
@@ -234,12 +235,12 @@ static struct twin *merge_twin(const struct pin *pin, const struct call *call)
 {
     const struct program *program = pin->program;
     const struct build *earlier = &pin->twin->build;
-    const struct vendor *vendor = twin_target(pin->twin)->vendor;
+    const struct quirks quirks = twin_quirks(pin->twin);
     struct twin *twin = new_twin(call->options);
     struct device_list rebuilt = {0};
     uint64_t bits = 0;
-    if (twin && earlier->plan->recipe.stage == call->stage && !vendor->one_build_state &&
-        !vendor->lists_built_devices_only &&
+    if (twin && earlier->plan->recipe.stage == call->stage &&
+        !earlier->plan->vendor->dialect.one_build_state && !quirks.lists_built_devices_only &&
         understand(call, program->context, &twin->arena, &rebuilt, &bits) &&
         (program->built_for & ~bits) &&
         plan_twin(twin, program, call->stage,

@@ -25,15 +25,13 @@ static cl_int answer_references(const struct pin *pin, struct question question)
 static cl_program whose_devices_count(const struct pin *pin)
 {
     const bool is_twins =
-        pin->twin && pin->twin->program && twin_target(pin->twin)->vendor->lists_built_devices_only;
+        pin->twin && pin->twin->program && twin_quirks(pin->twin).lists_built_devices_only;
     return is_twins ? pin->twin->program : pin->program->handle;
 }
 
 static cl_program whose_devices_have_binaries(const struct pin *pin)
 {
-    const struct target *target = twin_target(pin->twin);
-    const bool built_only = target->vendor->lists_built_binaries_only &&
-                            target->vendor->lists_built_binaries_only(target->driver_version);
+    const bool built_only = twin_quirks(pin->twin).lists_built_binaries_only;
     return built_only && pin->twin->program ? pin->twin->program : whose_devices_count(pin);
 }
 
@@ -122,7 +120,7 @@ static cl_int answer_for_unbuilt(const struct pin *pin, cl_device_id device,
 {
     cl_program asked = whose_devices_count(pin);
     size_t size = 0;
-    if (twin_target(pin->twin)->vendor->one_build_state &&
+    if (twin_target(pin->twin)->vendor->dialect.one_build_state &&
         layer_next->clGetProgramBuildInfo(asked, device, CL_PROGRAM_BUILD_STATUS, 0, NULL, &size) ==
             CL_SUCCESS) {
         if (what == CL_PROGRAM_BUILD_LOG)
@@ -183,7 +181,7 @@ static cl_int answer_for_twin(const struct pin *pin, cl_device_id device,
         (size > 1 || result->product.log.size))
         return layer_answer_text(question, buf_text(&result->product.log));
     const bool tells_other_options =
-        twin_target(twin)->vendor->load_changes_options ||
+        twin_quirks(twin).load_changes_options ||
         (size <= 1 ? *options_told(twin) != '\0' : twin->build.plan->recipe.stage == STAGE_LINK);
     if (status == CL_SUCCESS && what == CL_PROGRAM_BUILD_OPTIONS && tells_other_options)
         return layer_answer_text(question, options_told(twin));

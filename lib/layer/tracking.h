@@ -9,6 +9,7 @@
 #define CLCC_LAYER_TRACKING_H
 
 #include "flow/build.h"
+#include "layer/quirks.h"
 #include "opencl/shape.h"
 
 enum {
@@ -42,6 +43,11 @@ void free_twin(struct twin *twin);
 static inline const struct target *twin_target(const struct twin *twin)
 {
     return twin->build.results.at[0]->target;
+}
+
+static inline struct quirks twin_quirks(const struct twin *twin)
+{
+    return quirks_of(twin_target(twin));
 }
 
 /* What the source build said of the kernels, in its order: see opencl/kernels.h. */

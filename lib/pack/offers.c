@@ -8,7 +8,7 @@ enum compilers offer_compilers(const char *architecture, const struct vendor *ve
 {
     if (strcmp(architecture, ARCHITECTURE_SPIRV) == 0)
         return COMPILERS_OF_ANY_VENDOR;
-    return vendor->needs_same_build ? COMPILERS_OF_SAME_BUILD : COMPILERS_OF_SAME_VENDOR;
+    return vendor->binary.needs_same_build ? COMPILERS_OF_SAME_BUILD : COMPILERS_OF_SAME_VENDOR;
 }
 
 void offer_write(struct buf *record, const struct offer *offer)
@@ -52,7 +52,8 @@ bool offer_is_for(const struct offer *offer, const struct target *target)
 {
     const struct vendor *vendor = target->vendor;
     return strcmp(offer->architecture, target->architecture) == 0 ||
-           (vendor->also_takes && vendor->also_takes(target->architecture, offer->architecture));
+           (vendor->identity.also_takes &&
+            vendor->identity.also_takes(target->architecture, offer->architecture));
 }
 
 static const char *describe_value(struct arena *arena, struct span value)

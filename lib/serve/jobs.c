@@ -10,7 +10,6 @@
 #include "os/lock.h"
 #include "os/self.h"
 #include "remote/state.h"
-#include "serve/serve.h"
 #include "store/kernels.h"
 #include "target/identity.h"
 
@@ -137,7 +136,7 @@ static bool job_file_store_upgrade(const struct build *build, const struct resul
     meta_encode(&meta, &job.meta);
     job.content.section[SECTION_META] = buf_span(&job.meta);
     /* The source is needed for variants that the driver's cache turns out not to have. */
-    if (result->target->vendor->variants &&
+    if (result->target->vendor->binary.variants &&
         settings_on(&build->cache->settings, SETTING_KEEP_SOURCE))
         add_source(&job, build);
     const bool stored = complete(&job, JOB_FINISH, build, result) &&
@@ -356,7 +355,7 @@ static bool has_room(struct span kernel)
 static bool launches_are_left(const struct build *build, const struct result *result)
 {
     return has_job(build, result) ||
-           result->target->vendor->variants->are_in_own_cache(
+           result->target->vendor->binary.variants->are_in_own_cache(
                buf_span(&result->product.binary), buf_span(&result->product.kernels), has_room);
 }
 
@@ -367,7 +366,7 @@ void job_for_unfinished(struct build *build, const struct result *result)
         (hit && route_finish_mode(build) == FINISH_INLINE))
         return;
     if (!(build_is_unfinished(build, result) ||
-          (hit && serve_wants_launches(build) && launches_are_left(build, result))) ||
+          (hit && job_wants_launches(build) && launches_are_left(build, result))) ||
         !leave_finishing_job(build, result, span_of("")))
         return;
     const enum job_time time = route_finishing_time(build);
@@ -378,16 +377,16 @@ void job_for_unfinished(struct build *build, const struct result *result)
     job_for_push(build, result);
 }
 
-bool serve_wants_launches(const struct build *build)
+bool job_wants_launches(const struct build *build)
 {
     VEC_EACH(result, &build->results)
         if (result_is_portable(*result))
             return false;
-    return route_has_jobs(build) && build->plan->vendor->variants &&
+    return route_has_jobs(build) && build->plan->vendor->binary.variants &&
            route_finish_mode(build) != FINISH_INLINE;
 }
 
-void serve_launches(const struct build *build, const struct result *result, struct span launches)
+void job_for_launches(const struct build *build, const struct result *result, struct span launches)
 {
     if (launches.size == 0 || !leave_finishing_job(build, result, launches))
         return;

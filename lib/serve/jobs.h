@@ -25,6 +25,13 @@ void job_for_unfinished(struct build *build, const struct result *result);
  * the entry. */
 void job_for_push(const struct build *build, const struct result *result);
 
+/* Whether the worker has a use for the launches of this build's kernels. */
+bool job_wants_launches(const struct build *build);
+
+/* Queues launches that the entry has no code for, as lines of "KERNEL SHAPE". This makes no call to
+ * the driver, and waits for no job. The build's scan may have been released. */
+void job_for_launches(const struct build *build, const struct result *result, struct span launches);
+
 /* Starts a look-ahead (look_ahead.h), whose notes go by `key`. */
 bool job_start_look_ahead(const struct build *build, const struct result *result,
                           struct digest key);

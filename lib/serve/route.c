@@ -102,7 +102,7 @@ struct route route_choose(const struct build *build, enum worker_record worker)
         has_miss |= (*result)->outcome == OUTCOME_MISS;
     if (has_miss && !cache_can_store(build->cache, &cause))
         return leave_uncached(cause);
-    if (!has_miss || !route_has_jobs(build) || !build->plan->vendor->slow_binary)
+    if (!has_miss || !route_has_jobs(build) || !build->plan->vendor->binary.is_slow_to_take)
         return (struct route){.kind = ROUTE_TAKE_HERE};
 
     const struct drop drop = worst_trouble(build);
@@ -150,5 +150,5 @@ enum job_time route_finishing_time(const struct build *build)
     if (!process_adopts_orphans())
         return has_locks(build) ? JOB_IN_BACKGROUND : JOB_WHEN_ASKED;
     /* Descriptions save no time later, so nobody waits for them. */
-    return build->plan->vendor->makes_kernels_slowly ? JOB_WHEN_ASKED : JOB_DURING_CALL;
+    return build->plan->vendor->binary.makes_kernels_slowly ? JOB_WHEN_ASKED : JOB_DURING_CALL;
 }

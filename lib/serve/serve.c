@@ -128,12 +128,13 @@ static bool queue_misses(struct build *build, struct device_list devices, enum j
     return done;
 }
 
-/* A driver whose binaries can be torn reads them from a folder that it shares with every process
- * that builds the same source. It can crash while one of those replaces a file there. A unique -D
+/* Some drivers read a binary from a folder that they share with every process
+ * that builds the same source. They can crash while one of those replaces a file there. A unique -D
  * gives the build a folder of its own, but a link takes no -D. */
 static bool needs_own_folder(const struct build *build)
 {
-    return build->plan->vendor->binary_is_torn && build->plan->recipe.stage != STAGE_LINK;
+    return build->plan->vendor->binary.is_in_shared_folder &&
+           build->plan->recipe.stage != STAGE_LINK;
 }
 
 /* Compiles a second time, in a folder of its own, and takes the binaries from that program. */
@@ -162,7 +163,7 @@ static bool follow_route(struct build *build, const struct compilation *compilat
     const struct device_list devices = compilation->devices;
     const bool was_queued = route.kind == ROUTE_QUEUE;
     if (route.kind != ROUTE_TAKE_HERE ||
-        (build->plan->vendor->can_take_binary && route_has_jobs(build)))
+        (build->plan->vendor->binary.can_be_taken && route_has_jobs(build)))
         build_describe(build, compilation, program);
     apply_route(build, devices, &route);
     if (was_queued && !queue_misses(build, devices, route.time)) {

@@ -26,11 +26,4 @@ cl_program serve_without_compiler(struct build *build, const struct serving *ser
 cl_program serve_compile(struct build *build, const struct compilation *compilation,
                          cl_int *status);
 
-/* Whether the worker has a use for the launches of this build's kernels. */
-bool serve_wants_launches(const struct build *build);
-
-/* Queues launches that the entry has no code for, as lines of "KERNEL SHAPE". This makes no call to
- * the driver, and waits for no job. The build's scan may have been released. */
-void serve_launches(const struct build *build, const struct result *result, struct span launches);
-
 #endif

@@ -113,8 +113,9 @@ static cl_int ask_device(struct answers *answers, cl_device_id device)
     answers->is_cpu = facts.device_type & CL_DEVICE_TYPE_CPU;
     write_device(&answers->record, arena, device, &facts);
     const char *name = arena_copy(arena, record_get(buf_span(&answers->record), "device"));
-    answers->has_hardware = !vendor->write_hardware ||
-                            vendor->write_hardware(&answers->record, device, name, &answers->error);
+    answers->has_hardware =
+        !vendor->identity.write_hardware ||
+        vendor->identity.write_hardware(&answers->record, device, name, &answers->error);
     return arena->failed || answers->record.failed ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS;
 }
 
@@ -135,9 +136,10 @@ static bool make_target(struct known_device *known, struct answers *answers,
     arena->failed |= first_variables.failed || target->environment.failed;
     target->compiles_for_cpu =
         answers->is_cpu && query_device_number(known->root, CL_DEVICE_COMPILER_AVAILABLE);
-    if (vendor->architecture)
-        target->architecture = vendor->architecture(arena, known->root, buf_span(&target->fields));
-    if (vendor->worker_variables)
+    if (vendor->identity.architecture)
+        target->architecture =
+            vendor->identity.architecture(arena, known->root, buf_span(&target->fields));
+    if (vendor_leaves_jobs(vendor))
         target->driver_path = identity_driver_path(arena, answers->platform);
     if (!is_identified) {
         arena->failed |= answers->error.fault == FAULT_MEMORY;

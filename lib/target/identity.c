@@ -214,24 +214,25 @@ static bool write_all(struct writer *writer, cl_platform_id platform, const stru
             !write_library(writer, library))
             return false;
     const struct library_chain driver = {libraries.at, NULL};
-    for (const char *const *names = vendor->compilers; names && *names; names++)
+    for (const char *const *names = vendor->identity.compilers; names && *names; names++)
         write_compiler_files(writer, *names, &driver);
-    for (const char *const *name = vendor->companions; name && *name; name++)
+    for (const char *const *name = vendor->identity.companions; name && *name; name++)
         if (!write_companion(writer, *name, libraries.at[0].path))
             return false;
 
     /* From here on, a field is added only for a library that the fields above do not cover. */
     VEC_EACH(library, &libraries)
         VEC_PUSH(&writer->arena, &writer->covered, *library);
-    for (const char *const *names = vendor->compilers; names && *names; names++)
+    for (const char *const *names = vendor->identity.compilers; names && *names; names++)
         if (!write_compiler(writer, *names, &driver))
             return false;
-    for (const char *const *name = vendor->own_compilers; name && *name; name++)
+    for (const char *const *name = vendor->identity.own_compilers; name && *name; name++)
         if (!write_if_foreign(writer, *name, &driver))
             return false;
-    if (vendor->neighbours && !write_neighbours(writer, vendor->neighbours, &driver))
+    if (vendor->identity.neighbours &&
+        !write_neighbours(writer, vendor->identity.neighbours, &driver))
         return false;
-    for (const char *const *path = vendor->settings_files; path && *path; path++)
+    for (const char *const *path = vendor->identity.settings_files; path && *path; path++)
         if (!write_settings_file(writer, *path))
             return false;
     if (writer->search.trouble.fault != FAULT_NONE)

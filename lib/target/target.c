@@ -18,7 +18,8 @@ void target_write_variables(struct buf *record, const struct vendor *vendor, boo
     for (size_t i = 0; driver_variable_at(i); i++) {
         const char *variable = driver_variable_at(i);
         if (variable_changes_code(vendor, variable) &&
-            (with_options || !span_matches(span_until(variable, '='), vendor->option_variables)))
+            (with_options ||
+             !span_matches(span_until(variable, '='), vendor->identity.option_variables)))
             VEC_PUSH(&arena, &found, variable);
     }
     if (found.count)

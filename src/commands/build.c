@@ -15,7 +15,7 @@ static void check_local_sizes(const struct build_command *command)
     VEC_EACH(device, command->batch.devices) {
         const struct target *target = device_target(*device);
         const uint64_t most = record_number(buf_span(&target->fields), "max-work-group-size");
-        if (command->largest_group > most && target->vendor->variants)
+        if (command->largest_group > most && target->vendor->binary.variants)
             die_usage("a local size of %s is too large for device %s, which allows %u",
                       plural(command->largest_group, "item", "items"), (*device)->label,
                       (unsigned)most);

@@ -42,7 +42,7 @@ static void judge(struct build_report *report, const char *path, const struct re
             build_report_worsen(report, EXIT_FAILED);
         if (reason == REASON_CANNOT_STORE || reason == REASON_NO_BINARY || reason == REASON_MEMORY)
             build_report_worsen(report, EXIT_ENVIRONMENT);
-    } else if (result->outcome == OUTCOME_MISS && result->target->vendor->variants &&
+    } else if (result->outcome == OUTCOME_MISS && result->target->vendor->binary.variants &&
                result->product.kernels.size &&
                !words_cover(buf_span(&result->product.local_sizes),
                             span_of(report->command->batch.local_sizes))) {

@@ -33,8 +33,8 @@ static const char *launch(cl_context context, cl_device_id device, cl_program pr
 static cl_program load_or_store(struct build *build, cl_context context)
 {
     const struct compilation compilation = {
-        context, build->plan->devices, .in_own_folder = build->plan->vendor->binary_is_torn != NULL,
-        .describes_fully = true};
+        context, build->plan->devices,
+        .in_own_folder = build->plan->vendor->binary.is_in_shared_folder, .describes_fully = true};
     cl_int status = CL_SUCCESS;
     if (build_find(build, FIND_HERE))
         return build_load(build, context, ARGUMENTS_FROM_DRIVER, &status);

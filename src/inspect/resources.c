@@ -178,8 +178,8 @@ static uint64_t items_in(struct span size)
 void resources_check_launch(struct span kernels, const struct target *target, const char *where)
 {
     const uint64_t memory = record_number(buf_span(&target->fields), "local-memory");
-    const uint64_t group = target->vendor->largest_group
-                               ? target->vendor->largest_group
+    const uint64_t group = target->vendor->dialect.largest_group
+                               ? target->vendor->dialect.largest_group
                                : record_number(buf_span(&target->fields), "max-work-group-size");
     struct cursor cursor = {.rest = kernels};
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {

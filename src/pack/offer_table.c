@@ -23,7 +23,8 @@ void offer_table_add(struct offer_table *table, const struct entry_content *entr
         if (digest_equal(known->key, entry->key))
             return;
     const struct digest build = target_driver_build(entry->section[SECTION_TARGET]);
-    const bool needs_same_build = vendor_named(record_text(meta, "vendor"))->needs_same_build;
+    const bool needs_same_build =
+        vendor_named(record_text(meta, "vendor"))->binary.needs_same_build;
     TOOL_PUSH(&list->offers,
               (struct offer){tool_printf("%s", record_text(meta, "architecture")),
                              tool_printf("%s", record_text(meta, "driver")),

@@ -219,7 +219,7 @@ struct program_text readable_text(const struct program_text *program, const stru
 {
     static const struct current_folder_rules last = {CURRENT_FOLDER_LAST, CURRENT_FOLDER_LAST,
                                                      CURRENT_FOLDER_LAST};
-    struct walk walk = {program, vendor ? vendor->current_folder : last,
+    struct walk walk = {program, vendor ? vendor->dialect.current_folder : last,
                         .keeps_all = search_bytes(program->source, span_of("include_next")) ||
                                      search_bytes(program->headers, span_of("include_next"))};
     struct cursor cursor = {.rest = program->includes};

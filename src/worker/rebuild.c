@@ -33,8 +33,8 @@ static struct span variables_of(const struct stored *stored, const struct vendor
     recorded_section(stored, SECTION_KEY, &tool.arena, &cursor.rest);
     for (struct span option; record_next_named(&cursor, "driver-option", &option);)
         buf_printf(&options, "%s%s", options.size ? " " : "", option.data);
-    if (options.size && vendor->option_variables)
-        environment_add(&variables, vendor->option_variables[0], tool_keep(&options).data);
+    if (options.size && vendor->identity.option_variables)
+        environment_add(&variables, vendor->identity.option_variables[0], tool_keep(&options).data);
     buf_free(&options);
     return tool_keep(&variables);
 }
@@ -132,7 +132,8 @@ static bool is_same_driver(const struct device *device, const struct meta *meta)
 {
     const char *vendor = device_target(device)->vendor->name;
     return strcmp(vendor, meta->vendor) == 0 &&
-           (strcmp(device->platform_name, meta->platform) == 0 || vendor_named(vendor)->claims);
+           (strcmp(device->platform_name, meta->platform) == 0 ||
+            !vendor_named(vendor)->is_unknown);
 }
 
 /* Adds a replay for each device of the same name. If there is none, an upgrade may have renamed

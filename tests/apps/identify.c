@@ -30,7 +30,8 @@ int main(int argc, char **argv)
     const cl_icd_dispatch *platform = &table;
     if (getenv("IDENTIFY_NO_ICD"))
         memcpy((void *)&platform, &(uintptr_t){1}, sizeof(uintptr_t));
-    const struct vendor vendor = {.compilers = NAME_LIST("libcompiler.so.0 libcompiler.so.1")};
+    const struct vendor vendor = {.identity.compilers =
+                                      NAME_LIST("libcompiler.so.0 libcompiler.so.1")};
     struct buf fields = {0};
     struct error error;
     if (!identity_write(&fields, (cl_platform_id)&platform, &vendor, &(struct digest_memory){0},

@@ -134,7 +134,7 @@ void fuzz_binary(struct span input)
     if (pocl_archive_edit(
             input, &(struct archive_edit){"k", NULL, "/k/1-1-1/k.so", span_of("code")}, &grown))
         REQUIRE(known && pocl_archive_is_known(buf_span(&grown)));
-    vendor_named("nvidia")->list_symbols(input, &light, &grown);
+    vendor_named("nvidia")->binary.list_symbols(input, &light, &grown);
     buf_free(&light);
     buf_free(&grown);
 }

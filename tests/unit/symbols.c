@@ -18,9 +18,10 @@ TEST(what_an_object_needs_and_defines)
         skip();
     }
     assert_true(file_read("a.bc", SIZE_MAX / 8, &object, NULL));
-    vendor_named("nvidia")->list_symbols(buf_span(&object), &needed, &defined);
+    vendor_named("nvidia")->binary.list_symbols(buf_span(&object), &needed, &defined);
     for (size_t size = 0; size < object.size; size++)
-        vendor_named("nvidia")->list_symbols((struct span){object.data, size}, &needed, &defined);
+        vendor_named("nvidia")->binary.list_symbols((struct span){object.data, size}, &needed,
+                                                    &defined);
     assert_string_equal(buf_text(&needed), "nowhere");
     assert_string_equal(buf_text(&defined), "k");
     buf_free(&object);

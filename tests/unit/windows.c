@@ -123,9 +123,9 @@ static const char *identity_of(const char *suffix)
     const cl_icd_dispatch *platform = &table;
     const FARPROC function = GetProcAddress(driver, "zlibVersion");
     memcpy(&table.clCreateContext, &function, sizeof function);
-    const bool known =
-        identity_write(&bytes, (cl_platform_id)&platform, &(struct vendor){.compilers = compilers},
-                       &(struct digest_memory){0}, &error);
+    const bool known = identity_write(&bytes, (cl_platform_id)&platform,
+                                      &(struct vendor){.identity.compilers = compilers},
+                                      &(struct digest_memory){0}, &error);
     FreeLibrary(driver);
     const char *identity = arena_printf(
         &scratch, "%s", known ? digest_hex(digest_of(buf_span(&bytes))).text : error.text);

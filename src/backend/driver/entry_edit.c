@@ -37,8 +37,9 @@ cl_program entry_edit_load(const struct entry_edit *edit, struct span binary, cl
             span_trim(option).size)
             buf_printf(&options, "%s%s", options.size ? " " : "", option.data);
     cl_device_id id = edit->step->device->id;
-    return program_load(step_context(edit->step), &device_target(edit->step->device)->vendor->load,
-                        ONE_DEVICE(id), &binary, tool_keep(&options).data, status);
+    return program_load(step_context(edit->step),
+                        &device_target(edit->step->device)->vendor->binary.load, ONE_DEVICE(id),
+                        &binary, tool_keep(&options).data, status);
 }
 
 cl_int entry_edit_describe(const struct entry_edit *edit, struct span binary, struct buf *kernels)

@@ -158,8 +158,8 @@ static bool make_binary(const struct build *build, const char *options, struct s
 
     /* Later drivers need the zebin. The compiler's own release is safe only with the old format. */
     struct buf unused = {0};
-    if (target->vendor->crashes_at_argument_names(target->driver_version + strlen(COMPILER_NAME),
-                                                  buf_span(&product->binary)) &&
+    if (target->vendor->binary.crashes_at_argument_names(
+            target->driver_version + strlen(COMPILER_NAME), buf_span(&product->binary)) &&
         !run_compiler(build, options, code, "patchtokens", &product->machine_code, &unused))
         buf_free(&product->machine_code);
     buf_free(&unused);

@@ -77,7 +77,7 @@ static void drop_placeholders(struct step *step)
     if (leaves_generic_out(step) && result->outcome == OUTCOME_MISS && binary->size) {
         struct buf light = {0};
         /* This also fails for a program without kernels, which has nothing to drop. */
-        if (build->plan->vendor->lighten_binary(buf_span(binary), &light))
+        if (build->plan->vendor->binary.lighten(buf_span(binary), &light))
             buf_set(binary, buf_span(&light));
         need_memory(!light.failed && !binary->failed);
         buf_free(&light);

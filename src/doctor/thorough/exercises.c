@@ -122,7 +122,7 @@ static void ask_about_kernel(struct application *app, cl_kernel kernel, const ch
                    {CL_KERNEL_PRIVATE_MEM_SIZE, "private memory"}};
     if (!kernel)
         return;
-    if (!app->vendor->garbles_attributes)
+    if (!app->vendor->dialect.garbles_attributes)
         application_answer(app, "the attributes of %s = %s", name,
                            query_kernel_text(&tool.arena, kernel, CL_KERNEL_ATTRIBUTES));
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
