@@ -24,8 +24,6 @@ libcore_la_SOURCES = \
 	lib/base/path.h \
 	lib/base/record.c \
 	lib/base/record.h \
-	lib/base/sha1.c \
-	lib/base/sha1.h \
 	lib/base/span.c \
 	lib/base/span.h \
 	lib/base/words.c \
@@ -38,10 +36,6 @@ libcore_la_SOURCES = \
 	lib/flow/driver_options.h \
 	lib/flow/fetch.c \
 	lib/flow/find.c \
-	lib/flow/header_folder.c \
-	lib/flow/header_folder.h \
-	lib/flow/kernels.c \
-	lib/flow/kernels.h \
 	lib/flow/link.c \
 	lib/flow/link.h \
 	lib/flow/load.c \
@@ -53,26 +47,14 @@ libcore_la_SOURCES = \
 	lib/flow/work_groups.h \
 	lib/jobs/queue.c \
 	lib/jobs/queue.h \
-	lib/jobs/tool.c \
-	lib/jobs/tool.h \
-	lib/jobs/worker.c \
-	lib/jobs/worker.h \
-	lib/key/condition.c \
-	lib/key/condition.h \
-	lib/key/finder.c \
-	lib/key/finder.h \
-	lib/key/headers.c \
-	lib/key/headers.h \
+	lib/jobs/spawn.c \
+	lib/jobs/spawn.h \
 	lib/key/key.c \
 	lib/key/key.h \
 	lib/key/lexer.c \
 	lib/key/lexer.h \
-	lib/key/live_text.c \
-	lib/key/live_text.h \
 	lib/key/liveness.c \
 	lib/key/liveness.h \
-	lib/key/macro_use.c \
-	lib/key/macro_use.h \
 	lib/key/macros.c \
 	lib/key/macros.h \
 	lib/key/mentions.c \
@@ -83,21 +65,12 @@ libcore_la_SOURCES = \
 	lib/key/recipe.h \
 	lib/key/scan.c \
 	lib/key/scan.h \
-	lib/key/scan_digest.c \
-	lib/key/scan_digest.h \
+	lib/key/scan_graph.c \
 	lib/key/scan_graph.h \
-	lib/key/source.c \
-	lib/key/source.h \
 	lib/key/spirv.c \
 	lib/key/spirv.h \
-	lib/key/splice.c \
-	lib/key/splice.h \
-	lib/key/tokens.c \
-	lib/key/tokens.h \
 	lib/opencl/calls.c \
 	lib/opencl/calls.h \
-	lib/opencl/module.c \
-	lib/opencl/module.h \
 	lib/opencl/program.c \
 	lib/opencl/program.h \
 	lib/opencl/query.c \
@@ -105,14 +78,12 @@ libcore_la_SOURCES = \
 	lib/opencl/shape.c \
 	lib/opencl/shape.h \
 	lib/opencl/variables.h \
-	lib/os/cgroup.h \
+	lib/os/allowance.h \
 	lib/os/clock.h \
-	lib/os/command_line.h \
 	lib/os/cpu.c \
 	lib/os/cpu.h \
-	lib/os/elf_format.h \
-	lib/os/elf_section.c \
-	lib/os/elf_section.h \
+	lib/os/elf.c \
+	lib/os/elf.h \
 	lib/os/encoding.c \
 	lib/os/encoding.h \
 	lib/os/encoding_convert.h \
@@ -123,9 +94,7 @@ libcore_la_SOURCES = \
 	lib/os/folder.h \
 	lib/os/folder_paths.c \
 	lib/os/graphics_card.h \
-	lib/os/library_file.h \
 	lib/os/library_search.h \
-	lib/os/linker_cache.h \
 	lib/os/loaded.h \
 	lib/os/loaded_closure.c \
 	lib/os/loaded_image.c \
@@ -133,12 +102,9 @@ libcore_la_SOURCES = \
 	lib/os/lock.h \
 	lib/os/lock_waiting.c \
 	lib/os/process.h \
-	lib/os/process_room.h \
 	lib/os/retry.h \
 	lib/os/search.h \
 	lib/os/self.h \
-	lib/os/socket.h \
-	lib/os/temporary.h \
 	lib/os/thread.h \
 	lib/pack/offers.c \
 	lib/pack/offers.h \
@@ -148,8 +114,6 @@ libcore_la_SOURCES = \
 	lib/remote/fetch_helper.h \
 	lib/remote/state.c \
 	lib/remote/state.h \
-	lib/remote/trouble_file.c \
-	lib/remote/trouble_file.h \
 	lib/serve/account.c \
 	lib/serve/account.h \
 	lib/serve/jobs.c \
@@ -172,8 +136,6 @@ libcore_la_SOURCES = \
 	lib/store/journal.h \
 	lib/store/kernels.c \
 	lib/store/kernels.h \
-	lib/store/location.c \
-	lib/store/location.h \
 	lib/store/meta.c \
 	lib/store/meta.h \
 	lib/store/pack.c \
@@ -182,12 +144,8 @@ libcore_la_SOURCES = \
 	lib/store/settings.h \
 	lib/store/store.c \
 	lib/store/store.h \
-	lib/store/target_list.c \
-	lib/store/target_list.h \
 	lib/store/trim.c \
 	lib/store/trim.h \
-	lib/target/device.c \
-	lib/target/device.h \
 	lib/target/device_macros.c \
 	lib/target/device_macros.h \
 	lib/target/identity.c \
@@ -197,15 +155,8 @@ libcore_la_SOURCES = \
 	lib/vendor/amd.c \
 	lib/vendor/bitcode.c \
 	lib/vendor/bitcode.h \
-	lib/vendor/compiler_libraries.h \
-	lib/vendor/dialect.h \
-	lib/vendor/intel/architecture.c \
-	lib/vendor/intel/architecture.h \
-	lib/vendor/intel/binary.c \
-	lib/vendor/intel/binary.h \
-	lib/vendor/intel/chip.c \
-	lib/vendor/intel/chip.h \
-	lib/vendor/intel/intel.c \
+	lib/vendor/intel.c \
+	lib/vendor/intel.h \
 	lib/vendor/macro_names.h \
 	lib/vendor/mesa.c \
 	lib/vendor/nvidia.c \
@@ -214,15 +165,9 @@ libcore_la_SOURCES = \
 	lib/vendor/pocl/archive.h \
 	lib/vendor/pocl/cache.c \
 	lib/vendor/pocl/cache.h \
-	lib/vendor/pocl/names.c \
-	lib/vendor/pocl/names.h \
 	lib/vendor/pocl/pocl.c \
-	lib/vendor/pocl/variants.c \
-	lib/vendor/pocl/variants.h \
 	lib/vendor/registry.c \
 	lib/vendor/registry.h \
-	lib/vendor/variables.c \
-	lib/vendor/variables.h \
 	lib/vendor/vendor.h
 if WINDOWS
 libcore_la_SOURCES += \
@@ -242,24 +187,17 @@ libcore_la_SOURCES += \
 	lib/os/windows/wine.h
 else
 libcore_la_SOURCES += \
-	lib/os/cgroup.c \
+	lib/os/allowance.c \
 	lib/os/clock.c \
-	lib/os/command_line.c \
-	lib/os/cpu_count.c \
 	lib/os/encoding_convert.c \
 	lib/os/file.c \
 	lib/os/folder.c \
 	lib/os/graphics_card.c \
-	lib/os/library_file.c \
 	lib/os/library_search.c \
-	lib/os/linker_cache.c \
 	lib/os/loaded.c \
 	lib/os/lock.c \
 	lib/os/process.c \
-	lib/os/process_room.c \
 	lib/os/self.c \
-	lib/os/socket.c \
-	lib/os/temporary.c \
 	lib/os/thread.c
 endif
 libcore_la_CFLAGS = $(LIBRARY_CFLAGS)
@@ -270,7 +208,6 @@ libapi_la_SOURCES = \
 	lib/api/build.c \
 	lib/api/by_name.c \
 	lib/api/cache.c \
-	lib/api/packs.c \
 	lib/api/report.c \
 	lib/opencl/loader.c \
 	lib/os/later_calls.h
@@ -298,13 +235,8 @@ EXTRA_libclcc_la_DEPENDENCIES = lib/libclcc.map
 lib_LTLIBRARIES += libclcc-layer.la
 libclcc_layer_la_SOURCES = \
 	lib/layer/building.c \
-	lib/layer/call.c \
-	lib/layer/call.h \
-	lib/layer/compiling.c \
 	lib/layer/dispatch.c \
 	lib/layer/dispatch.h \
-	lib/layer/drivers.c \
-	lib/layer/drivers.h \
 	lib/layer/entry.c \
 	lib/layer/extensions.c \
 	lib/layer/kernels.c \

@@ -2,13 +2,11 @@
 noinst_LTLIBRARIES += libcommands.la
 libcommands_la_SOURCES = \
 	lib/os/tool/background.h \
-	lib/os/tool/copy.h \
 	lib/os/tool/file_start.c \
 	lib/os/tool/files.h \
 	lib/os/tool/library.h \
 	lib/os/tool/memory.h \
 	lib/os/tool/signals.h \
-	lib/os/tool/start.h \
 	lib/os/tool/terminal.h \
 	src/backend/amd/code_object.c \
 	src/backend/amd/code_object.h \
@@ -297,7 +295,6 @@ libcommands_la_SOURCES += \
 else
 libcommands_la_SOURCES += \
 	lib/os/tool/background.c \
-	lib/os/tool/copy.c \
 	lib/os/tool/files.c \
 	lib/os/tool/library.c \
 	lib/os/tool/memory.c \

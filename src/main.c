@@ -6,7 +6,7 @@
 #include "commands/commands.h"
 #include "os/file.h"
 #include "os/process.h"
-#include "os/tool/start.h"
+#include "os/tool/terminal.h"
 
 static const struct command *const commands[] = {
     &command_build,   &command_run,     &command_env,    &command_warm,   &command_devices,

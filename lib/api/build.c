@@ -2,7 +2,7 @@
 
 #include "api/api.h"
 #include "flow/build.h"
-#include "key/source.h"
+#include "key/recipe.h"
 #include "key/spirv.h"
 #include "serve/serve.h"
 

@@ -6,7 +6,7 @@
 #include "flow/link.h"
 #include "flow/work_groups.h"
 #include "key/spirv.h"
-#include "opencl/module.h"
+#include "opencl/program.h"
 #include "os/clock.h"
 #include "os/encoding.h"
 #include "store/kernels.h"

@@ -2,8 +2,8 @@
  * process, does the asking: see remote/fetch_helper.h. */
 #include "flow/build.h"
 
+#include "os/allowance.h"
 #include "os/clock.h"
-#include "os/process_room.h"
 #include "remote/fetch_helper.h"
 #include "remote/state.h"
 #include "store/compile_lock.h"

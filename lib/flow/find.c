@@ -10,12 +10,12 @@
 #include "base/record.h"
 #include "base/words.h"
 #include "key/mentions.h"
-#include "opencl/module.h"
+#include "opencl/program.h"
 #include "os/clock.h"
 #include "pack/offers.h"
 #include "store/kernels.h"
 #include "store/meta.h"
-#include "target/device.h"
+#include "target/target.h"
 
 static bool read_entry(const struct cache *cache, const struct entry *entry,
                        const struct meta *meta, struct product *product, struct error *error)

@@ -4,7 +4,7 @@
 #include "base/words.h"
 #include "flow/stages.h"
 #include "os/clock.h"
-#include "target/device.h"
+#include "target/target.h"
 
 static bool find_part(const struct link_input *input, const struct target *target,
                       struct link_part *part)

@@ -1,8 +1,8 @@
 /* Giving the entries' binaries to the driver. */
 #include "flow/stages.h"
 
+#include "flow/describe.h"
 #include "flow/driver_options.h"
-#include "flow/kernels.h"
 #include "flow/link.h"
 #include "os/clock.h"
 #include "store/kernels.h"

@@ -18,7 +18,7 @@
 #include "os/self.h"
 #include "pack/offers.h"
 #include "pack/program_index.h"
-#include "target/device.h"
+#include "target/target.h"
 
 static void parse_options(struct build *build, struct plan *plan)
 {

@@ -4,7 +4,6 @@
 #include "base/record.h"
 #include "base/words.h"
 #include "flow/describe.h"
-#include "flow/kernels.h"
 #include "flow/work_groups.h"
 #include "os/clock.h"
 #include "store/kernels.h"

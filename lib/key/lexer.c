@@ -2,8 +2,110 @@
 
 #include <stdint.h>
 
+#include "base/buf.h"
 #include "base/limits.h"
-#include "key/splice.h"
+
+/* ---- Splicing ---- */
+
+static const char *find_byte(const char *from, const char *end, char byte)
+{
+    const char *found = memchr(from, byte, (size_t)(end - from));
+    return found ? found : end;
+}
+
+static char trigraph_at(const char *at, const char *end)
+{
+    static const char third[] = "=/'()!<>-";
+    static const char meaning[] = "#\\^[]|{}~";
+    if (end - at < 3 || at[0] != '?' || at[1] != '?')
+        return '\0';
+    const char *found = memchr(third, at[2], sizeof third - 1);
+    return (char)(found ? meaning[found - third] : '\0');
+}
+
+struct span splice_trigraphs(struct span text, struct arena *arena)
+{
+    const char *end = span_end(text);
+    const char *at = find_byte(text.data, end, '?');
+    while (at < end && !trigraph_at(at, end))
+        at = find_byte(at + 1, end, '?');
+    char *copy = at < end ? arena_reserve(arena, text.size) : NULL;
+    if (!copy)
+        return text;
+
+    char *out = copy;
+    for (at = text.data; at < end; out++) {
+        const char meaning = trigraph_at(at, end);
+        *out = (char)(meaning ? meaning : *at);
+        at += meaning ? 3 : 1;
+    }
+    return span_between(copy, out);
+}
+
+static struct span mend_line_ends(struct span text, struct arena *arena)
+{
+    const char *end = span_end(text);
+    char *copy = NULL;
+    for (const char *at = text.data; (at = find_byte(at, end, '\r')) < end; at++) {
+        if ((at + 1 < end && at[1] == '\n') || (at > text.data && at[-1] == '\n'))
+            continue;
+        if (!copy) {
+            copy = arena_reserve(arena, text.size);
+            if (!copy)
+                return text;
+            memcpy(copy, text.data, text.size);
+        }
+        copy[at - text.data] = '\n';
+    }
+    return copy ? (struct span){copy, text.size} : text;
+}
+
+/* Where the line goes on if the backslash continues it, else NULL. clang allows blanks after it. */
+static const char *continuation(const char *backslash, const char *end)
+{
+    const char *at = backslash + 1;
+    while (at < end && *at != '\n' && is_space(*at))
+        at++;
+    if (at == end || *at != '\n')
+        return NULL;
+    const bool lf_cr = at[-1] != '\r' && at + 1 < end && at[1] == '\r';
+    return at + (lf_cr ? 2 : 1);
+}
+
+static const char *next_splice(const char *at, const char *end)
+{
+    while ((at = find_byte(at, end, '\\')) < end && !continuation(at, end))
+        at++;
+    return at;
+}
+
+struct span splice_lines(struct span text, struct arena *arena)
+{
+    text = mend_line_ends(text, arena);
+    const char *end = span_end(text);
+    const char *splice = next_splice(text.data, end);
+    char *copy = splice < end ? arena_reserve(arena, text.size) : NULL;
+    if (!copy)
+        return text;
+
+    char *out = copy;
+    size_t owed = 0;
+    for (const char *at = text.data;; splice = next_splice(at, end)) {
+        const char *line_end = owed ? find_byte(at, splice, '\n') : splice;
+        out = span_put(out, span_between(at, line_end));
+        if (line_end < splice) {
+            memset(out, '\n', owed);
+            out = span_put(out + owed, span_between(line_end, splice));
+            owed = 0;
+        }
+        if (splice == end)
+            return span_between(copy, out);
+        at = continuation(splice, end);
+        owed++;
+    }
+}
+
+/* ---- The lexer ---- */
 
 struct lexer {
     const char *start;
@@ -352,4 +454,87 @@ size_t directive_line(const struct directive *directive, struct line_counter *co
         counter->line++;
     counter->at = end;
     return counter->line;
+}
+
+/* ---- Tokens ---- */
+
+static bool opens_number(const char *at, const char *end)
+{
+    return is_digit(*at) || (*at == '.' && at + 1 < end && is_digit(at[1]));
+}
+
+static const char *number_end(const char *at, const char *end)
+{
+    for (at++; at < end; at++) {
+        const bool exponent = (*at == '+' || *at == '-') && strchr("eEpP", at[-1]);
+        if (!exponent && *at != '.' && *at != '_' && !is_letter(*at) && !is_digit(*at))
+            break;
+    }
+    return at;
+}
+
+/* After a quote that nothing closes, the rest of the line is no code, and has no literals. */
+static struct token read_token(const char *at, const char *end, bool *unclosed)
+{
+    static const char *const long_marks[] = {"%:%:", "...", "##", "%:"};
+    const bool opens = !*unclosed && (*at == '"' || *at == '\'');
+    const char *close = opens ? lex_literal_end(at, end) : NULL;
+    *unclosed |= opens && !close;
+    if (close)
+        return (struct token){.text = span_between(at, close), .kind = TOKEN_LITERAL};
+    if (opens_number(at, end))
+        return (struct token){.text = span_between(at, number_end(at, end)), .kind = TOKEN_OTHER};
+
+    /* Non-ASCII bytes are letters of a folder's name far more often than they are blanks. */
+    const char *stop = at;
+    while (stop < end && ((unsigned char)*stop >= 0x80 || lex_word(stop, stop + 1).size))
+        stop++;
+    if (stop > at)
+        return (struct token){.text = span_between(at, stop), .kind = TOKEN_NAME};
+
+    size_t size = 1;
+    for (size_t i = 0; i < COUNT_OF(long_marks) && size == 1; i++)
+        if (span_starts(span_between(at, end), long_marks[i]))
+            size = strlen(long_marks[i]);
+    return (struct token){.text = {at, size}, .kind = TOKEN_OTHER};
+}
+
+size_t tokens_read(token_list *tokens, struct arena *arena, struct span text)
+{
+    bool unclosed = false;
+    const char *end = span_end(text);
+    for (const char *at = text.data; at < end;) {
+        const char *start = (unsigned char)*at >= 0x80 ? at : lex_skip_blanks(at, end);
+        while (start > at && (unsigned char)start[-1] >= 0x80 &&
+               (start == end || start[-1] != '\n'))
+            start--;
+        if (start == end || *start == '\n' || tokens->count > MAX_MACRO_STEPS)
+            return (size_t)(start - text.data);
+        struct token token = read_token(start, end, &unclosed);
+        token.spaced = start > at;
+        if (!VEC_PUSH(arena, tokens, token))
+            break;
+        at = span_end(token.text);
+    }
+    return text.size;
+}
+
+struct span tokens_spell(const struct token *tokens, size_t count, struct arena *arena, bool escape)
+{
+    struct buf text = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct token *token = &tokens[i];
+        if (i > 0 && token->spaced)
+            buf_add_char(&text, ' ');
+        for (size_t j = 0; j < token->text.size; j++) {
+            const char c = token->text.data[j];
+            if (escape && token->kind == TOKEN_LITERAL && (c == '"' || c == '\\'))
+                buf_add_char(&text, '\\');
+            buf_add_char(&text, c);
+        }
+    }
+    const struct span spelling = span_of(arena_copy(arena, buf_span(&text)));
+    arena->failed |= text.failed;
+    buf_free(&text);
+    return spelling;
 }

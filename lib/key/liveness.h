@@ -8,8 +8,42 @@
 #ifndef CLCC_KEY_LIVENESS_H
 #define CLCC_KEY_LIVENESS_H
 
-#include "key/macro_use.h"
+#include "key/macros.h"
 #include "key/scan_graph.h"
+
+/* Where a definition could come from. */
+struct definers {
+    const struct macros *in_sight;
+    const char *const *of_driver; /* patterns, beyond those of macro_may_be_built_in; may be NULL */
+    bool any;                     /* the driver or an option may define any name at all */
+};
+
+/* ---- Live text ----
+ *
+ * A file's text without what no compiler can act on: comments, and the branches of an #if that are
+ * sure not to be taken.
+ *
+ * Those bytes become spaces, so every other byte keeps its offset. From a place where compilers
+ * might disagree about what is a comment or a directive, the text is left as it is. */
+
+struct live_text {
+    struct span text;
+    size_t understood; /* this many bytes have been worked on; in them a directive is one line */
+};
+
+/* `spliced` has been through splice_lines, and had no trigraphs. The result is in the arena.
+ * Without memory it is `spliced` itself. */
+struct live_text live_text_of(struct span spliced, const struct definers *definers,
+                              struct arena *arena);
+
+/* The names that a compiler could expand: see liveness.c. */
+struct macro_use {
+    struct arena *arena;
+    struct map used;              /* name -> anything */
+    VEC(struct span) definitions; /* what follows "#define", of macros not known to be in use */
+};
+
+/* ---- Liveness ---- */
 
 struct liveness {
     const struct scan *scan;

@@ -1,7 +1,7 @@
 #include "key/macros.h"
 
 #include "base/limits.h"
-#include "key/tokens.h"
+#include "key/lexer.h"
 
 struct definition {
     struct span text; /* after the name */

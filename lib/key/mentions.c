@@ -2,7 +2,7 @@
 
 #include "base/record.h"
 #include "base/words.h"
-#include "key/splice.h"
+#include "key/lexer.h"
 #include "target/device_macros.h"
 #include "vendor/macro_names.h"
 #include "vendor/registry.h"

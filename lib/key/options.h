@@ -9,7 +9,7 @@
 #include "base/arena.h"
 #include "base/buf.h"
 #include "base/cause.h"
-#include "vendor/dialect.h"
+#include "vendor/vendor.h"
 
 enum option_kind {
     OPTION_FLAG,

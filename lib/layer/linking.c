@@ -4,7 +4,7 @@
 #include "flow/link.h"
 #include "layer/past.h"
 #include "serve/account.h"
-#include "target/device.h"
+#include "target/target.h"
 
 /* Set by libclcc, in a process under the layer, just before a link of its own. */
 static _Thread_local bool leaves_next_link;

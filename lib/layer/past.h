@@ -6,7 +6,7 @@
 #ifndef CLCC_LAYER_PAST_H
 #define CLCC_LAYER_PAST_H
 
-#include "layer/call.h"
+#include "layer/layer.h"
 
 /* During a build: gives the original its past, and drops the twin. The twin stays if that cannot
  * be done. */

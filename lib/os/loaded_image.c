@@ -2,7 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/path.h"
-#include "os/elf_format.h"
+#include "os/elf.h"
 
 static const void *memory_at(uintptr_t address)
 {

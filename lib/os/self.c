@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include "os/clock.h"
+#include "os/file.h"
 
 long process_id(void)
 {
@@ -73,3 +73,10 @@ bool drivers_are_for_linux(void)
 
 const struct usual_places usual_places = {"HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME",
                                           SYSCONFDIR "/clcc.conf"};
+
+/* ---- The command line ---- */
+
+bool command_line_read(struct buf *words)
+{
+    return file_read("/proc/self/cmdline", SIZE_MAX / 4, words, NULL);
+}

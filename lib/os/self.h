@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "base/buf.h"
 #include "base/hash.h"
 
 long process_id(void);
@@ -71,5 +72,12 @@ extern const struct usual_places {
 
 /* The environment's variable at `index`, as "NAME=value". Count up from 0 until it gives NULL. */
 const char *variable_at(size_t index);
+
+/* ---- The command line ----
+ *
+ * The command line that this process was started with, for code that has no main() to ask. */
+
+/* Appends its words, each with a NUL after it. */
+bool command_line_read(struct buf *words);
 
 #endif

@@ -8,7 +8,7 @@
 
 #include "base/cursor.h"
 #include "key/mentions.h"
-#include "store/location.h"
+#include "store/cache.h"
 #include "target/target.h"
 
 /* The architecture of an entry that is a SPIR-V module, for any device that takes one. */

@@ -5,10 +5,10 @@
 #include <stdatomic.h>
 
 #include "base/record.h"
-#include "jobs/tool.h"
+#include "jobs/spawn.h"
 #include "os/clock.h"
+#include "os/process.h"
 #include "os/self.h"
-#include "os/socket.h"
 
 enum {
     /* The helper keeps the deadline itself. It gets this much longer to report that it is over. */

@@ -3,8 +3,27 @@
 #ifndef CLCC_REMOTE_STATE_H
 #define CLCC_REMOTE_STATE_H
 
-#include "remote/trouble_file.h"
 #include "store/cache.h"
+#include "store/store.h"
+
+/* ---- The latest trouble ----
+ *
+ * The file DIR/v1/remote notes the latest trouble with the remote. It is a record of these fields:
+ *
+ *     remote    the digest of the remote's address, in hex
+ *     time-ns   when it happened
+ *     down      1 if it was slow or dead, and has not answered since
+ *     text      the cause */
+
+struct remote_state {
+    uint64_t time_ns;
+    bool down;
+    char text[MESSAGE_SIZE];
+};
+
+bool remote_state_clear(const char *dir, struct error *error);
+
+/* ---- The state ---- */
 
 /* The S3 endpoint that the AWS variables name. NULL stands for Amazon's own. */
 const char *remote_s3_endpoint(void);

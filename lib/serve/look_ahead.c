@@ -9,7 +9,7 @@
 #include "os/lock.h"
 #include "os/self.h"
 #include "serve/jobs.h"
-#include "store/target_list.h"
+#include "store/store.h"
 
 enum phase {
     PHASE_UNTRIED,

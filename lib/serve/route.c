@@ -1,9 +1,9 @@
 #include "serve/route.h"
 
 #include "jobs/queue.h"
-#include "jobs/tool.h"
+#include "jobs/spawn.h"
+#include "os/allowance.h"
 #include "os/lock.h"
-#include "os/process_room.h"
 
 bool route_has_jobs(const struct build *build)
 {

@@ -4,7 +4,6 @@
 
 #include "base/record.h"
 #include "base/words.h"
-#include "os/command_line.h"
 #include "os/self.h"
 
 enum {

@@ -17,6 +17,8 @@
 #define CLCC_STORE_STORE_H
 
 #include "base/arena.h"
+#include "base/error.h"
+#include "base/span.h"
 #include "os/file.h"
 #include "store/entry.h"
 #include "store/meta.h"
@@ -80,5 +82,20 @@ bool store_walk_jobs(const char *dir, bool (*visit)(const struct item *item, voi
 
 /* Deletes a file; a folder in its place is moved aside unless it is empty. */
 bool store_remove(const char *path, struct error *error);
+
+/* ---- The list of targets ----
+ *
+ * The file DIR/v1/targets, which says for which targets each application has had programs stored.
+ * It spares an application's miss a look-ahead that would find nothing.
+ *
+ *     line = application " " target "\n"      both as digests, in hex
+ *
+ * It is only a hint. A line may outlive its entries, and the file starts anew when it is full. */
+
+/* `target` is the digest in hex, as in an entry's description. */
+void target_list_add(const char *dir, const char *application, const char *target);
+bool target_list_has_other(const char *dir, const char *application, const char *target);
+
+bool target_list_clear(const char *dir, struct error *error);
 
 #endif

@@ -7,10 +7,9 @@
 #include "base/record.h"
 #include "os/file.h"
 #include "os/folder.h"
-#include "os/library_file.h"
 #include "os/library_search.h"
 #include "os/self.h"
-#include "vendor/compiler_libraries.h"
+#include "vendor/registry.h"
 
 struct writer {
     struct buf *record;

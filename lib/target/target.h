@@ -8,6 +8,7 @@
 
 #include "base/cause.h"
 #include "base/hash.h"
+#include "os/file_digest.h"
 #include "vendor/vendor.h"
 
 struct target {
@@ -48,5 +49,19 @@ void target_write_variables(struct buf *record, const struct vendor *vendor, boo
 /* Whether the digest describes what the driver would do now. Drivers read some variables once and
  * others at each build, so nothing is certain after any of them has changed. */
 bool target_is_certain(const struct target *target, struct cause *cause);
+
+/* ---- Live devices ----
+ *
+ * Reading a live device's target. It is made once, and kept for the life of the process. Any
+ * thread may ask. */
+
+/* Returns NULL, with an OpenCL code in `status`, for an invalid device or without memory. */
+const struct target *target_of(cl_device_id device, const struct digest_memory *memory,
+                               cl_int *status);
+
+/* The layer calls this when the drivers start. They may read their variables then, so a target's
+ * builds are uncached once one of those is no longer as it was. Only the first call counts, and no
+ * other thread may ask for a target meanwhile. */
+void targets_note_variables(void);
 
 #endif

@@ -4,9 +4,9 @@
 #include "cli/output_files.h"
 #include "cli/tool_cache.h"
 #include "flow/build.h"
-#include "key/source.h"
+#include "key/recipe.h"
 #include "key/spirv.h"
-#include "opencl/module.h"
+#include "opencl/program.h"
 #include "os/clock.h"
 
 static size_t count_spaces(const char *text)

@@ -7,7 +7,7 @@
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
 #include "key/options.h"
-#include "key/source.h"
+#include "key/recipe.h"
 #include "os/folder.h"
 
 /* Gives the options without the folders, as a list of words. */

@@ -2,7 +2,7 @@
 
 #include "cli/output_files.h"
 #include "cli/tool.h"
-#include "key/source.h"
+#include "key/recipe.h"
 #include "os/file.h"
 
 enum {

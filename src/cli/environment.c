@@ -3,7 +3,7 @@
 #include "base/record.h"
 #include "cli/tool.h"
 #include "os/self.h"
-#include "vendor/variables.h"
+#include "vendor/registry.h"
 
 static struct span saved;
 

@@ -5,7 +5,7 @@
 #include "cli/print.h"
 #include "commands/commands.h"
 #include "os/clock.h"
-#include "os/socket.h"
+#include "os/process.h"
 #include "os/tool/background.h"
 #include "remote/fetch_helper.h"
 #include "remote/remote.h"

@@ -6,8 +6,8 @@
 #include "cli/tool_cache.h"
 #include "cli/values.h"
 #include "commands/commands.h"
-#include "remote/trouble_file.h"
-#include "store/target_list.h"
+#include "remote/state.h"
+#include "store/store.h"
 #include "worker/ledger.h"
 
 static const char gc_help[] =

@@ -6,7 +6,7 @@
 #include "cli/output_files.h"
 #include "cli/tool_cache.h"
 #include "commands/commands.h"
-#include "key/source.h"
+#include "key/recipe.h"
 #include "os/folder.h"
 #include "pack/contents.h"
 #include "pack/output.h"

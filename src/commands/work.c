@@ -3,7 +3,7 @@
 #include "cli/tool_cache.h"
 #include "commands/commands.h"
 #include "jobs/queue.h"
-#include "jobs/worker.h"
+#include "jobs/spawn.h"
 #include "os/folder.h"
 #include "os/lock.h"
 #include "os/tool/background.h"

@@ -5,7 +5,7 @@
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
 #include "doctor/doctor.h"
-#include "jobs/tool.h"
+#include "jobs/spawn.h"
 #include "os/self.h"
 #include "pack/contents.h"
 

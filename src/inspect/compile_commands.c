@@ -5,7 +5,7 @@
 #include "backend/spirv/clang.h"
 #include "cli/json.h"
 #include "cli/output_files.h"
-#include "key/source.h"
+#include "key/recipe.h"
 
 static json_t *read_commands(const char *path)
 {

@@ -6,8 +6,7 @@
 #include "build/batch.h"
 #include "cli/scratch.h"
 #include "inspect/by_clang.h"
-#include "key/splice.h"
-#include "key/tokens.h"
+#include "key/lexer.h"
 #include "store/kernels.h"
 #include "target/device_macros.h"
 

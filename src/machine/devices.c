@@ -4,7 +4,7 @@
 #include "cli/environment.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
-#include "target/device.h"
+#include "target/target.h"
 #include "vendor/registry.h"
 
 static const struct {

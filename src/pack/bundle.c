@@ -2,9 +2,9 @@
 
 #include "base/record.h"
 #include "cli/tool.h"
-#include "flow/header_folder.h"
+#include "flow/driver_options.h"
+#include "key/lexer.h"
 #include "key/scan.h"
-#include "key/splice.h"
 #include "os/encoding.h"
 
 struct file {

@@ -2,7 +2,7 @@
 
 #include "base/cursor.h"
 #include "os/file.h"
-#include "os/socket.h"
+#include "os/process.h"
 #include "os/tool/files.h"
 
 enum {

@@ -7,7 +7,6 @@
 #include "base/cause.h"
 #include "opencl/calls.h"
 #include "os/process.h"
-#include "os/socket.h"
 
 struct pool_step {
     struct buf message;      /* the request; after pool_wait, the reply */

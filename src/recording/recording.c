@@ -9,7 +9,7 @@
 #include "jobs/queue.h"
 #include "key/key.h"
 #include "key/recipe.h"
-#include "store/location.h"
+#include "store/cache.h"
 
 enum {
     MAX_PARTS = 4096

@@ -2,7 +2,7 @@
 
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
-#include "opencl/module.h"
+#include "opencl/program.h"
 #include "os/clock.h"
 #include "remote/state.h"
 

@@ -2,9 +2,9 @@
 
 #include "base/record.h"
 #include "cli/tool.h"
-#include "key/live_text.h"
+#include "key/lexer.h"
+#include "key/liveness.h"
 #include "key/scan_graph.h"
-#include "key/splice.h"
 #include "os/search.h"
 
 enum line_use {

@@ -9,7 +9,6 @@
 #include "os/clock.h"
 #include "recording/replay.h"
 #include "vendor/registry.h"
-#include "vendor/variables.h"
 #include "worker/worker.h"
 
 struct rebuilder {

@@ -6,7 +6,7 @@
 
 #include "base/record.h"
 #include "flow/build.h"
-#include "key/source.h"
+#include "key/recipe.h"
 #include "vendor/registry.h"
 
 static bool plan_and_find(const struct cache *cache, const struct sections *entry, const char *file)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "key/key.h"
-#include "key/source.h"
+#include "key/recipe.h"
 
 int main(int argc, char **argv)
 {

@@ -11,12 +11,11 @@
 #include <unistd.h>
 
 #include "key/key.h"
-#include "key/source.h"
+#include "key/recipe.h"
 #include "os/clock.h"
 #include "os/self.h"
 #include "store/cache.h"
 #include "store/journal.h"
-#include "store/location.h"
 #include "store/trim.h"
 #include "vendor/vendor.h"
 

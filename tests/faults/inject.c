@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "target/device.h"
+#include "target/target.h"
 
 enum operation {
     ALLOCATES,

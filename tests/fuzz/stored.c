@@ -12,7 +12,7 @@
 #include "share/share.h"
 #include "store/kernels.h"
 #include "vendor/pocl/archive.h"
-#include "vendor/pocl/variants.h"
+#include "vendor/pocl/cache.h"
 #include "vendor/registry.h"
 #include "worker/job.h"
 

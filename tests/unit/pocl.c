@@ -2,12 +2,10 @@
  */
 #include "backend/pocl/merge.h"
 #include "base/record.h"
-#include "base/sha1.h"
 #include "os/folder.h"
 #include "support.h"
 #include "vendor/pocl/archive.h"
 #include "vendor/pocl/cache.h"
-#include "vendor/pocl/variants.h"
 
 static void add_sized(struct buf *out, struct span bytes, size_t width)
 {

@@ -1,6 +1,7 @@
 #include "os/tool/background.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #include "os/clock.h"
+#include "os/retry.h"
 
 enum {
     /* Not the lowest priority, which would starve beside an application that uses every core. */
@@ -99,4 +101,22 @@ void background_await_orphans(unsigned patience_ms)
 {
     for (unsigned waited = 0; waited < patience_ms && waitpid(-1, NULL, WNOHANG) >= 0; waited++)
         clock_sleep(NS_PER_MS);
+}
+
+/* ---- Copies of this process ---- */
+
+bool copy_run(bool (*work)(void *data), void *data, struct command_end *end)
+{
+    const pid_t original = getpid();
+    const pid_t copy = fork();
+    if (copy == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        _exit(getppid() == original && work(data) ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    int status = 0;
+    if (copy < 0 || UNINTERRUPTED(waitpid(copy, &status, 0)) < 0)
+        return false;
+    *end = WIFSIGNALED(status) ? (struct command_end){.signal = WTERMSIG(status)}
+                               : (struct command_end){.status = WEXITSTATUS(status)};
+    return true;
 }

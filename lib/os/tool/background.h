@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "os/tool/signals.h"
+
 /* Closes every descriptor that the application has left open, except the standard three. It also
  * turns core files off, which would land in the application's folder. */
 void background_leave_application(void);
@@ -32,5 +34,14 @@ void background_end_after(unsigned seconds);
  * call waits, for a limited time, until all of them have ended. */
 void background_adopt_orphans(void);
 void background_await_orphans(unsigned patience_ms);
+
+/* ---- Copies of this process ----
+ *
+ * Running a function in a copy of this process, so that what it does to the process's memory is
+ * undone afterwards. The copy has only the calling thread. */
+
+/* Calls `work` in a copy, and waits until that has ended. Its status is 0 if `work` returned true.
+ * The copy dies with this process. False, with errno set, if there can be no copy. */
+bool copy_run(bool (*work)(void *data), void *data, struct command_end *end);
 
 #endif

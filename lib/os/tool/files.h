@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/buf.h"
 #include "base/error.h"
-#include "os/temporary.h"
+#include "os/folder.h"
 
 /* Paths by which a process reaches its own program, even if that has been replaced since it
  * started, and a file or folder that it has open. */

@@ -1,6 +1,6 @@
 #include "os/tool/memory.h"
 
-#include "os/cgroup.h"
+#include "os/allowance.h"
 
 enum {
     KIB = 1024

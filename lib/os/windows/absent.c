@@ -4,13 +4,11 @@
 
 #include <errno.h>
 
+#include "os/allowance.h"
 #include "os/file.h"
 #include "os/folder.h"
 #include "os/graphics_card.h"
 #include "os/process.h"
-#include "os/process_room.h"
-#include "os/socket.h"
-#include "os/temporary.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 

@@ -5,10 +5,9 @@
 #include <stdlib.h>
 
 #include "base/path.h"
-#include "os/elf_format.h"
+#include "os/elf.h"
 #include "os/file.h"
 #include "os/folder.h"
-#include "os/library_file.h"
 #include "os/library_search.h"
 #include "os/windows/wide.h"
 #include "os/windows/wine.h"

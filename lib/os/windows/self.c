@@ -7,7 +7,6 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "os/clock.h"
-#include "os/command_line.h"
 #include "os/cpu.h"
 #include "os/thread.h"
 #include "os/windows/wide.h"

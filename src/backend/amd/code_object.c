@@ -4,7 +4,7 @@
 #include "backend/kernel_arguments.h"
 #include "base/record.h"
 #include "cli/tool.h"
-#include "os/elf_section.h"
+#include "os/elf.h"
 
 static const char *text_of(comgr_node map, const char *name)
 {

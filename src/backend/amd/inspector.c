@@ -5,7 +5,7 @@
 #include "backend/amd/comgr.h"
 #include "base/record.h"
 #include "cli/tool.h"
-#include "os/elf_section.h"
+#include "os/elf.h"
 
 static bool disassemble(const struct entry_content *entry, struct buf *text, struct error *why)
 {

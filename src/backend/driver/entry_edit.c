@@ -4,7 +4,7 @@
 #include "catalog/catalog.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
-#include "flow/kernels.h"
+#include "flow/describe.h"
 #include "jobs/queue.h"
 #include "os/clock.h"
 #include "store/kernels.h"

@@ -5,7 +5,7 @@
 #include "backend/objdump.h"
 #include "base/record.h"
 #include "cli/tool.h"
-#include "os/elf_section.h"
+#include "os/elf.h"
 
 static struct span object_of(const struct entry_content *entry)
 {

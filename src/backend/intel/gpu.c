@@ -7,7 +7,7 @@
 #include "cli/tool.h"
 #include "flow/link.h"
 #include "key/spirv.h"
-#include "os/elf_section.h"
+#include "os/elf.h"
 
 static const struct architecture architectures[] = {
     {"intel:bdw", .cards = "HD and Iris of 5th generation Core (Broadwell)"},

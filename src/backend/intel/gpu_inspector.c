@@ -5,9 +5,9 @@
 #include "backend/intel/zebin.h"
 #include "base/record.h"
 #include "cli/tool.h"
-#include "os/elf_section.h"
+#include "os/elf.h"
 #include "os/tool/library.h"
-#include "vendor/intel/architecture.h"
+#include "vendor/intel.h"
 
 /* From iga.h. */
 struct iga_context_options {

@@ -2,7 +2,7 @@
 
 #include "base/cursor.h"
 #include "cli/tool.h"
-#include "os/elf_section.h"
+#include "os/elf.h"
 
 /* From the compiler's patch_list.h. A token is a row of 32-bit words, of which the first two are
  * its kind and its size. */

@@ -5,7 +5,7 @@
 #include "backend/kernel_arguments.h"
 #include "base/record.h"
 #include "cli/tool.h"
-#include "os/elf_section.h"
+#include "os/elf.h"
 
 #define SYMBOL_TABLE "Intel_Symbol_Table_Void_Program"
 

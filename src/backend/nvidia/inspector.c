@@ -7,7 +7,7 @@
 #include "base/cursor.h"
 #include "base/record.h"
 #include "cli/tool.h"
-#include "os/elf_section.h"
+#include "os/elf.h"
 
 enum {
     WARP_WIDTH = 32,

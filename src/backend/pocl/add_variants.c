@@ -7,7 +7,6 @@
 #include "store/kernels.h"
 #include "vendor/pocl/archive.h"
 #include "vendor/pocl/cache.h"
-#include "vendor/pocl/variants.h"
 
 /* Rewrites the descriptions of all kernels from the binary. If a launch is given, this only notes
  * that launch in its kernel's description. */

@@ -8,7 +8,7 @@
 #include "cli/tool.h"
 #include "opencl/shape.h"
 #include "os/self.h"
-#include "os/tool/copy.h"
+#include "os/tool/background.h"
 
 struct taking {
     cl_program program;

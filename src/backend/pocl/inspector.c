@@ -4,7 +4,7 @@
 #include "backend/objdump.h"
 #include "base/record.h"
 #include "cli/tool.h"
-#include "os/elf_section.h"
+#include "os/elf.h"
 #include "vendor/pocl/archive.h"
 
 struct listing {

@@ -4,7 +4,7 @@
 #include "cli/tool.h"
 #include "store/kernels.h"
 #include "vendor/pocl/archive.h"
-#include "vendor/pocl/variants.h"
+#include "vendor/pocl/cache.h"
 
 bool merge_variants(struct entry_content *entry, const struct entry_content *other)
 {

@@ -7,7 +7,7 @@
 #include "cli/tool.h"
 #include "os/file.h"
 #include "os/tool/library.h"
-#include "vendor/pocl/names.h"
+#include "vendor/pocl/cache.h"
 
 static void put(struct placeholders *set, const char *path, struct span object)
 {

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/record.h"
 #include "cli/tool.h"
-#include "opencl/module.h"
+#include "opencl/program.h"
 #include "os/loaded.h"
 
 #define UNWRITTEN UINT32_C(0xeeeeeeee)

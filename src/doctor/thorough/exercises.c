@@ -5,7 +5,7 @@
 #include "cli/tool.h"
 #include "doctor/doctor.h"
 #include "key/spirv.h"
-#include "opencl/module.h"
+#include "opencl/program.h"
 #include "os/tool/files.h"
 #include "pool/channel.h"
 

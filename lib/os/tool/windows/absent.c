@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "os/tool/background.h"
-#include "os/tool/copy.h"
 #include "os/tool/files.h"
 #include "os/tool/library.h"
 #include "os/tool/memory.h"

@@ -1,4 +1,4 @@
-#include "os/tool/start.h"
+#include "os/tool/terminal.h"
 
 #include <fcntl.h>
 #include <io.h>

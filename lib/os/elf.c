@@ -1,7 +1,8 @@
-#include "os/elf_section.h"
+#include "os/elf.h"
 
 #include "base/cursor.h"
-#include "os/elf_format.h"
+
+/* ---- Sections and symbols ---- */
 
 /* The result is empty if the part does not lie within the binary. */
 static struct span part_of(struct span binary, uint64_t offset, uint64_t size)
