@@ -163,8 +163,8 @@ libcore_la_SOURCES = \
 	lib/vendor/oclgrind.c \
 	lib/vendor/pocl/archive.c \
 	lib/vendor/pocl/archive.h \
-	lib/vendor/pocl/cache.c \
-	lib/vendor/pocl/cache.h \
+	lib/vendor/pocl/own_cache.c \
+	lib/vendor/pocl/own_cache.h \
 	lib/vendor/pocl/pocl.c \
 	lib/vendor/registry.c \
 	lib/vendor/registry.h \
@@ -189,6 +189,7 @@ else
 libcore_la_SOURCES += \
 	lib/os/allowance.c \
 	lib/os/clock.c \
+	lib/os/command_line.c \
 	lib/os/encoding_convert.c \
 	lib/os/file.c \
 	lib/os/folder.c \
@@ -207,7 +208,7 @@ libapi_la_SOURCES = \
 	lib/api/api.h \
 	lib/api/build.c \
 	lib/api/by_name.c \
-	lib/api/cache.c \
+	lib/api/open.c \
 	lib/api/report.c \
 	lib/opencl/loader.c \
 	lib/os/later_calls.h

@@ -8,80 +8,38 @@ libcommands_la_SOURCES = \
 	lib/os/tool/memory.h \
 	lib/os/tool/signals.h \
 	lib/os/tool/terminal.h \
-	src/backend/amd/code_object.c \
-	src/backend/amd/code_object.h \
+	src/backend/amd/amd.c \
 	src/backend/amd/comgr.c \
 	src/backend/amd/comgr.h \
-	src/backend/amd/compile.c \
-	src/backend/amd/compile.h \
-	src/backend/amd/family.c \
-	src/backend/amd/inspector.c \
-	src/backend/assumptions.c \
-	src/backend/assumptions.h \
+	src/backend/backend.c \
 	src/backend/backend.h \
-	src/backend/driver/driver.c \
-	src/backend/driver/driver.h \
-	src/backend/driver/entry_edit.c \
-	src/backend/driver/entry_edit.h \
-	src/backend/driver/launch.c \
-	src/backend/driver/launch.h \
-	src/backend/driver/recorded_paths.c \
-	src/backend/driver/recorded_paths.h \
-	src/backend/family.c \
-	src/backend/family.h \
-	src/backend/inspector.h \
+	src/backend/clang.c \
+	src/backend/clang.h \
+	src/backend/driver.c \
+	src/backend/driver.h \
+	src/backend/entry_edit.c \
+	src/backend/entry_edit.h \
 	src/backend/intel/cpu.c \
-	src/backend/intel/cpu_inspector.c \
 	src/backend/intel/gpu.c \
 	src/backend/intel/gpu_inspector.c \
-	src/backend/intel/ocloc.c \
-	src/backend/intel/ocloc.h \
-	src/backend/intel/patch_tokens.c \
-	src/backend/intel/patch_tokens.h \
 	src/backend/intel/zebin.c \
 	src/backend/intel/zebin.h \
-	src/backend/kernel_arguments.c \
-	src/backend/kernel_arguments.h \
-	src/backend/mesa/inspector.c \
-	src/backend/mesa/mesa.c \
+	src/backend/mesa.c \
 	src/backend/message.c \
 	src/backend/message.h \
-	src/backend/nvidia/cuda.c \
-	src/backend/nvidia/cuda.h \
-	src/backend/nvidia/driver_cubin.c \
-	src/backend/nvidia/driver_cubin.h \
-	src/backend/nvidia/family.c \
-	src/backend/nvidia/gpu_memory.c \
-	src/backend/nvidia/gpu_memory.h \
-	src/backend/nvidia/inspector.c \
 	src/backend/nvidia/nvidia.c \
-	src/backend/objdump.c \
-	src/backend/objdump.h \
-	src/backend/pocl/add_variants.c \
-	src/backend/pocl/add_variants.h \
+	src/backend/nvidia/ptx.c \
 	src/backend/pocl/compile.c \
 	src/backend/pocl/compile.h \
-	src/backend/pocl/compile_variants.c \
-	src/backend/pocl/compile_variants.h \
-	src/backend/pocl/family.c \
 	src/backend/pocl/gather.c \
-	src/backend/pocl/inspector.c \
-	src/backend/pocl/merge.c \
-	src/backend/pocl/merge.h \
-	src/backend/pocl/placeholder.c \
-	src/backend/pocl/placeholder.h \
+	src/backend/pocl/gather.h \
 	src/backend/pocl/pocl.c \
+	src/backend/pocl/pocl.h \
 	src/backend/pocl/private_cache.c \
 	src/backend/pocl/private_cache.h \
-	src/backend/pocl/small_grid.c \
-	src/backend/pocl/small_grid.h \
-	src/backend/pocl/specialize.c \
-	src/backend/pocl/steps.h \
 	src/backend/registry.c \
 	src/backend/registry.h \
-	src/backend/spirv/clang.c \
-	src/backend/spirv/clang.h \
-	src/backend/spirv/family.c \
+	src/backend/spirv.c \
 	src/backend/step.c \
 	src/backend/step.h \
 	src/backend/subprocess.c \
@@ -90,25 +48,16 @@ libcommands_la_SOURCES = \
 	src/backend/wanted_variants.h \
 	src/build/batch.c \
 	src/build/batch.h \
-	src/build/constants.c \
-	src/build/constants.h \
-	src/build/matrix.c \
-	src/build/matrix.h \
 	src/build/request.c \
 	src/build/request.h \
 	src/build/targets.c \
 	src/build/targets.h \
 	src/catalog/catalog.c \
 	src/catalog/catalog.h \
-	src/catalog/declaration.c \
-	src/catalog/declaration.h \
 	src/catalog/events.c \
 	src/catalog/events.h \
-	src/catalog/find.c \
 	src/catalog/selection.c \
 	src/catalog/selection.h \
-	src/cli/argument_files.c \
-	src/cli/argument_files.h \
 	src/cli/arguments.c \
 	src/cli/arguments.h \
 	src/cli/environment.c \
@@ -121,23 +70,17 @@ libcommands_la_SOURCES = \
 	src/cli/output_files.h \
 	src/cli/print.c \
 	src/cli/print.h \
-	src/cli/progress.c \
-	src/cli/progress.h \
 	src/cli/scratch.c \
 	src/cli/scratch.h \
 	src/cli/tool.c \
 	src/cli/tool.h \
 	src/cli/tool_cache.c \
 	src/cli/tool_cache.h \
-	src/cli/values.c \
-	src/cli/values.h \
 	src/commands/build.c \
 	src/commands/build_from.c \
 	src/commands/build_from.h \
 	src/commands/build_options.c \
 	src/commands/build_options.h \
-	src/commands/build_report.c \
-	src/commands/build_report.h \
 	src/commands/child.c \
 	src/commands/commands.h \
 	src/commands/config.c \
@@ -155,8 +98,7 @@ libcommands_la_SOURCES = \
 	src/commands/push.c \
 	src/commands/run.c \
 	src/commands/show.c \
-	src/commands/show_inside.c \
-	src/commands/show_inside.h \
+	src/commands/show.h \
 	src/commands/stats.c \
 	src/commands/targets.c \
 	src/commands/unpack.c \
@@ -166,44 +108,26 @@ libcommands_la_SOURCES = \
 	src/commands/work.c \
 	src/diagnostics/collect.c \
 	src/diagnostics/collect.h \
-	src/diagnostics/diagnostic.h \
+	src/diagnostics/export.c \
 	src/diagnostics/export.h \
-	src/diagnostics/export_json.c \
-	src/diagnostics/export_sarif.c \
-	src/diagnostics/lines.c \
-	src/diagnostics/lines.h \
 	src/diagnostics/parse.c \
+	src/diagnostics/parse.h \
 	src/diagnostics/render.c \
 	src/diagnostics/render.h \
 	src/diagnostics/sources.c \
 	src/diagnostics/sources.h \
-	src/doctor/cache.c \
+	src/doctor/doctor.c \
 	src/doctor/doctor.h \
-	src/doctor/drivers.c \
-	src/doctor/remote.c \
-	src/doctor/report.c \
-	src/doctor/report.h \
-	src/doctor/switch.c \
-	src/doctor/thorough/application.c \
-	src/doctor/thorough/application.h \
-	src/doctor/thorough/exercises.c \
-	src/doctor/thorough/exercises.h \
-	src/doctor/thorough/findings.c \
-	src/doctor/thorough/findings.h \
-	src/doctor/thorough/thorough.c \
-	src/doctor/thorough/thorough.h \
-	src/doctor/trial.c \
+	src/doctor/exercises.c \
+	src/doctor/exercises.h \
+	src/doctor/thorough.c \
+	src/doctor/thorough.h \
 	src/explain/compare.c \
-	src/explain/compare_includes.c \
+	src/explain/compare.h \
 	src/explain/diff.c \
 	src/explain/diff.h \
 	src/explain/explain.c \
 	src/explain/explain.h \
-	src/explain/explanation.c \
-	src/explain/explanation.h \
-	src/explain/inputs.c \
-	src/explain/inputs.h \
-	src/explain/nearest.c \
 	src/explain/summary.c \
 	src/explain/summary.h \
 	src/inspect/by_clang.c \
@@ -212,47 +136,28 @@ libcommands_la_SOURCES = \
 	src/inspect/compile_commands.h \
 	src/inspect/emit.c \
 	src/inspect/emit.h \
-	src/inspect/plain_files.c \
-	src/inspect/plain_files.h \
-	src/inspect/preprocess.c \
-	src/inspect/preprocess.h \
 	src/inspect/resources.c \
 	src/inspect/resources.h \
 	src/machine/devices.c \
 	src/machine/devices.h \
-	src/machine/layer_setup.c \
-	src/machine/layer_setup.h \
 	src/machine/loader.c \
 	src/machine/loader.h \
 	src/pack/bundle.c \
 	src/pack/bundle.h \
-	src/pack/c_array.c \
-	src/pack/c_array.h \
 	src/pack/contents.c \
 	src/pack/contents.h \
-	src/pack/depfile.c \
-	src/pack/depfile.h \
 	src/pack/from_build.c \
 	src/pack/from_build.h \
-	src/pack/listing.c \
-	src/pack/listing.h \
-	src/pack/offer_table.c \
-	src/pack/offer_table.h \
 	src/pack/output.c \
 	src/pack/output.h \
 	src/pack/packer.c \
 	src/pack/packer.h \
-	src/pack/portable_entry.c \
-	src/pack/portable_entry.h \
 	src/pack/programs.c \
 	src/pack/programs.h \
 	src/pool/channel.c \
 	src/pool/channel.h \
 	src/pool/pool.c \
 	src/pool/pool.h \
-	src/pool/room.c \
-	src/pool/room.h \
-	src/pool/state.h \
 	src/recording/placement.c \
 	src/recording/placement.h \
 	src/recording/recording.c \
@@ -266,14 +171,8 @@ libcommands_la_SOURCES = \
 	src/runner/report.h \
 	src/runner/runner.c \
 	src/runner/runner.h \
-	src/share/readable.c \
-	src/share/readable.h \
 	src/share/share.c \
 	src/share/share.h \
-	src/worker/backlog.c \
-	src/worker/backlog.h \
-	src/worker/guesses.c \
-	src/worker/guesses.h \
 	src/worker/job.c \
 	src/worker/job.h \
 	src/worker/ledger.c \
@@ -306,18 +205,11 @@ if WITH_REMOTE
 libcommands_la_SOURCES += \
 	src/remote/client.c \
 	src/remote/client.h \
-	src/remote/curl.c \
-	src/remote/curl.h \
 	src/remote/exchange.c \
-	src/remote/exchange.h \
-	src/remote/fetch.c \
 	src/remote/keys.c \
 	src/remote/keys.h \
 	src/remote/object.c \
 	src/remote/object.h \
-	src/remote/push.c \
-	src/remote/s3_signature.c \
-	src/remote/s3_signature.h \
 	src/remote/site.c \
 	src/remote/site.h \
 	src/remote/transfer.c \

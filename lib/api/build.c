@@ -31,7 +31,7 @@ struct call {
     const clcc_unit *units;
 };
 
-static cl_int refuse(clcc_report *report, cl_int status, const char *why)
+static cl_int refuse_call(clcc_report *report, cl_int status, const char *why)
 {
     fail(&report->error, FAULT_INVALID, "%s", why);
     return status;
@@ -45,14 +45,15 @@ static cl_int choose_devices(const struct call *call, clcc_report *report,
     cl_int status =
         call->context ? query_context_devices(arena, call->context, &all) : CL_INVALID_CONTEXT;
     if (status != CL_SUCCESS)
-        return refuse(report, status, "the context's devices cannot be listed");
+        return refuse_call(report, status, "the context's devices cannot be listed");
     status = device_list_choose(arena, all, call->num_devices, call->devices, chosen);
     if (status == CL_INVALID_VALUE)
-        return refuse(report, status, "num_devices and devices must both be given, or neither");
+        return refuse_call(report, status,
+                           "num_devices and devices must both be given, or neither");
     if (status != CL_SUCCESS)
-        return refuse(report, status,
-                      status == CL_INVALID_DEVICE ? "a device is not one of the context's"
-                                                  : "out of memory");
+        return refuse_call(report, status,
+                           status == CL_INVALID_DEVICE ? "a device is not one of the context's"
+                                                       : "out of memory");
     return status;
 }
 
@@ -144,7 +145,7 @@ static cl_program make_program(const struct call *call, const struct cache *cach
         cache, .recipe = {span_of(""), .options = call->options, .door = DOOR_LIBRARY}};
     *status = choose_devices(call, report, &request.devices);
     if (*status == CL_SUCCESS && call->way == FROM_PACK && !call->path)
-        *status = refuse(report, CL_INVALID_VALUE, "the name is NULL");
+        *status = refuse_call(report, CL_INVALID_VALUE, "the name is NULL");
     if (*status == CL_SUCCESS && call->way == FROM_PACK)
         return load_by_name(report, call->path, call->context, &request, status);
     if (*status == CL_SUCCESS)

@@ -18,7 +18,7 @@ struct late_answers {
     struct arena arena;
 };
 
-static const struct result *result_for(const clcc_report *report, cl_device_id device)
+static const struct result *reported_result(const clcc_report *report, cl_device_id device)
 {
     if (!report || report->error.fault != FAULT_NONE)
         return NULL;
@@ -58,7 +58,7 @@ static void join_logs(clcc_report *report)
 
 static void keep_for_late_answers(clcc_report *report, cl_program program)
 {
-    const struct result *result = result_for(report, NULL);
+    const struct result *result = reported_result(report, NULL);
     if (!program || !result || !kernels_are_undescribed(buf_span(&result->product.kernels)))
         return;
     report->late = arena_alloc(&report->arena, sizeof *report->late);
@@ -103,7 +103,7 @@ void report_finish(clcc_report *report, cl_program program)
 
 clcc_outcome clcc_report_outcome(const clcc_report *report, cl_device_id device)
 {
-    const struct result *result = result_for(report, device);
+    const struct result *result = reported_result(report, device);
     return result ? (clcc_outcome)result->outcome : CLCC_FAILED;
 }
 
@@ -114,7 +114,7 @@ const char *clcc_outcome_name(clcc_outcome outcome)
 
 const char *clcc_report_reason(const clcc_report *report, cl_device_id device)
 {
-    const struct result *result = result_for(report, device);
+    const struct result *result = reported_result(report, device);
     if (result)
         return result->cause.text;
     return report ? report->error.text : "";
@@ -124,13 +124,13 @@ const char *clcc_report_log(const clcc_report *report, cl_device_id device)
 {
     if (report && !device)
         return buf_text(&report->all_logs);
-    const struct result *result = result_for(report, device);
+    const struct result *result = reported_result(report, device);
     return result ? buf_text(&result->product.log) : "";
 }
 
 const char *clcc_report_key(const clcc_report *report, cl_device_id device)
 {
-    const struct result *result = result_for(report, device);
+    const struct result *result = reported_result(report, device);
     for (size_t i = 0; result && report->keys && i < report->build.results.count; i++)
         if (report->build.results.at[i] == result)
             return report->keys[i].text;
@@ -139,7 +139,7 @@ const char *clcc_report_key(const clcc_report *report, cl_device_id device)
 
 double clcc_report_compile_seconds(const clcc_report *report, cl_device_id device)
 {
-    const struct result *result = result_for(report, device);
+    const struct result *result = reported_result(report, device);
     return result ? (double)result->product.compile_ns / (double)NS_PER_SECOND : 0;
 }
 
@@ -153,7 +153,7 @@ const char *clcc_report_source(const clcc_report *report)
 const char *clcc_report_kernel_attributes(const clcc_report *report, cl_device_id device,
                                           const char *kernel_name)
 {
-    const struct result *result = result_for(report, device);
+    const struct result *result = reported_result(report, device);
     if (result && kernel_name && report->late)
         return late_attributes(report->late, kernel_name);
     return result && kernel_name

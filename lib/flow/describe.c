@@ -151,7 +151,7 @@ static bool tells_arguments(cl_kernel kernel)
                                                sizeof address, &address, NULL) == CL_SUCCESS;
 }
 
-static void release_kernel(cl_kernel kernel)
+static void release_if_made(cl_kernel kernel)
 {
     if (kernel)
         opencl.clReleaseKernel(kernel);
@@ -210,7 +210,7 @@ static void describe_arguments(struct describer *describer, struct buf *record, 
     cl_kernel reloaded = told ? NULL : reloaded_kernel(describer, name);
     if (told || tells_arguments(reloaded))
         write_arguments(record, &describer->arena, told ? kernel : reloaded, count);
-    release_kernel(reloaded);
+    release_if_made(reloaded);
 }
 
 static void describe_work_group(struct buf *record, cl_kernel kernel,
@@ -288,7 +288,7 @@ void kernels_describe(struct buf *record, const struct built_program *built)
         else
             continue;
         record_add_buf(record, "kernel", &description);
-        release_kernel(kernel);
+        release_if_made(kernel);
     }
     record->failed |= describer.arena.failed;
     program_release(describer.reloaded);
@@ -306,7 +306,7 @@ bool kernels_tell_arguments(cl_program program, struct span record)
         cl_kernel kernel =
             opencl.clCreateKernel(program, record_text(description, "name"), &status);
         const bool told = tells_arguments(kernel);
-        release_kernel(kernel);
+        release_if_made(kernel);
         return told;
     }
     return true;

@@ -27,7 +27,7 @@ bool header_name_is_safe(struct span name)
 }
 
 /* A path is noted before it is created, so that nothing is created that would not be removed. */
-static bool note(struct header_folder *folder, struct arena *arena, const char *path)
+static bool remember_file(struct header_folder *folder, struct arena *arena, const char *path)
 {
     return !arena->failed && VEC_PUSH(arena, &folder->made, path);
 }
@@ -41,11 +41,11 @@ static bool write_header(struct header_folder *folder, struct arena *arena, stru
         const char *inner = name.data[i] == '/'
                                 ? path_join(arena, folder->path, (struct span){name.data, i})
                                 : NULL;
-        if (inner && (!note(folder, arena, inner) || !folder_create(inner, 0700, NULL)))
+        if (inner && (!remember_file(folder, arena, inner) || !folder_create(inner, 0700, NULL)))
             return false;
     }
     const char *path = path_join(arena, folder->path, name);
-    if (!note(folder, arena, path))
+    if (!remember_file(folder, arena, path))
         return false;
     const int fd = folder->files.count < MOST_IN_MEMORY ? temporary_file_create(path, text) : -1;
     if (fd < 0)

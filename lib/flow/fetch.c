@@ -9,10 +9,10 @@
 #include "store/compile_lock.h"
 
 enum {
-    MOST_AT_ONCE = 1024 /* keys: a question must fit into the socket */
+    MOST_KEYS_AT_ONCE = 1024 /* keys: a question must fit into the socket */
 };
 
-struct question {
+struct remote_question {
     const struct cache *cache;
     struct arena arena;
     VEC(struct result *) open; /* not answered yet */
@@ -47,7 +47,7 @@ static void answer(struct result *result, enum reason reason, struct span text)
         because(&result->cause, reason, "%.300s, and %.*s", local.text, SPAN_ARG(text));
 }
 
-static void answer_all(struct question *question, const struct cause *cause)
+static void answer_all(struct remote_question *question, const struct cause *cause)
 {
     VEC_EACH(asked, &question->open)
         answer(*asked, cause->reason, span_of(cause->text));
@@ -56,7 +56,7 @@ static void answer_all(struct question *question, const struct cause *cause)
 
 static bool take_line(struct span line, void *data)
 {
-    struct question *question = data;
+    struct remote_question *question = data;
     struct span hex;
     struct span word;
     struct digest key;
@@ -73,7 +73,7 @@ static bool take_line(struct span line, void *data)
 }
 
 /* Sets `cause` to what is to be said of the results that get no answer. */
-static void ask(struct question *question, struct cause *cause)
+static void ask_helper(struct remote_question *question, struct cause *cause)
 {
     static const char *const faults[] = {
         [FETCH_HELPER_DONE] = "",
@@ -97,13 +97,13 @@ static void ask(struct question *question, struct cause *cause)
 void fetch_results(const struct cache *cache, struct result *const *results, size_t count)
 {
     for (size_t next = 0; next < count;) {
-        struct question question = {.cache = cache};
+        struct remote_question question = {.cache = cache};
         struct cause cause = {0};
-        for (; next < count && question.open.count < MOST_AT_ONCE; next++)
+        for (; next < count && question.open.count < MOST_KEYS_AT_ONCE; next++)
             if (fetch_is_due(cache, results[next]))
                 VEC_PUSH(&question.arena, &question.open, results[next]);
         if (question.open.count && fetch_may_ask(cache, &cause))
-            ask(&question, &cause);
+            ask_helper(&question, &cause);
         answer_all(&question, &cause);
         arena_free(&question.arena);
     }

@@ -130,7 +130,7 @@ bool build_is_unfinished(const struct build *build, const struct result *result)
 /* ---- Portable entries ---- */
 
 /* A walk through the offers that the packs have for a build. Start from a zeroed one. */
-struct walk {
+struct offer_walk {
     size_t lists_read;
     const struct location *location;
     struct buf record;
@@ -138,7 +138,7 @@ struct walk {
     struct error trouble; /* with the first list that could not be read */
 };
 
-static bool next_offer(struct walk *walk, const struct build *build, struct offer *offer)
+static bool next_offer(struct offer_walk *walk, const struct build *build, struct offer *offer)
 {
     const struct cache *cache = build->cache;
     const size_t ids =
@@ -234,7 +234,7 @@ static bool suits_source(const struct build *build, const struct result *result,
  * Otherwise the miss's cause gets to say why those that exist do not serve. */
 static bool find_portable(const struct build *build, struct result *result)
 {
-    struct walk walk = {0};
+    struct offer_walk walk = {0};
     struct buf others = {0};
     const char *pack = NULL;
     struct offer offer;
@@ -293,7 +293,7 @@ static bool module_suits_all(const struct build *build, const struct offer *offe
 
 bool build_find_module(const struct build *build, struct buf *module, struct error *why)
 {
-    struct walk walk = {0};
+    struct offer_walk walk = {0};
     struct offer offer;
     bool found = false;
     while (!found && next_offer(&walk, build, &offer)) {

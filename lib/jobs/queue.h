@@ -10,7 +10,7 @@
  * The owner is the application that asked last. A run is a `clcc run --wait` that will wait for
  * the job. The worker writes "held" when the job needs a device that only `clcc warm` may take.
  *
- * A look-ahead (flow/look_ahead.h) has notes under a key of its own, for as long as it runs. They
+ * A look-ahead (serve/look_ahead.h) has notes under a key of its own, for as long as it runs. They
  * have the owners, and a line for each build of theirs:
  *
  *     note = "hit " key "\n" | "miss " key "\n"

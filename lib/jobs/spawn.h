@@ -18,7 +18,7 @@ void spawn_write_variables(struct buf *record, const struct cache *cache);
 
 enum variable_use {
     VARIABLES_TO_PASS,
-    VARIABLES_TO_STORE /* see vendor/variables.h */
+    VARIABLES_TO_STORE /* see vendor/registry.h */
 };
 
 /* Adds those that the vendor's driver may read. */

@@ -29,7 +29,7 @@ struct condition_reader {
     bool is_lost; /* nothing can be said of the whole condition */
 };
 
-static bool take(struct condition_reader *reader, const char *mark)
+static bool take_mark(struct condition_reader *reader, const char *mark)
 {
     reader->rest = span_trim(reader->rest);
     if (!span_starts(reader->rest, mark))
@@ -73,9 +73,9 @@ static enum truth read_word(struct condition_reader *reader)
 {
     const struct span word = take_word(reader);
     if (span_is(word, "defined")) {
-        const bool enclosed = take(reader, "(");
+        const bool enclosed = take_mark(reader, "(");
         const enum truth truth = read_defined(reader);
-        reader->is_lost |= enclosed && !take(reader, ")");
+        reader->is_lost |= enclosed && !take_mark(reader, ")");
         return truth;
     }
     if (word.size && is_digit(word.data[0]))
@@ -106,11 +106,11 @@ static enum truth read_operand(struct condition_reader *reader)
     enum truth truth = TRUTH_UNKNOWN;
     if (++reader->depth > MAX_MACRO_DEPTH) {
         reader->is_lost = true;
-    } else if (take(reader, "!")) {
+    } else if (take_mark(reader, "!")) {
         truth = truth_not(read_operand(reader));
-    } else if (take(reader, "(")) {
+    } else if (take_mark(reader, "(")) {
         truth = read_either(reader);
-        reader->is_lost |= !take(reader, ")");
+        reader->is_lost |= !take_mark(reader, ")");
     } else {
         truth = read_word(reader);
     }
@@ -121,7 +121,7 @@ static enum truth read_operand(struct condition_reader *reader)
 static enum truth read_both(struct condition_reader *reader)
 {
     enum truth truth = read_operand(reader);
-    while (!reader->is_lost && take(reader, "&&"))
+    while (!reader->is_lost && take_mark(reader, "&&"))
         truth = truth_and(truth, read_operand(reader));
     return truth;
 }
@@ -129,7 +129,7 @@ static enum truth read_both(struct condition_reader *reader)
 static enum truth read_either(struct condition_reader *reader)
 {
     enum truth truth = read_both(reader);
-    while (!reader->is_lost && take(reader, "||"))
+    while (!reader->is_lost && take_mark(reader, "||"))
         truth = truth_not(truth_and(truth_not(truth), truth_not(read_both(reader))));
     return truth;
 }
@@ -163,7 +163,7 @@ struct group {
     bool is_dead;    /* the present branch */
 };
 
-struct line_reader {
+struct branch_reader {
     char *at;
     char *end;
     const struct definers *definers;
@@ -171,24 +171,24 @@ struct line_reader {
     VEC(struct group) groups;
 };
 
-static struct span rest_of_line(const struct line_reader *reader)
+static struct span rest_of_line(const struct branch_reader *reader)
 {
     const char *stop = memchr(reader->at, '\n', (size_t)(reader->end - reader->at));
     return span_between(reader->at, stop ? stop : reader->end);
 }
 
-static bool is_at(const struct line_reader *reader, const char *mark)
+static bool is_at(const struct branch_reader *reader, const char *mark)
 {
     return span_starts(span_between(reader->at, reader->end), mark);
 }
 
-static bool is_at_line_end(const struct line_reader *reader)
+static bool is_at_line_end(const struct branch_reader *reader)
 {
     return reader->at == reader->end || *reader->at == '\n';
 }
 
 /* Compilers take some such bytes for blanks, and some for letters. */
-static bool is_at_strange_byte(const struct line_reader *reader)
+static bool is_at_strange_byte(const struct branch_reader *reader)
 {
     if (is_at_line_end(reader))
         return false;
@@ -196,7 +196,7 @@ static bool is_at_strange_byte(const struct line_reader *reader)
     return byte > '~' || byte == '\\' || (byte < ' ' && !is_space(*reader->at));
 }
 
-static void skip_blanks(struct line_reader *reader)
+static void skip_line_blanks(struct branch_reader *reader)
 {
     while (!is_at_line_end(reader)) {
         size_t size = 1;
@@ -211,7 +211,7 @@ static void skip_blanks(struct line_reader *reader)
 
 /* For the rest of a line that compilers may split into tokens in different ways. It returns false
  * if a comment or a raw string could then reach into the next line. */
-static bool pass_over_line(struct line_reader *reader)
+static bool pass_over_line(struct branch_reader *reader)
 {
     const struct span line = rest_of_line(reader);
     reader->at += line.size;
@@ -220,9 +220,9 @@ static bool pass_over_line(struct line_reader *reader)
 
 /* Goes to the end of the line, and blanks its comments. In a condition, a '<' may open the name of
  * a header. */
-static bool read_tokens(struct line_reader *reader, bool is_condition)
+static bool read_tokens(struct branch_reader *reader, bool is_condition)
 {
-    for (skip_blanks(reader); !is_at_line_end(reader); skip_blanks(reader)) {
+    for (skip_line_blanks(reader); !is_at_line_end(reader); skip_line_blanks(reader)) {
         const struct span word = lex_word(reader->at, reader->end);
         const bool is_quote = *reader->at == '"' || *reader->at == '\'';
         const char *next = is_quote ? lex_literal_end(reader->at, reader->end)
@@ -236,18 +236,19 @@ static bool read_tokens(struct line_reader *reader, bool is_condition)
     return true;
 }
 
-static struct group *innermost(const struct line_reader *reader)
+static struct group *innermost(const struct branch_reader *reader)
 {
     return reader->groups.count ? &reader->groups.at[reader->groups.count - 1] : NULL;
 }
 
-static bool is_in_dead_code(const struct line_reader *reader)
+static bool is_in_dead_code(const struct branch_reader *reader)
 {
     return innermost(reader) && innermost(reader)->is_dead;
 }
 
 /* Only some compilers know #elifdef and #elifndef, so those are unknown. */
-static enum truth truth_of(const struct line_reader *reader, struct span name, struct span operand)
+static enum truth truth_of(const struct branch_reader *reader, struct span name,
+                           struct span operand)
 {
     if (span_is(name, "if") || span_is(name, "elif"))
         return condition_holds(operand, reader->definers);
@@ -259,7 +260,7 @@ static enum truth truth_of(const struct line_reader *reader, struct span name, s
 }
 
 /* Sets `is_dead` for the directive's own line. */
-static bool read_conditional(struct line_reader *reader, struct span name, bool *is_dead)
+static bool read_conditional(struct branch_reader *reader, struct span name, bool *is_dead)
 {
     if (!read_tokens(reader, true))
         return false;
@@ -281,11 +282,11 @@ static bool read_conditional(struct line_reader *reader, struct span name, bool 
 }
 
 /* The reader is after the '#'. */
-static bool read_directive(struct line_reader *reader, bool *is_dead)
+static bool read_directive(struct branch_reader *reader, bool *is_dead)
 {
     static const char *const conditionals[] = {"if",       "ifdef", "ifndef", "elif", "elifdef",
                                                "elifndef", "else",  "endif",  NULL};
-    skip_blanks(reader);
+    skip_line_blanks(reader);
     const struct span name = lex_word(reader->at, reader->end);
     reader->at += name.size;
     if (is_at_strange_byte(reader))
@@ -297,12 +298,12 @@ static bool read_directive(struct line_reader *reader, bool *is_dead)
 }
 
 /* Reads a line, with any comment that goes on in further lines. */
-static bool read_line(struct line_reader *reader)
+static bool read_line(struct branch_reader *reader)
 {
     char *start = reader->at;
     bool is_dead = is_in_dead_code(reader);
     bool is_understood = false;
-    skip_blanks(reader);
+    skip_line_blanks(reader);
     if (is_at(reader, "#") || is_at(reader, "%:")) {
         reader->at += *reader->at == '#' ? 1 : 2;
         is_understood = read_directive(reader, &is_dead);
@@ -322,7 +323,7 @@ struct live_text live_text_of(struct span spliced, const struct definers *define
     char *copy = spliced.size ? arena_reserve(arena, spliced.size) : NULL;
     if (!copy)
         return (struct live_text){spliced, 0};
-    struct line_reader reader = {copy, span_put(copy, spliced), definers, arena, {0}};
+    struct branch_reader reader = {copy, span_put(copy, spliced), definers, arena, {0}};
     if (is_at(&reader, UTF8_BOM))
         reader.at += strlen(UTF8_BOM);
     size_t understood = 0;

@@ -153,7 +153,7 @@ static bool next_choice(struct expander *expander)
     return false;
 }
 
-static void add(struct expander *expander, token_list *list, struct token token)
+static void add_token(struct expander *expander, token_list *list, struct token token)
 {
     if (spend(expander, 1))
         VEC_PUSH(&expander->scratch, list, token);
@@ -162,7 +162,7 @@ static void add(struct expander *expander, token_list *list, struct token token)
 static void add_reversed(struct expander *expander, token_list *stack, const token_list *tokens)
 {
     for (size_t i = tokens->count; i-- > 0;)
-        add(expander, stack, tokens->at[i]);
+        add_token(expander, stack, tokens->at[i]);
 }
 
 static struct macro *find_macro(const struct expander *expander, struct span name)
@@ -201,7 +201,7 @@ static bool take_arguments(struct expander *expander, token_list *stack,
         const bool in_rest =
             definition->variadic && arguments->count + 1 >= definition->parameters.count;
         if (open > 1 || (open == 1 && (in_rest || !token_is(token, ",")))) {
-            add(expander, &argument, *token);
+            add_token(expander, &argument, *token);
             continue;
         }
         VEC_PUSH(&expander->scratch, arguments, argument);
@@ -246,24 +246,24 @@ static void paste(struct expander *expander, struct token *left, const struct to
     left->painted = false;
 }
 
-static token_list expand(struct expander *expander, const token_list *input);
+static token_list expand_tokens(struct expander *expander, const token_list *input);
 
 /* What body token `*i` turns into, before pasting. Steps over the operand of '#'. */
-static token_list replace(struct expander *expander, const struct definition *definition,
-                          const argument_list *arguments, size_t *i)
+static token_list replacement_of(struct expander *expander, const struct definition *definition,
+                                 const argument_list *arguments, size_t *i)
 {
     const token_list *body = &definition->body;
     const struct token *token = &body->at[*i];
     const token_list *argument = argument_for(definition, arguments, token);
     if (argument)
         return is_paste(body, *i - 1) || is_paste(body, *i + 1) ? *argument
-                                                                : expand(expander, argument);
+                                                                : expand_tokens(expander, argument);
 
     token_list single = {0};
     if ((token_is(token, "#") || token_is(token, "%:")) && *i + 1 < body->count)
         argument = argument_for(definition, arguments, token + 1);
     *i += argument != NULL;
-    add(expander, &single, argument ? stringify(expander, argument) : *token);
+    add_token(expander, &single, argument ? stringify(expander, argument) : *token);
     return single;
 }
 
@@ -278,14 +278,14 @@ static token_list substitute(struct expander *expander, const struct definition 
             continue;
         const bool pasting = is_paste(body, i - 1) && have_left && result.count;
         const bool spaced = body->at[i].spaced && !is_paste(body, i - 1);
-        const token_list part = replace(expander, definition, arguments, &i);
+        const token_list part = replacement_of(expander, definition, arguments, &i);
         for (size_t j = 0; j < part.count; j++) {
             struct token token = part.at[j];
             token.spaced = j ? token.spaced : spaced;
             if (j == 0 && pasting)
                 paste(expander, &result.at[result.count - 1], &token);
             else
-                add(expander, &result, token);
+                add_token(expander, &result, token);
         }
         have_left = pasting || part.count > 0;
     }
@@ -315,13 +315,13 @@ static bool call(struct expander *expander, token_list *stack, struct token name
     const token_list body = substitute(expander, definition, &arguments);
     if (body.count)
         body.at[0].spaced = name.spaced;
-    add(expander, stack, (struct token){.text = name.text, .kind = TOKEN_MACRO_END});
+    add_token(expander, stack, (struct token){.text = name.text, .kind = TOKEN_MACRO_END});
     add_reversed(expander, stack, &body);
     macro->active = true;
     return true;
 }
 
-static token_list expand(struct expander *expander, const token_list *input)
+static token_list expand_tokens(struct expander *expander, const token_list *input)
 {
     token_list stack = {0};
     token_list output = {0};
@@ -331,7 +331,7 @@ static token_list expand(struct expander *expander, const token_list *input)
         const struct token token = *top;
         stack.count--;
         if (token.kind != TOKEN_NAME || token.painted || !call(expander, &stack, token))
-            add(expander, &output, token);
+            add_token(expander, &output, token);
     }
     expander->depth--;
     return output;
@@ -390,7 +390,7 @@ bool macros_expand(struct macros *macros, struct span operand, header_names *nam
         return false;
     cut_at_unmatched_parenthesis(&input);
     do {
-        const token_list output = expand(&expander, &input);
+        const token_list output = expand_tokens(&expander, &input);
         struct header_name name;
         if (spend(&expander, 0) && read_name(&expander, &output, &name))
             add_name(&expander, names, name);

@@ -47,7 +47,7 @@ static void note_opening(struct line_reader *reader, struct span word, struct sp
     mention(mentions, word)->may_open |= is_pasted || is_last;
 }
 
-static void add_word(struct line_reader *reader, struct span word, struct span rest)
+static void add_mention(struct line_reader *reader, struct span word, struct span rest)
 {
     struct mentions *mentions = reader->mentions;
     struct mentioned *known = mention(mentions, word);
@@ -85,7 +85,7 @@ void mentions_add_text(struct mentions *mentions, struct span text)
         if (*at == '\n')
             reader = (struct line_reader){.mentions = mentions};
         if (word.size)
-            add_word(&reader, word, span_between(lex_skip_blanks(span_end(word), end), end));
+            add_mention(&reader, word, span_between(lex_skip_blanks(span_end(word), end), end));
         at = literal_end ? literal_end : at + (word.size ? word.size : 1);
     }
 }

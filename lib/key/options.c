@@ -110,7 +110,7 @@ struct parser {
     bool from_driver;
 };
 
-static void add(struct parser *parser, struct option_item item)
+static void add_item(struct parser *parser, struct option_item item)
 {
     item.from_driver = parser->from_driver;
     VEC_PUSH(parser->arena, &parser->options->items, item);
@@ -118,8 +118,9 @@ static void add(struct parser *parser, struct option_item item)
 
 static void add_word(struct parser *parser, enum option_kind kind, struct word word)
 {
-    add(parser, (struct option_item){
-                    .kind = kind, .whole = word.typed, .typed = word.typed, .value = word.value});
+    add_item(parser,
+             (struct option_item){
+                 .kind = kind, .whole = word.typed, .typed = word.typed, .value = word.value});
 }
 
 static void give_up(struct parser *parser, struct span typed)
@@ -146,7 +147,7 @@ static bool next_word(struct parser *parser, struct word *word)
 }
 
 /* Whether the user vouches for a word that would otherwise rule caching out. */
-static bool is_trusted(struct parser *parser, struct span typed)
+static bool is_trusted_option(struct parser *parser, struct span typed)
 {
     struct span patterns = span_of(parser->options->trusted);
     for (struct span pattern; span_split(&patterns, ' ', &pattern);) {
@@ -162,7 +163,7 @@ static bool is_trusted(struct parser *parser, struct span typed)
 
 static void doubt(struct parser *parser, struct span typed)
 {
-    if (!is_trusted(parser, typed))
+    if (!is_trusted_option(parser, typed))
         give_up(parser, typed);
 }
 
@@ -255,7 +256,7 @@ static void parse_argument(struct parser *parser, struct word word, const char *
         doubt(parser, item.whole);
     if (kind == OPTION_FOLDER)
         item.folder = spelling_of(parser, &item);
-    add(parser, item);
+    add_item(parser, item);
 }
 
 /* Takes the next word too, if the vendor lists the two together. */

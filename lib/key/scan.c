@@ -37,7 +37,7 @@ struct embedded {
 };
 
 /* An absent file has a status too. NULL means that the system could not tell. */
-static const struct file_status *status_of(struct finder *finder, const char *path)
+static const struct file_status *status_of_path(struct finder *finder, const char *path)
 {
     static struct file_status absent;
     struct file_status *status = map_get(&finder->statuses, span_of(path));
@@ -95,7 +95,7 @@ static bool within_limits(struct finder *finder, const char *path, const struct 
 static struct scan_node *node_for(struct finder *finder, const char *path,
                                   const struct file_status *status, enum include_use use)
 {
-    const struct file_status *folder = status_of(finder, path_folder(finder->arena, path));
+    const struct file_status *folder = status_of_path(finder, path_folder(finder->arena, path));
     if (!folder)
         return NULL;
     /* Wine gives all the host's disks one number, so the inodes alone could be another file's. */
@@ -118,7 +118,7 @@ static bool look_in(struct finder *finder, struct scan_edge *edge, const char *f
                     enum place place, size_t index)
 {
     const char *path = path_join(finder->arena, folder, edge->name);
-    const struct file_status *status = status_of(finder, path);
+    const struct file_status *status = status_of_path(finder, path);
     if (!status)
         return false;
     if (status->kind == FILE_ABSENT || status->kind == FILE_FOLDER)
@@ -296,7 +296,7 @@ static const char *node_name(const struct scan_node *node)
     return node->path ? node->path : "the source";
 }
 
-static bool follow(struct scanner *scanner, struct scan_node *node)
+static bool follow_includes(struct scanner *scanner, struct scan_node *node)
 {
     struct scan *scan = scanner->scan;
     const struct lexed *lexed = &node->header->lexed;
@@ -337,7 +337,7 @@ static bool blame(struct scanner *scanner, const struct computed *computed, enum
                    node_name(computed->node), trouble);
 }
 
-static bool expand(struct scanner *scanner, struct computed *computed)
+static bool expand_include(struct scanner *scanner, struct computed *computed)
 {
     size_t next = computed->names.count;
     struct cause cause;
@@ -375,12 +375,12 @@ static bool follow_all(struct scanner *scanner)
     struct scan *scan = scanner->scan;
     while (scanner->followed < scan->nodes.count) {
         while (scanner->followed < scan->nodes.count)
-            if (!follow(scanner, scan->nodes.at[scanner->followed++]))
+            if (!follow_includes(scanner, scan->nodes.at[scanner->followed++]))
                 return false;
         if (scanner->computed.count)
             define_macros(scanner);
         VEC_EACH(computed, &scanner->computed)
-            if (!expand(scanner, computed))
+            if (!expand_include(scanner, computed))
                 return false;
     }
     return true;

@@ -4,7 +4,7 @@
 
 #include "base/record.h"
 
-#define MAGIC UINT32_C(0x07230203)
+#define SPIRV_MAGIC UINT32_C(0x07230203)
 
 enum {
     HEADER_WORDS = 5,
@@ -20,7 +20,7 @@ enum {
     DECORATION_SPEC_ID = 1,
 };
 
-struct reader {
+struct module_reader {
     struct span module;
     size_t at;   /* the instruction's first word */
     size_t size; /* its words */
@@ -36,19 +36,19 @@ static uint32_t raw_word(struct span module, size_t index)
 }
 
 /* Of the present instruction; 0 past its end. */
-static uint32_t word(const struct reader *reader, size_t index)
+static uint32_t word(const struct module_reader *reader, size_t index)
 {
     const uint32_t raw =
         index == 0 || index < reader->size ? raw_word(reader->module, reader->at + index) : 0;
-    return raw_word(reader->module, 0) == MAGIC ? raw : __builtin_bswap32(raw);
+    return raw_word(reader->module, 0) == SPIRV_MAGIC ? raw : __builtin_bswap32(raw);
 }
 
-static struct reader read_module(struct span module)
+static struct module_reader read_module(struct span module)
 {
-    return (struct reader){module, HEADER_WORDS, 0, 0};
+    return (struct module_reader){module, HEADER_WORDS, 0, 0};
 }
 
-static bool next_instruction(struct reader *reader)
+static bool next_instruction(struct module_reader *reader)
 {
     reader->at += reader->size;
     reader->opcode = word(reader, 0) & 0xffff;
@@ -58,7 +58,8 @@ static bool next_instruction(struct reader *reader)
 
 bool spirv_is_module(struct span bytes)
 {
-    return raw_word(bytes, 0) == MAGIC || raw_word(bytes, 0) == __builtin_bswap32(MAGIC);
+    return raw_word(bytes, 0) == SPIRV_MAGIC ||
+           raw_word(bytes, 0) == __builtin_bswap32(SPIRV_MAGIC);
 }
 
 bool spirv_check(struct span bytes, const char *name, struct error *error)
@@ -68,7 +69,7 @@ bool spirv_check(struct span bytes, const char *name, struct error *error)
                     span_starts(bytes, "BC\xC0\xDE")
                         ? "it is LLVM bitcode, which llvm-spirv translates"
                         : "it lacks the magic number");
-    struct reader reader = read_module(bytes);
+    struct module_reader reader = read_module(bytes);
     bool in_function = false;
     while (next_instruction(&reader))
         in_function =
@@ -78,12 +79,12 @@ bool spirv_check(struct span bytes, const char *name, struct error *error)
                 name, reader.at * 4 < bytes.size ? reader.at * 4 : bytes.size);
 }
 
-static bool gives_spec_id(const struct reader *reader)
+static bool gives_spec_id(const struct module_reader *reader)
 {
     return reader->opcode == OP_DECORATE && word(reader, 2) == DECORATION_SPEC_ID;
 }
 
-static bool defines_constant(const struct reader *reader, uint32_t result)
+static bool defines_constant(const struct module_reader *reader, uint32_t result)
 {
     return reader->opcode >= OP_SPEC_CONSTANT_TRUE && reader->opcode <= OP_SPEC_CONSTANT &&
            word(reader, 2) == result;
@@ -92,10 +93,10 @@ static bool defines_constant(const struct reader *reader, uint32_t result)
 static bool describe_constant(struct span module, uint32_t result, struct constant *constant)
 {
     uint32_t type = 0;
-    for (struct reader reader = read_module(module); next_instruction(&reader);)
+    for (struct module_reader reader = read_module(module); next_instruction(&reader);)
         if (defines_constant(&reader, result))
             type = word(&reader, 1);
-    for (struct reader reader = read_module(module); next_instruction(&reader);) {
+    for (struct module_reader reader = read_module(module); next_instruction(&reader);) {
         if (reader.opcode < OP_TYPE_BOOL || reader.opcode > OP_TYPE_FLOAT ||
             word(&reader, 1) != type)
             continue;
@@ -111,7 +112,7 @@ bool spirv_find_constant(struct span module, uint32_t id, const char *name,
 {
     struct buf known = {0};
     uint32_t result = 0;
-    for (struct reader reader = read_module(module); next_instruction(&reader);) {
+    for (struct module_reader reader = read_module(module); next_instruction(&reader);) {
         if (!gives_spec_id(&reader))
             continue;
         result = word(&reader, 3) == id ? word(&reader, 1) : result;
@@ -126,16 +127,17 @@ bool spirv_find_constant(struct span module, uint32_t id, const char *name,
 }
 
 /* Sets a word of the present instruction in a copy of its module. */
-static void set_word(const struct reader *reader, char *copy, size_t index, uint32_t value)
+static void set_word(const struct module_reader *reader, char *copy, size_t index, uint32_t value)
 {
-    const uint32_t raw = raw_word(reader->module, 0) == MAGIC ? value : __builtin_bswap32(value);
+    const uint32_t raw =
+        raw_word(reader->module, 0) == SPIRV_MAGIC ? value : __builtin_bswap32(value);
     memcpy(copy + 4 * (reader->at + index), &raw, 4);
 }
 
 static bool write_default(struct span module, uint32_t result, struct span value, char *copy)
 {
     struct constant constant;
-    struct reader reader = read_module(module);
+    struct module_reader reader = read_module(module);
     if (!describe_constant(module, result, &constant) || constant.size != value.size)
         return false;
     while (next_instruction(&reader) && !defines_constant(&reader, result))
@@ -163,7 +165,8 @@ bool spirv_write_constants(struct span module, struct span constants, struct buf
         uint64_t id = 0;
         bool found = false;
         done = parse_number(field.name, &id);
-        for (struct reader reader = read_module(module); done && next_instruction(&reader);) {
+        for (struct module_reader reader = read_module(module);
+             done && next_instruction(&reader);) {
             if (!gives_spec_id(&reader) || word(&reader, 3) != id)
                 continue;
             found = true;

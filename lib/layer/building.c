@@ -146,11 +146,6 @@ static cl_int CL_API_CALL build_program(cl_program handle, cl_uint count,
     return status;
 }
 
-void install_building(cl_icd_dispatch *table)
-{
-    table->clBuildProgram = build_program;
-}
-
 /* ---- clCompileProgram ----
  *
  * clCompileProgram. A compile that hits loads nothing: its twin only answers for it. */
@@ -257,7 +252,8 @@ static cl_int CL_API_CALL compile_program(cl_program handle, cl_uint count,
     return status;
 }
 
-void install_compiling(cl_icd_dispatch *table)
+void install_building(cl_icd_dispatch *table)
 {
+    table->clBuildProgram = build_program;
     table->clCompileProgram = compile_program;
 }

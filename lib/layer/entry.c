@@ -171,7 +171,6 @@ static void put_before(const cl_icd_dispatch *next, cl_uint entries)
             : NULL;
     install_programs(&table);
     install_building(&table);
-    install_compiling(&table);
     install_linking(&table);
     install_queries(&table);
     install_kernels(&table);

@@ -97,7 +97,7 @@ static struct redirection redirect(enum extension extension, cl_program handle)
     return to;
 }
 
-static cl_int finish(struct redirection *to, cl_int status)
+static cl_int end_redirection(struct redirection *to, cl_int status)
 {
     unpin(&to->pin);
     return status;
@@ -107,14 +107,15 @@ static cl_int CL_API_CALL function_pointer(cl_device_id device, cl_program progr
                                            const char *name, cl_ulong *pointer)
 {
     struct redirection to = redirect(FUNCTION_POINTER, program);
-    return finish(&to, ((__typeof__(&function_pointer))to.real)(device, to.program, name, pointer));
+    return end_redirection(
+        &to, ((__typeof__(&function_pointer))to.real)(device, to.program, name, pointer));
 }
 
 static cl_int CL_API_CALL variable_pointer(cl_device_id device, cl_program program,
                                            const char *name, size_t *size, void **pointer)
 {
     struct redirection to = redirect(VARIABLE_POINTER, program);
-    return finish(
+    return end_redirection(
         &to, ((__typeof__(&variable_pointer))to.real)(device, to.program, name, size, pointer));
 }
 
@@ -125,9 +126,9 @@ static cl_int CL_API_CALL variable_pointer(cl_device_id device, cl_program progr
                                             const cl_event *events, cl_event *event)               \
     {                                                                                              \
         struct redirection to = redirect(extension, program);                                      \
-        return finish(&to, ((__typeof__(&function_name))to.real)(queue, to.program, name,          \
-                                                                 blocking, size, offset, data,     \
-                                                                 count, events, event));           \
+        return end_redirection(                                                                    \
+            &to, ((__typeof__(&function_name))to.real)(queue, to.program, name, blocking, size,    \
+                                                       offset, data, count, events, event));       \
     }
 
 #define PIPE_TRANSFER(function_name, extension)                                                    \
@@ -136,9 +137,9 @@ static cl_int CL_API_CALL variable_pointer(cl_device_id device, cl_program progr
         void *data, size_t size, cl_uint count, const cl_event *events, cl_event *event)           \
     {                                                                                              \
         struct redirection to = redirect(extension, program);                                      \
-        return finish(&to,                                                                         \
-                      ((__typeof__(&function_name))to.real)(queue, to.program, name, blocking,     \
-                                                            data, size, count, events, event));    \
+        return end_redirection(&to, ((__typeof__(&function_name))to.real)(queue, to.program, name, \
+                                                                          blocking, data, size,    \
+                                                                          count, events, event));  \
     }
 
 VARIABLE_TRANSFER(read_variable, READ_VARIABLE)
@@ -146,8 +147,8 @@ VARIABLE_TRANSFER(write_variable, WRITE_VARIABLE)
 PIPE_TRANSFER(read_pipe, READ_PIPE)
 PIPE_TRANSFER(write_pipe, WRITE_PIPE)
 
-static cl_program CL_API_CALL create_with_il(cl_context context, const void *il, size_t size,
-                                             cl_int *status)
+static cl_program CL_API_CALL create_with_il_by_address(cl_context context, const void *il,
+                                                        size_t size, cl_int *status)
 {
     struct arena arena = {0};
     struct device_list devices = {0};
@@ -157,12 +158,12 @@ static cl_program CL_API_CALL create_with_il(cl_context context, const void *il,
             : NULL;
     arena_free(&arena);
     real = real ? real : atomic_load(&latest[CREATE_WITH_IL]);
-    return adopt_module(((__typeof__(&create_with_il))real)(context, il, size, status), context, il,
-                        size);
+    return adopt_module(((__typeof__(&create_with_il_by_address))real)(context, il, size, status),
+                        context, il, size);
 }
 
-static cl_int CL_API_CALL set_constant(cl_program handle, cl_uint id, size_t size,
-                                       const void *value)
+static cl_int CL_API_CALL set_constant_by_address(cl_program handle, cl_uint id, size_t size,
+                                                  const void *value)
 {
     return set_constant_through((constant_setter)driver_function(SET_CONSTANT, handle), handle, id,
                                 size, value);
@@ -183,9 +184,14 @@ static void leave_alone(cl_program handle)
 static void *wrap(const char *name, void *real)
 {
     static const function wrappers[EXTENSION_COUNT] = {
-        (function)function_pointer, (function)variable_pointer, (function)read_variable,
-        (function)write_variable,   (function)read_pipe,        (function)write_pipe,
-        (function)create_with_il,   (function)set_constant,
+        (function)function_pointer,
+        (function)variable_pointer,
+        (function)read_variable,
+        (function)write_variable,
+        (function)read_pipe,
+        (function)write_pipe,
+        (function)create_with_il_by_address,
+        (function)set_constant_by_address,
     };
     for (enum extension extension = 0; real && extension < EXTENSION_COUNT; extension++) {
         if (strcmp(name, names[extension]) == 0) {

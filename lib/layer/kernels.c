@@ -6,7 +6,7 @@
 #include "store/kernels.h"
 
 /* A kernel that the layer does not know would outlive its program. */
-static cl_kernel adopt(cl_kernel kernel, const struct pin *pin, cl_int *status)
+static cl_kernel adopt_kernel(cl_kernel kernel, const struct pin *pin, cl_int *status)
 {
     if (!kernel || !pin->program || track_kernel(kernel, pin))
         return kernel;
@@ -19,7 +19,7 @@ static cl_kernel adopt(cl_kernel kernel, const struct pin *pin, cl_int *status)
 static cl_kernel CL_API_CALL create_kernel(cl_program handle, const char *name, cl_int *status)
 {
     struct pin pin = pin_program(handle);
-    cl_kernel kernel = adopt(
+    cl_kernel kernel = adopt_kernel(
         layer_next->clCreateKernel(program_with_code(&pin, handle), name, status), &pin, status);
     unpin(&pin);
     return kernel;
@@ -78,7 +78,7 @@ static cl_int CL_API_CALL create_kernels(cl_program handle, cl_uint room, cl_ker
     if (pin.twin && made > 1 && kernels_summarize(twin_kernels(pin.twin), NULL) == made)
         status = put_in_source_order(pin.twin, kernels, made);
     for (cl_uint i = 0; i < made; i++)
-        kernels[i] = adopt(kernels[i], &pin, &status);
+        kernels[i] = adopt_kernel(kernels[i], &pin, &status);
     unpin(&pin);
     return status;
 }
@@ -86,7 +86,7 @@ static cl_int CL_API_CALL create_kernels(cl_program handle, cl_uint room, cl_ker
 static cl_kernel CL_API_CALL clone_kernel(cl_kernel original, cl_int *status)
 {
     struct pin pin = pin_kernel(original);
-    cl_kernel kernel = adopt(layer_next->clCloneKernel(original, status), &pin, status);
+    cl_kernel kernel = adopt_kernel(layer_next->clCloneKernel(original, status), &pin, status);
     unpin(&pin);
     return kernel;
 }

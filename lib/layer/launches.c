@@ -65,7 +65,7 @@ static struct untold *untold_for(struct pin *pin, const struct result *result)
 }
 
 /* A command buffer's launch need not name its queue. It then counts for the first device. */
-static const struct result *result_for(const struct twin *twin, cl_command_queue queue)
+static const struct result *result_of_queue(const struct twin *twin, cl_command_queue queue)
 {
     cl_device_id device = NULL;
     if (!queue)
@@ -74,9 +74,9 @@ static const struct result *result_for(const struct twin *twin, cl_command_queue
     return device ? build_result(&twin->build, device) : NULL;
 }
 
-static void note(struct pin *pin, cl_kernel kernel, const struct launch *launch)
+static void note_launch(struct pin *pin, cl_kernel kernel, const struct launch *launch)
 {
-    const struct result *result = result_for(pin->twin, launch->queue);
+    const struct result *result = result_of_queue(pin->twin, launch->queue);
     if (!result || !outcome_is_cached(result->outcome))
         return;
     struct arena arena = {0};
@@ -105,7 +105,7 @@ static void watch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
     const struct launch launch = {shape_of_launch(dimensions, offset, global, local), queue};
     struct pin pin = pin_new_launch(kernel, &launch);
     if (pin.twin)
-        note(&pin, kernel, &launch);
+        note_launch(&pin, kernel, &launch);
     unpin(&pin);
 }
 
@@ -215,7 +215,7 @@ void *wrap_launch_function(const char *name, void *real)
     return real;
 }
 
-static cl_int CL_API_CALL finish(cl_command_queue queue)
+static cl_int CL_API_CALL tell_at_finish(cl_command_queue queue)
 {
     tell_worker();
     return below.clFinish(queue);
@@ -228,15 +228,15 @@ static cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *events)
 }
 
 /* This also lets go of the list's pins before they could keep a program alive. */
-static cl_int CL_API_CALL release_kernel(cl_kernel kernel)
+static cl_int CL_API_CALL tell_and_release_kernel(cl_kernel kernel)
 {
     tell_worker();
     return below.clReleaseKernel(kernel);
 }
 
-static cl_int CL_API_CALL build_program(cl_program program, cl_uint count,
-                                        const cl_device_id *devices, const char *options,
-                                        void(CL_CALLBACK *notify)(cl_program, void *), void *data)
+static cl_int CL_API_CALL tell_and_build(cl_program program, cl_uint count,
+                                         const cl_device_id *devices, const char *options,
+                                         void(CL_CALLBACK *notify)(cl_program, void *), void *data)
 {
     tell_worker();
     return below.clBuildProgram(program, count, devices, options, notify, data);
@@ -251,8 +251,8 @@ void install_launches(cl_icd_dispatch *table)
 #define PUT_BEFORE(call, own)                                                                      \
     below.call = table->call && table->call != (own) ? table->call : layer_next->call;             \
     table->call = (own)
-    PUT_BEFORE(clFinish, finish);
+    PUT_BEFORE(clFinish, tell_at_finish);
     PUT_BEFORE(clWaitForEvents, wait_for_events);
-    PUT_BEFORE(clReleaseKernel, release_kernel);
-    PUT_BEFORE(clBuildProgram, build_program);
+    PUT_BEFORE(clReleaseKernel, tell_and_release_kernel);
+    PUT_BEFORE(clBuildProgram, tell_and_build);
 }

@@ -61,7 +61,7 @@ struct twin *new_twin(const char *options)
     return NULL;
 }
 
-static struct span copy_of(struct arena *arena, struct span bytes)
+static struct span copy_bytes(struct arena *arena, struct span bytes)
 {
     const char *copy = arena_copy(arena, bytes);
     return (struct span){copy, arena->failed ? 0 : bytes.size};
@@ -73,10 +73,10 @@ bool plan_twin(struct twin *twin, const struct program *program, enum stage stag
     const struct recipe recipe = {buf_span(&program->source),
                                   .options = twin->options,
                                   .door = DOOR_LAYER,
-                                  .embedded = copy_of(&twin->arena, embedded),
+                                  .embedded = copy_bytes(&twin->arena, embedded),
                                   .stage = stage,
                                   .constants =
-                                      copy_of(&twin->arena, buf_span(&program->constants))};
+                                      copy_bytes(&twin->arena, buf_span(&program->constants))};
     return !twin->arena.failed && !program->constants.failed &&
            build_plan(&twin->build, &(struct build_request){&twin->cache, recipe,
                                                             .devices = devices}) == CL_SUCCESS;

@@ -6,7 +6,7 @@
  * entry's records, answers as a source build would have. Where none does, the original is built
  * after all and takes over (past.h).
  *
- * This header is the layer's calls, by file. tracking.h is what they know about handles. */
+ * tracking.h is what the layer knows about handles. */
 #ifndef CLCC_LAYER_LAYER_H
 #define CLCC_LAYER_LAYER_H
 
@@ -17,22 +17,13 @@
 /* The next layer, or the driver. */
 extern const cl_icd_dispatch *layer_next;
 
-/* Each puts its own calls into the layer's table. */
-/* building.c */
+/* Each puts its own calls into the layer's table, and is in the file of that name. */
 void install_building(cl_icd_dispatch *table);
-/* compiling.c */
-void install_compiling(cl_icd_dispatch *table);
-/* linking.c */
 void install_linking(cl_icd_dispatch *table);
-/* programs.c */
 void install_programs(cl_icd_dispatch *table);
-/* queries.c */
 void install_queries(cl_icd_dispatch *table);
-/* kernels.c */
 void install_kernels(cl_icd_dispatch *table);
-/* launches.c */
 void install_launches(cl_icd_dispatch *table);
-/* extensions.c */
 void install_extensions(cl_icd_dispatch *table);
 
 /* The three last parameters of every clGet*Info. */

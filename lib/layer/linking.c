@@ -23,7 +23,7 @@ struct linker {
     struct twin *twin;
 };
 
-static cl_program compile_input(void *pin)
+static cl_program compile_pinned_input(void *pin)
 {
     cl_program object = compiled_object(pin);
     return object && layer_next->clRetainProgram(object) == CL_SUCCESS ? object : NULL;
@@ -134,7 +134,7 @@ static bool take_input(struct linker *linker, cl_uint index, struct device_list 
     for (cl_uint i = 0; i < devices.count; i++)
         if (maker->plan->devices.at[i] != devices.at[i])
             return false;
-    *input = (struct link_input){.made_by = maker, .compile = compile_input, .data = pin};
+    *input = (struct link_input){.made_by = maker, .compile = compile_pinned_input, .data = pin};
     if (pin->twin->serves && !pin->twin->program)
         return true;
     cl_program real = program_with_code(pin, handle);

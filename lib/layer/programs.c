@@ -32,7 +32,7 @@ static bool join(struct buf *source, cl_uint count, const char **strings, const 
     return !source->failed && strlen(buf_text(source)) == source->size;
 }
 
-static void adopt(cl_program handle, cl_context context, struct buf *source)
+static void adopt_program(cl_program handle, cl_context context, struct buf *source)
 {
     /* A wrapped extension function may lead back here. */
     struct pin known = pin_program(handle);
@@ -49,7 +49,7 @@ static cl_program CL_API_CALL create_program(cl_context context, cl_uint count,
         layer_next->clCreateProgramWithSource(context, count, strings, lengths, status);
     struct buf source = {0};
     if (handle && join(&source, count, strings, lengths))
-        adopt(handle, context, &source);
+        adopt_program(handle, context, &source);
     buf_free(&source);
     return handle;
 }
@@ -60,7 +60,7 @@ cl_program adopt_module(cl_program handle, cl_context context, const void *il, s
     if (handle && spirv_is_module((struct span){il, size}))
         buf_add(&module, (struct span){il, size});
     if (module.size)
-        adopt(handle, context, &module);
+        adopt_program(handle, context, &module);
     buf_free(&module);
     return handle;
 }

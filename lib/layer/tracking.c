@@ -31,7 +31,7 @@ static struct table kernels;
 static atomic_bool any_watched;
 
 /* Where the handle is linked, or where it would be. */
-static struct link **find(struct table *table, const void *handle)
+static struct link **find_link(struct table *table, const void *handle)
 {
     const uint64_t mixed = (uint64_t)(uintptr_t)handle * UINT64_C(0x9E3779B97F4A7C15);
     struct link **place = &table->buckets[mixed >> (64 - BUCKET_BITS)];
@@ -42,7 +42,7 @@ static struct link **find(struct table *table, const void *handle)
 
 static void insert(struct table *table, struct link *link, const void *handle)
 {
-    struct link **place = find(table, handle);
+    struct link **place = find_link(table, handle);
     *link = (struct link){handle, *place};
     *place = link;
 }
@@ -100,7 +100,7 @@ static struct twin *serving_twin(const struct program *program)
 struct pin pin_program(cl_program handle)
 {
     mutex_lock(&lock);
-    struct program *program = (struct program *)*find(&programs, handle);
+    struct program *program = (struct program *)*find_link(&programs, handle);
     const struct pin pin = take_pin(program, serving_twin(program));
     mutex_unlock(&lock);
     return pin;
@@ -109,7 +109,7 @@ struct pin pin_program(cl_program handle)
 struct pin pin_maker(cl_program handle)
 {
     mutex_lock(&lock);
-    struct program *program = (struct program *)*find(&programs, handle);
+    struct program *program = (struct program *)*find_link(&programs, handle);
     const struct pin pin = take_pin(program, program ? program->twin : NULL);
     mutex_unlock(&lock);
     return pin;
@@ -130,7 +130,7 @@ void unpin(struct pin *pin)
     const bool unused = --program->pins == 0 && program->references == 0 && program->kernels == 0;
     struct twin *own = unused ? drop_user(program->twin) : NULL;
     if (unused)
-        *find(&programs, program->handle) = program->link.next;
+        *find_link(&programs, program->handle) = program->link.next;
     mutex_unlock(&lock);
 
     free_twin(pinned);
@@ -173,7 +173,7 @@ bool track_kernel(cl_kernel handle, const struct pin *pin)
 struct pin count_kernel_reference(cl_kernel handle, int change)
 {
     mutex_lock(&lock);
-    struct link **place = find(&kernels, handle);
+    struct link **place = find_link(&kernels, handle);
     struct kernel *kernel = (struct kernel *)*place;
     const struct pin pin = kernel ? take_pin(kernel->program, kernel->twin) : (struct pin){0};
     const bool gone = kernel && (kernel->references += (unsigned)change) == 0;
@@ -197,7 +197,7 @@ struct pin pin_new_launch(cl_kernel handle, const struct launch *launch)
 {
     struct pin pin = {0};
     mutex_lock(&lock);
-    struct kernel *kernel = (struct kernel *)*find(&kernels, handle);
+    struct kernel *kernel = (struct kernel *)*find_link(&kernels, handle);
     struct twin *twin = kernel ? kernel->program->twin : NULL;
     bool is_new = twin && twin->watched;
     for (size_t i = 0; is_new && i < RECENT_LAUNCHES; i++)

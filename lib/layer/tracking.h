@@ -50,7 +50,7 @@ static inline struct quirks twin_quirks(const struct twin *twin)
     return quirks_of(twin_target(twin));
 }
 
-/* What the source build said of the kernels, in its order: see opencl/kernels.h. */
+/* What the source build said of the kernels, in its order: see store/kernels.h. */
 static inline struct span twin_kernels(const struct twin *twin)
 {
     return buf_span(&twin->build.results.at[0]->product.kernels);

@@ -76,8 +76,8 @@ cl_program program_link(cl_context context, struct device_list devices, const cl
     return program;
 }
 
-static cl_int take_binaries(cl_program program, struct device_list built, struct buf *binaries,
-                            struct arena *arena)
+static cl_int ask_for_binaries(cl_program program, struct device_list built, struct buf *binaries,
+                               struct arena *arena)
 {
     struct device_list slots;
     cl_int status = query_program_devices(arena, program, &slots);
@@ -125,7 +125,7 @@ static cl_int take_binaries(cl_program program, struct device_list built, struct
 cl_int program_take_binaries(cl_program program, struct device_list devices, struct buf *binaries)
 {
     struct arena arena = {0};
-    const cl_int status = take_binaries(program, devices, binaries, &arena);
+    const cl_int status = ask_for_binaries(program, devices, binaries, &arena);
     for (cl_uint i = 0; status != CL_SUCCESS && i < devices.count; i++)
         buf_free(&binaries[i]);
     arena_free(&arena);

@@ -12,7 +12,7 @@
 #define MOUNT "/sys/fs/cgroup"
 
 enum {
-    MAX_FILE_SIZE = 64 * 1024
+    MAX_KERNEL_FILE_SIZE = 64 * 1024
 };
 
 static uint64_t kernel_number_in(const struct buf *text, const char *label)
@@ -29,7 +29,7 @@ static uint64_t kernel_number_in(const struct buf *text, const char *label)
 uint64_t kernel_number(const char *path, const char *label)
 {
     struct buf text = {0};
-    file_read(path, MAX_FILE_SIZE, &text, NULL);
+    file_read(path, MAX_KERNEL_FILE_SIZE, &text, NULL);
     const uint64_t number = kernel_number_in(&text, label);
     buf_free(&text);
     return number;
@@ -51,7 +51,7 @@ name_list cgroup_folders(struct arena *arena, const char *controller)
 {
     struct buf groups = {0};
     name_list folders = {0};
-    file_read("/proc/self/cgroup", MAX_FILE_SIZE, &groups, NULL);
+    file_read("/proc/self/cgroup", MAX_KERNEL_FILE_SIZE, &groups, NULL);
     /* Each line is NUMBER:CONTROLLERS:PATH. Version 2 names no controllers. */
     struct span rest = buf_span(&groups);
     for (struct span line, number, names; span_split(&rest, '\n', &line);) {
@@ -79,7 +79,8 @@ static size_t cgroup_processor_quota(void)
     VEC_EACH(folder, &folders) {
         buf_resize(&text, 0);
         for (size_t i = 0; i < COUNT_OF(files); i++)
-            file_read(arena_printf(&arena, "%s/%s", *folder, files[i]), MAX_FILE_SIZE, &text, NULL);
+            file_read(arena_printf(&arena, "%s/%s", *folder, files[i]), MAX_KERNEL_FILE_SIZE, &text,
+                      NULL);
         buf_replace(&text, "\n", " ");
         struct span rest = buf_span(&text);
         struct span first;
@@ -130,8 +131,8 @@ static uint64_t count_users_threads(struct arena *arena)
     folder_list("/proc", arena, &names);
     VEC_EACH(name, &names) {
         buf_resize(&status, 0);
-        if (!is_digit(**name) ||
-            !file_read(arena_printf(arena, "/proc/%s/status", *name), MAX_FILE_SIZE, &status, NULL))
+        if (!is_digit(**name) || !file_read(arena_printf(arena, "/proc/%s/status", *name),
+                                            MAX_KERNEL_FILE_SIZE, &status, NULL))
             continue;
         const uint64_t threads = kernel_number_in(&status, "\nThreads:");
         if (kernel_number_in(&status, "\nUid:") == getuid())

@@ -7,7 +7,7 @@ struct registers {
     unsigned a, b, c, d;
 };
 
-static struct registers ask(unsigned leaf, unsigned subleaf)
+static struct registers ask_cpuid(unsigned leaf, unsigned subleaf)
 {
     struct registers answer = {0};
     __cpuid_count(leaf, subleaf, answer.a, answer.b, answer.c, answer.d);
@@ -26,10 +26,10 @@ static unsigned enabled_registers(unsigned basic_features)
 void cpu_write_features(struct buf *text)
 {
     const struct registers none = {0};
-    const struct registers basic = ask(1, 0);
-    const struct registers extended = ask(0x80000001, 0);
-    const struct registers seven = ask(0, 0).a >= 7 ? ask(7, 0) : none;
-    const struct registers seven_one = seven.a >= 1 ? ask(7, 1) : none;
+    const struct registers basic = ask_cpuid(1, 0);
+    const struct registers extended = ask_cpuid(0x80000001, 0);
+    const struct registers seven = ask_cpuid(0, 0).a >= 7 ? ask_cpuid(7, 0) : none;
+    const struct registers seven_one = seven.a >= 1 ? ask_cpuid(7, 1) : none;
     const unsigned enabled = enabled_registers(basic.c);
 
     /* The masks keep only the features that a compiler can use in a kernel: SSE to AVX-512, AMX,
@@ -42,7 +42,7 @@ void cpu_write_features(struct buf *text)
 
 unsigned cpu_model(void)
 {
-    return ask(1, 0).a & 0x0fff0ff0U;
+    return ask_cpuid(1, 0).a & 0x0fff0ff0U;
 }
 
 static bool has_all(unsigned bits, unsigned wanted)
@@ -53,9 +53,9 @@ static bool has_all(unsigned bits, unsigned wanted)
 const char *const *cpu_library_folders(void)
 {
     static const char *const levels[] = {"x86-64-v4", "x86-64-v3", "x86-64-v2", NULL};
-    const unsigned basic = ask(1, 0).c;
-    const unsigned extended = ask(0x80000001, 0).c;
-    const unsigned seven = ask(0, 0).a >= 7 ? ask(7, 0).b : 0;
+    const unsigned basic = ask_cpuid(1, 0).c;
+    const unsigned extended = ask_cpuid(0x80000001, 0).c;
+    const unsigned seven = ask_cpuid(0, 0).a >= 7 ? ask_cpuid(7, 0).b : 0;
     const unsigned enabled = enabled_registers(basic);
     const bool second = sizeof(void *) == 8 && has_all(extended, bit_LAHF_LM) &&
                         has_all(basic, bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT |
@@ -76,7 +76,7 @@ enum cpu_level cpu_level(void)
         AMX_FP16 = 1 << 21
     };
     const char *const *folders = cpu_library_folders();
-    const unsigned basic = ask(1, 0).c;
+    const unsigned basic = ask_cpuid(1, 0).c;
     if (!folders[0])
         return CPU_OTHER;
     if (!folders[1])
@@ -84,9 +84,9 @@ enum cpu_level cpu_level(void)
                                                                                   : CPU_SSE42;
     if (!folders[2])
         return CPU_AVX2;
-    if (has_all(ask(7, 0).d, AMX_TILE))
-        return has_all(ask(7, 1).a, AMX_FP16) ? CPU_AMX_FP16 : CPU_AMX;
-    return has_all(ask(7, 0).c, bit_AVX512VBMI2) ? CPU_AVX512_VBMI2 : CPU_AVX512;
+    if (has_all(ask_cpuid(7, 0).d, AMX_TILE))
+        return has_all(ask_cpuid(7, 1).a, AMX_FP16) ? CPU_AMX_FP16 : CPU_AMX;
+    return has_all(ask_cpuid(7, 0).c, bit_AVX512VBMI2) ? CPU_AVX512_VBMI2 : CPU_AVX512;
 }
 
 #else

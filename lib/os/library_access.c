@@ -15,7 +15,7 @@ struct layout {
     bool is_code;
 };
 
-static void *memory_at(uintptr_t address)
+static void *pointer_to(uintptr_t address)
 {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): ELF gives addresses as numbers
     return (void *)address;
@@ -66,7 +66,7 @@ bool library_holds_text(const void *address, const char *text)
     for (size_t i = layout.count; i-- > 0;) {
         const ElfW(Phdr) *segment = &layout.segments[i];
         if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
-            bytes_hold(memory_at(layout.base + segment->p_vaddr), segment->p_filesz, text))
+            bytes_hold(pointer_to(layout.base + segment->p_vaddr), segment->p_filesz, text))
             return true;
     }
     return false;
@@ -94,15 +94,15 @@ void *library_function_if_loaded(const char *name, const char *function)
     return function_in(dlopen(name, RTLD_LAZY | RTLD_NOLOAD), function);
 }
 
-void *library_function(const void *asker, const char *name, const char *function)
+void *library_function(const void *requester, const char *name, const char *function)
 {
     struct arena arena = {0};
     struct library_search search = {.arena = &arena};
     struct loaded_library found;
     loaded_libraries own = {0};
-    /* dlopen searches the RPATH of its caller, so the asker's is searched here. */
+    /* dlopen searches the RPATH of its caller, so the requester's is searched here. */
     if (!strchr(name, '/'))
-        loaded_closure((uintptr_t)asker, &arena, &own);
+        loaded_closure((uintptr_t)requester, &arena, &own);
     if (own.count && (own.at->rpath || own.at->runpath) &&
         library_search_find(&search, name, &(struct library_chain){own.at, NULL}, &found))
         name = found.path;
@@ -117,9 +117,9 @@ bool library_edit_table(const void *table, void *const *entries, size_t count)
     const uintptr_t in_page = (uintptr_t)sysconf(_SC_PAGESIZE) - 1;
     const uintptr_t start = layout.address & ~in_page;
     const uintptr_t end = (layout.address + count * sizeof *entries + in_page) & ~in_page;
-    if (layout.is_code || mprotect(memory_at(start), end - start, PROT_READ | PROT_WRITE) != 0)
+    if (layout.is_code || mprotect(pointer_to(start), end - start, PROT_READ | PROT_WRITE) != 0)
         return false;
-    void **slots = memory_at(layout.address);
+    void **slots = pointer_to(layout.address);
     for (size_t i = 0; i < count; i++)
         if (entries[i])
             __atomic_store_n(&slots[i], entries[i], __ATOMIC_RELEASE);
@@ -130,7 +130,7 @@ bool library_edit_table(const void *table, void *const *entries, size_t count)
         const uintptr_t from = first & ~in_page;
         const uintptr_t to = (first + layout.segments[i].p_memsz) & ~in_page;
         if (layout.segments[i].p_type == PT_GNU_RELRO && from < end && start < to)
-            mprotect(memory_at(from), to - from, PROT_READ);
+            mprotect(pointer_to(from), to - from, PROT_READ);
     }
     return true;
 }

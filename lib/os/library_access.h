@@ -23,10 +23,10 @@ bool library_holds_text(const void *address, const char *text);
 /* Keeps the library loaded until the process ends. */
 void library_keep(const void *address);
 
-/* Both find a function in the library that dlopen would give to `asker` for this name, and keep
+/* Both find a function in the library that dlopen would give to `requester` for this name, and keep
  * that library loaded. The first never loads one. NULL when there is no library or no function. */
 void *library_function_if_loaded(const char *name, const char *function);
-void *library_function(const void *asker, const char *name, const char *function);
+void *library_function(const void *requester, const char *name, const char *function);
 
 /* Replaces entries in another library's table of pointers, even if it is constant. Where `entries`
  * has NULL, the table stays as it is. After false, nothing has changed. */

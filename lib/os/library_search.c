@@ -14,7 +14,7 @@
 
 /* ---- ld.so.cache ---- */
 
-#define MAGIC "glibc-ld.so.cache1.1"
+#define LINKER_CACHE_MAGIC "glibc-ld.so.cache1.1"
 #define OLD_MAGIC "ld.so-1.7.0"
 
 static struct span skip_old_format(struct span cache)
@@ -41,7 +41,7 @@ static void add_level(struct span cache, const char *name, const char *level, st
                       linker_cache_paths *paths)
 {
     const char *folder = level ? arena_printf(arena, "/glibc-hwcaps/%s/", level) : NULL;
-    struct cursor cursor = {.rest = span_after(cache, strlen(MAGIC))};
+    struct cursor cursor = {.rest = span_after(cache, strlen(LINKER_CACHE_MAGIC))};
     const uint64_t count = cursor_number(&cursor, 4);
     cursor_bytes(&cursor, 24);
     for (uint64_t i = 0; i < count && !cursor.failed; i++) {
@@ -65,9 +65,9 @@ static void linker_cache_find(struct span cache, const char *name, const char *c
                               struct arena *arena, linker_cache_paths *paths)
 {
     /* If the file starts in the old format, the dynamic linker ignores its glibc-hwcaps entries. */
-    const bool has_levels = span_starts(cache, MAGIC);
+    const bool has_levels = span_starts(cache, LINKER_CACHE_MAGIC);
     cache = skip_old_format(cache);
-    if (!span_starts(cache, MAGIC))
+    if (!span_starts(cache, LINKER_CACHE_MAGIC))
         return;
     for (; has_levels && *levels; levels++)
         add_level(cache, name, *levels, arena, paths);
@@ -103,7 +103,7 @@ static struct span read_table(struct reader *reader, uint64_t offset, uint64_t s
     return (struct span){NULL, 0};
 }
 
-static const char *read_text(struct reader *reader, uint64_t address)
+static const char *read_elf_text(struct reader *reader, uint64_t address)
 {
     char text[2 * PATH_MAX];
     for (size_t i = 0; i < reader->segment_count; i++) {
@@ -120,7 +120,8 @@ static const char *read_text(struct reader *reader, uint64_t address)
     return "";
 }
 
-static void read_dynamic(struct reader *reader, struct span table, struct loaded_library *library)
+static void read_file_dynamic(struct reader *reader, struct span table,
+                              struct loaded_library *library)
 {
     const ElfW(Dyn) *items = (const void *)table.data;
     size_t count = 0;
@@ -131,13 +132,13 @@ static void read_dynamic(struct reader *reader, struct span table, struct loaded
     for (size_t i = 0; i < count; i++) {
         const uint64_t address = strings + items[i].d_un.d_val;
         if (items[i].d_tag == DT_SONAME)
-            library->name = read_text(reader, address);
+            library->name = read_elf_text(reader, address);
         else if (items[i].d_tag == DT_NEEDED)
-            VEC_PUSH(reader->arena, &library->needs, read_text(reader, address));
+            VEC_PUSH(reader->arena, &library->needs, read_elf_text(reader, address));
         else if (items[i].d_tag == DT_RPATH)
-            library->rpath = read_text(reader, address);
+            library->rpath = read_elf_text(reader, address);
         else if (items[i].d_tag == DT_RUNPATH)
-            library->runpath = read_text(reader, address);
+            library->runpath = read_elf_text(reader, address);
     }
 }
 
@@ -154,7 +155,8 @@ static bool read_library(struct reader *reader, struct loaded_library *library)
     for (size_t i = 0; i < reader->segment_count; i++) {
         const ElfW(Phdr) *segment = &reader->segments[i];
         if (segment->p_type == PT_DYNAMIC)
-            read_dynamic(reader, read_table(reader, segment->p_offset, segment->p_filesz), library);
+            read_file_dynamic(reader, read_table(reader, segment->p_offset, segment->p_filesz),
+                              library);
         else if (segment->p_type == PT_NOTE && library->build_id.size == 0)
             library->build_id =
                 loaded_build_id(read_table(reader, segment->p_offset, segment->p_filesz),
@@ -216,7 +218,7 @@ static const char *first_library_path(struct library_search *search)
     return is_intact ? value : variable_get(LIBRARY_PATH);
 }
 
-static void prepare(struct library_search *search)
+static void prepare_search(struct library_search *search)
 {
     if (search->is_ready)
         return;
@@ -319,25 +321,25 @@ static bool try_cache(struct library_search *search, const char *name, struct lo
 }
 
 bool library_search_find(struct library_search *search, const char *name,
-                         const struct library_chain *asker, struct loaded_library *found)
+                         const struct library_chain *requester, struct loaded_library *found)
 {
     if (strchr(name, '/'))
         return library_search_open(search, name, found);
-    prepare(search);
+    prepare_search(search);
     const struct loaded_library *loaded = loaded_find(&search->loaded, name);
     if (loaded) {
         *found = *loaded;
         return true;
     }
-    if (!asker->library->runpath) {
-        for (const struct library_chain *link = asker; link; link = link->loader)
+    if (!requester->library->runpath) {
+        for (const struct library_chain *link = requester; link; link = link->loader)
             if (try_rpath(search, link->library, name, found))
                 return true;
         if (try_rpath(search, &search->program, name, found))
             return true;
     }
     return try_list(search, search->library_path, &search->program, name, found) ||
-           try_list(search, asker->library->runpath, asker->library, name, found) ||
+           try_list(search, requester->library->runpath, requester->library, name, found) ||
            try_cache(search, name, found) ||
            try_list(search, "/$LIB:/usr/$LIB:/lib:/usr/lib", &search->program, name, found);
 }
@@ -345,7 +347,7 @@ bool library_search_find(struct library_search *search, const char *name,
 bool library_search_open(struct library_search *search, const char *path,
                          struct loaded_library *found)
 {
-    prepare(search);
+    prepare_search(search);
     VEC_EACH(library, &search->loaded) {
         if (strcmp(library->path, path) == 0) {
             *found = *library;

@@ -27,9 +27,9 @@ struct library_chain {
     const struct library_chain *loader; /* NULL for one that was opened with dlopen */
 };
 
-/* Finds the library that `asker` would get if it asked for this name. */
+/* Finds the library that `requester` would get if it asked for this name. */
 bool library_search_find(struct library_search *search, const char *name,
-                         const struct library_chain *asker, struct loaded_library *found);
+                         const struct library_chain *requester, struct loaded_library *found);
 
 /* Describes the library at this path. If it is loaded, it is read from memory and not from its
  * file. */

@@ -5,7 +5,7 @@
 #include <link.h>
 #include <unistd.h>
 
-struct search {
+struct image_search {
     uintptr_t address;
     struct arena *arena;
     loaded_libraries all;
@@ -13,7 +13,7 @@ struct search {
 
 static int add_library(struct dl_phdr_info *info, size_t size, void *data)
 {
-    struct search *search = data;
+    struct image_search *search = data;
     const struct loaded_image image = {info->dlpi_name, info->dlpi_addr, info->dlpi_phdr,
                                        info->dlpi_phnum};
     (void)size;
@@ -32,7 +32,7 @@ const char *loaded_path_at(const void *address)
 
 void loaded_all(uintptr_t address, struct arena *arena, loaded_libraries *all)
 {
-    struct search search = {.address = address, .arena = arena};
+    struct image_search search = {.address = address, .arena = arena};
     dl_iterate_phdr(add_library, &search);
     *all = search.all;
 }

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "os/clock.h"
-#include "os/file.h"
 
 long process_id(void)
 {
@@ -73,10 +72,3 @@ bool drivers_are_for_linux(void)
 
 const struct usual_places usual_places = {"HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME",
                                           SYSCONFDIR "/clcc.conf"};
-
-/* ---- The command line ---- */
-
-bool command_line_read(struct buf *words)
-{
-    return file_read("/proc/self/cmdline", SIZE_MAX / 4, words, NULL);
-}

@@ -13,7 +13,7 @@ enum {
     MAX_STATE_SIZE = 4 * MESSAGE_SIZE
 };
 
-static const char *path_of(struct arena *arena, const char *dir)
+static const char *trouble_path(struct arena *arena, const char *dir)
 {
     return arena_printf(arena, "%s/" STORE_FOLDER "/remote", dir);
 }
@@ -23,7 +23,7 @@ static bool remote_state_read(const char *dir, struct digest remote, struct remo
 {
     struct arena arena = {0};
     struct buf file = {0};
-    const bool found = file_read(path_of(&arena, dir), MAX_STATE_SIZE, &file, NULL) &&
+    const bool found = file_read(trouble_path(&arena, dir), MAX_STATE_SIZE, &file, NULL) &&
                        span_is(record_get(buf_span(&file), "remote"), digest_hex(remote).text);
     if (found) {
         state->time_ns = record_number(buf_span(&file), "time-ns");
@@ -41,7 +41,7 @@ static void remote_state_write(const char *dir, struct digest remote,
 {
     struct arena arena = {0};
     struct buf file = {0};
-    const char *path = path_of(&arena, dir);
+    const char *path = trouble_path(&arena, dir);
     record_add_text(&file, "remote", digest_hex(remote).text);
     record_add_number(&file, "time-ns", state->time_ns);
     record_add_number(&file, "down", state->down);
@@ -55,7 +55,7 @@ static void remote_state_write(const char *dir, struct digest remote,
 bool remote_state_clear(const char *dir, struct error *error)
 {
     struct arena arena = {0};
-    const char *path = path_of(&arena, dir);
+    const char *path = trouble_path(&arena, dir);
     const bool done = arena.failed ? fail_memory(error) : store_remove(path, error);
     arena_free(&arena);
     return done;

@@ -64,24 +64,24 @@ static void add_trace_line(struct buf *lines, const struct account *account)
     buf_add_char(lines, '\n');
 }
 
-/* Appends a note with these fields, and frees them. The folder goes when the run ends, and a
+/* Appends a remark with these fields, and frees them. The folder goes when the run ends, and a
  * straggler must not bring anything back. */
-static void add_run_note(const char *folder, const char *kind, struct buf *fields)
+static void add_remark(const char *folder, const char *kind, struct buf *fields)
 {
     struct arena arena = {0};
-    struct buf note = {0};
+    struct buf remark = {0};
     struct file_status status;
-    const char *path = arena_printf(&arena, "%s/" RUN_NOTES_FILE, folder);
+    const char *path = arena_printf(&arena, "%s/" RUN_REMARKS_FILE, folder);
     record_add_text(fields, "application", application_name(&arena));
-    record_add_buf(&note, kind, fields);
-    if (!note.failed && file_status(path, &status) && status.stamp.size < RUN_NOTES_FULL)
-        file_append(path, buf_span(&note));
+    record_add_buf(&remark, kind, fields);
+    if (!remark.failed && file_status(path, &status) && status.stamp.size < RUN_REMARKS_FULL)
+        file_append(path, buf_span(&remark));
     buf_free(fields);
-    buf_free(&note);
+    buf_free(&remark);
     arena_free(&arena);
 }
 
-static void add_name(struct buf *fields, const char *label)
+static void add_build_name(struct buf *fields, const char *label)
 {
     struct arena arena = {0};
     record_add_text(fields, "name",
@@ -89,14 +89,14 @@ static void add_name(struct buf *fields, const char *label)
     arena_free(&arena);
 }
 
-static void note_not_hit(const char *folder, const struct account *account)
+static void remark_not_hit(const char *folder, const struct account *account)
 {
     struct buf fields = {0};
     record_add_text(&fields, "outcome", outcome_name(account->event.outcome));
     record_add_text(&fields, "reason", account->event.reason);
     record_add_text(&fields, "detail", account->detail);
-    add_name(&fields, account->label);
-    add_run_note(folder, RUN_NOTE_NOT_HIT, &fields);
+    add_build_name(&fields, account->label);
+    add_remark(folder, RUN_REMARK_NOT_HIT, &fields);
 }
 
 void account_build(const struct build *build)
@@ -114,7 +114,7 @@ void account_build(const struct build *build)
         if (*trace)
             add_trace_line(&traced, &account);
         if (run && account.event.outcome != OUTCOME_HIT)
-            note_not_hit(run, &account);
+            remark_not_hit(run, &account);
     }
 
     if (strcmp(trace, TRACE_TO_STDERR) == 0)
@@ -127,7 +127,7 @@ void account_build(const struct build *build)
     if (!journal.failed && run && file_exists(run))
         journal_append(run, buf_span(&journal), trim_journal_size(0));
     if (run && build->plan->recipe.door != DOOR_LAYER)
-        add_run_note(run, RUN_NOTE_LIBRARY, &(struct buf){0});
+        add_remark(run, RUN_REMARK_LIBRARY, &(struct buf){0});
     buf_free(&journal);
     buf_free(&traced);
     arena_free(&arena);
@@ -142,8 +142,8 @@ void account_compiler(const struct build *build, const char *kind)
     struct buf fields = {0};
     record_add_text(&fields, "build",
                     arena_printf(&arena, "%ld %" PRIu64, process_id(), build->plan->time_ns));
-    add_name(&fields, plan_label(build->plan, &arena));
-    add_run_note(folder, kind, &fields);
+    add_build_name(&fields, plan_label(build->plan, &arena));
+    add_remark(folder, kind, &fields);
     arena_free(&arena);
 }
 
@@ -151,5 +151,5 @@ void account_own_binary(void)
 {
     const char *folder = variable_get(SUMMARY_VARIABLE);
     if (folder)
-        add_run_note(folder, RUN_NOTE_BINARY, &(struct buf){0});
+        add_remark(folder, RUN_REMARK_BINARY, &(struct buf){0});
 }

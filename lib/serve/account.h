@@ -1,10 +1,10 @@
 /* Telling what became of a build. One record of each result feeds the cache's journal, the trace,
- * and the notes of a `clcc run --summary`.
+ * and the remarks of a `clcc run --summary`.
  *
  * For such a run, the variable below names a folder. It gets a journal of that run alone, and a
- * file of notes. The notes say what a journal cannot, and need no cache. The file is a record
- * (base/record.h) to which each note is appended with one write. A note is a field, and its value
- * is a record:
+ * file of remarks. The remarks say what a journal cannot, and need no cache. The file is a record
+ * (base/record.h) to which each remark is appended with one write. A remark is a field, and its
+ * value is a record:
  *
  *     compiling   build, name       the driver's compiler has been called
  *     compiled    build             and has returned
@@ -13,7 +13,7 @@
  *     library                       a build has come through the library or the tool, whose
  *                                   binaries are clcc's own
  *
- * Every note also has the field `application`. */
+ * Every remark also has the field `application`. */
 #ifndef CLCC_SERVE_ACCOUNT_H
 #define CLCC_SERVE_ACCOUNT_H
 
@@ -22,22 +22,22 @@
 #define SUMMARY_VARIABLE "CLCC_RUN_JOURNAL"
 
 /* The tool creates this file in the folder. */
-#define RUN_NOTES_FILE "notes"
+#define RUN_REMARKS_FILE "remarks"
 
-#define RUN_NOTE_COMPILING "compiling"
-#define RUN_NOTE_COMPILED "compiled"
-#define RUN_NOTE_NOT_HIT "not-hit"
-#define RUN_NOTE_BINARY "binary"
-#define RUN_NOTE_LIBRARY "library"
+#define RUN_REMARK_COMPILING "compiling"
+#define RUN_REMARK_COMPILED "compiled"
+#define RUN_REMARK_NOT_HIT "not-hit"
+#define RUN_REMARK_BINARY "binary"
+#define RUN_REMARK_LIBRARY "library"
 
 enum {
-    RUN_NOTES_FULL = 32 * 1024 * 1024 /* nothing is added to a file of this size */
+    RUN_REMARKS_FULL = 32 * 1024 * 1024 /* nothing is added to a file of this size */
 };
 
 /* For a build that has ended. */
 void account_build(const struct build *build);
 
-/* `kind` is RUN_NOTE_COMPILING or RUN_NOTE_COMPILED. */
+/* `kind` is RUN_REMARK_COMPILING or RUN_REMARK_COMPILED. */
 void account_compiler(const struct build *build, const char *kind);
 
 void account_own_binary(void);

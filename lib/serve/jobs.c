@@ -343,7 +343,7 @@ static bool leave_finishing_job(const struct build *build, const struct result *
            (has_job(build, result) || job_file_store_upgrade(build, result));
 }
 
-static bool has_room(struct span kernel)
+static bool takes_more_variants(struct span kernel)
 {
     return !kernel_is_full(kernel);
 }
@@ -353,9 +353,9 @@ static bool has_room(struct span kernel)
  */
 static bool launches_are_left(const struct build *build, const struct result *result)
 {
-    return has_job(build, result) ||
-           result->target->vendor->binary.variants->are_in_own_cache(
-               buf_span(&result->product.binary), buf_span(&result->product.kernels), has_room);
+    return has_job(build, result) || result->target->vendor->binary.variants->are_in_own_cache(
+                                         buf_span(&result->product.binary),
+                                         buf_span(&result->product.kernels), takes_more_variants);
 }
 
 void job_for_unfinished(struct build *build, const struct result *result)

@@ -80,7 +80,7 @@ static void await_program(struct build *build, struct result *result)
     build_find_again(build, result);
 }
 
-static void follow(struct build *build, struct result *result, struct arena *arena)
+static void follow_result(struct build *build, struct result *result, struct arena *arena)
 {
     const bool is_miss = result->outcome == OUTCOME_MISS;
     enum phase untried = PHASE_UNTRIED;
@@ -107,6 +107,6 @@ void look_ahead_follow(struct build *build)
     struct arena arena = {0};
     VEC_EACH(result, &build->results)
         if (outcome_is_cached((*result)->outcome) && !result_is_portable(*result))
-            follow(build, *result, &arena);
+            follow_result(build, *result, &arena);
     arena_free(&arena);
 }

@@ -85,9 +85,9 @@ static bool await_crowd(struct build *build, struct result *result, struct compi
 
 cl_program serve_compile(struct build *build, const struct compilation *compilation, cl_int *status)
 {
-    account_compiler(build, RUN_NOTE_COMPILING);
+    account_compiler(build, RUN_REMARK_COMPILING);
     cl_program program = build_compile(build, compilation, status);
-    account_compiler(build, RUN_NOTE_COMPILED);
+    account_compiler(build, RUN_REMARK_COMPILED);
     return program;
 }
 

@@ -22,7 +22,7 @@ cl_program serve_build(struct build *build, const struct serving *serving, cl_in
 cl_program serve_without_compiler(struct build *build, const struct serving *serving,
                                   cl_int *status);
 
-/* build_compile, with the notes by which `clcc run --summary` can tell of a crash in it. */
+/* build_compile, with the remarks by which `clcc run --summary` can tell of a crash in it. */
 cl_program serve_compile(struct build *build, const struct compilation *compilation,
                          cl_int *status);
 

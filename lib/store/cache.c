@@ -86,7 +86,7 @@ static bool links_are_own(struct cache *cache, const char *path)
 }
 
 /* Entries are native code. Another user who can plant an entry can run code in this process. */
-static bool is_trusted(struct cache *cache, const char *dir)
+static bool is_trusted_folder(struct cache *cache, const char *dir)
 {
     if (!files_have_owners || settings_on(&cache->settings, SETTING_SHARED))
         return true;
@@ -127,7 +127,7 @@ bool cache_open(struct cache *cache, const struct cache_request *request)
                                      "there is no cache folder: set CLCC_DIR, %s or %s, or give "
                                      "the service a CacheDirectory",
                                      usual_places.cache, usual_places.home);
-    else if (is_trusted(cache, dir))
+    else if (is_trusted_folder(cache, dir))
         cache->dir = dir;
     if (settings_on(settings, SETTING_DISABLE))
         because(&cache->no_writing, REASON_DISABLED, "caching is disabled by %s",

@@ -19,7 +19,7 @@ struct meta {
     const char *platform;
     const char *device;
     const char *driver;
-    const char *local_sizes;  /* those that need no compiler; see opencl/variants.h */
+    const char *local_sizes;  /* those that need no compiler; see opencl/shape.h */
     const char *reason;       /* why it was compiled, or was not cached, or failed */
     const char *detail;       /* the same, as a sentence */
     const char *finish_note;  /* why the binary could not be finished */

@@ -2,7 +2,7 @@
 
 #include "base/cursor.h"
 
-static bool damaged(const char *path, struct error *error, const char *how)
+static bool pack_damaged(const char *path, struct error *error, const char *how)
 {
     return fail(error, FAULT_CORRUPT, "%s is damaged: %s", path, how);
 }
@@ -14,7 +14,7 @@ static bool is_sealed(struct span bytes)
     return cursor_number(&cursor, 8) == checksum;
 }
 
-static bool read_header(struct pack *pack, struct error *error)
+static bool read_pack_header(struct pack *pack, struct error *error)
 {
     char bytes[PACK_HEADER_SIZE];
     const ptrdiff_t got = region_read(&pack->bytes, bytes, sizeof bytes, 0);
@@ -28,7 +28,7 @@ static bool read_header(struct pack *pack, struct error *error)
     pack->count = (uint32_t)cursor_number(&cursor, 4);
     const uint64_t size = cursor_number(&cursor, 8);
     if (got < PACK_HEADER_SIZE || !is_sealed((struct span){bytes, sizeof bytes}) || version == 0)
-        return damaged(pack->path, error, "its header is cut short or fails its checksum");
+        return pack_damaged(pack->path, error, "its header is cut short or fails its checksum");
     if (version > PACK_VERSION)
         return fail(error, FAULT_TOO_NEW, "%s has pack format %u, and this clcc reads up to %d",
                     pack->path, (unsigned)version, PACK_VERSION);
@@ -37,7 +37,7 @@ static bool read_header(struct pack *pack, struct error *error)
                     size > pack->bytes.size ? "truncated" : "damaged",
                     (unsigned long long)pack->bytes.size, (unsigned long long)size);
     return PACK_HEADER_SIZE + (uint64_t)pack->count * PACK_ROW_SIZE <= size ||
-           damaged(pack->path, error, "its index is larger than it is");
+           pack_damaged(pack->path, error, "its index is larger than it is");
 }
 
 bool pack_open(struct pack *pack, const char *path, struct span memory, struct error *error)
@@ -51,7 +51,7 @@ bool pack_open(struct pack *pack, const char *path, struct span memory, struct e
         pack->bytes.size = status.stamp.size;
     }
     pack->path = path;
-    if (read_header(pack, error))
+    if (read_pack_header(pack, error))
         return true;
     pack_close(pack);
     return false;
@@ -72,7 +72,7 @@ bool pack_read_row(const struct pack *pack, uint32_t index, struct pack_row *row
     row->size = cursor_number(&cursor, 8);
     return (is_sealed((struct span){bytes, sizeof bytes}) && own_index == index &&
             row->offset <= pack->bytes.size && row->size <= pack->bytes.size - row->offset) ||
-           damaged(pack->path, error, "its index fails its checksum");
+           pack_damaged(pack->path, error, "its index fails its checksum");
 }
 
 bool pack_open_item(const struct pack *pack, const struct pack_row *row, struct entry *entry,
@@ -111,10 +111,11 @@ bool pack_check_rows(const struct pack *pack, struct error *error)
         if (!pack_read_row(pack, i, &row, error))
             return false;
         if (row.offset != offset || (i > 0 && memcmp(before.bytes, row.id.bytes, DIGEST_SIZE) >= 0))
-            return damaged(pack->path, error, "its index is out of order");
+            return pack_damaged(pack->path, error, "its index is out of order");
         offset += row.size;
     }
-    return offset == pack->bytes.size || damaged(pack->path, error, "its index does not cover it");
+    return offset == pack->bytes.size ||
+           pack_damaged(pack->path, error, "its index does not cover it");
 }
 
 void pack_close(struct pack *pack)

@@ -324,8 +324,8 @@ static void set_expanded(struct settings *settings, struct arena *arena, enum se
     buf_free(&expanded);
 }
 
-static void read_line(struct settings *settings, struct arena *arena, struct span line,
-                      const char *origin)
+static void read_setting_line(struct settings *settings, struct arena *arena, struct span line,
+                              const char *origin)
 {
     const char *equals = span_find(line, "=");
     if (!equals) {
@@ -367,7 +367,8 @@ static void read_file(struct settings *settings, struct arena *arena, const char
         for (size_t number = 1; span_split(&rest, '\n', &line); number++) {
             line = span_trim(line);
             if (line.size && !span_starts(line, "#") && !span_starts(line, ";"))
-                read_line(settings, arena, line, arena_printf(arena, "%s:%zu", path, number));
+                read_setting_line(settings, arena, line,
+                                  arena_printf(arena, "%s:%zu", path, number));
         }
     } else if (required || error.fault != FAULT_ABSENT) {
         arena->failed |= error.fault == FAULT_MEMORY;

@@ -40,7 +40,7 @@ static void tag_folder(struct arena *arena, const char *folder)
                  NULL);
 }
 
-static bool prepare(struct arena *arena, const char *dir, struct error *error)
+static bool prepare_folder(struct arena *arena, const char *dir, struct error *error)
 {
     const char *inner = path_join(arena, dir, span_of(STORE_FOLDER));
     if (arena->failed)
@@ -58,7 +58,7 @@ static bool prepare(struct arena *arena, const char *dir, struct error *error)
 bool store_prepare(const char *dir, struct error *error)
 {
     struct arena arena = {0};
-    const bool done = prepare(&arena, dir, error);
+    const bool done = prepare_folder(&arena, dir, error);
     arena_free(&arena);
     return done;
 }
@@ -209,7 +209,8 @@ static const char *path_in(struct arena *arena, const char *dir)
     return arena_printf(arena, "%s/" STORE_FOLDER "/targets", dir);
 }
 
-static struct finding find(const char *path, struct digest_text application, const char *target)
+static struct finding find_listed_target(const char *path, struct digest_text application,
+                                         const char *target)
 {
     struct buf file = {0};
     struct error error;
@@ -233,7 +234,7 @@ void target_list_add(const char *dir, const char *application, const char *targe
     const struct digest_text name = digest_hex(digest_of(span_of(application)));
     const char *path = path_in(&arena, dir);
     const char *line = arena_printf(&arena, "%s %.32s\n", name.text, target);
-    const struct finding finding = find(path, name, target);
+    const struct finding finding = find_listed_target(path, name, target);
     if (finding.is_full)
         file_remove(path);
     if (!finding.has_target && !arena.failed)
@@ -244,8 +245,8 @@ void target_list_add(const char *dir, const char *application, const char *targe
 bool target_list_has_other(const char *dir, const char *application, const char *target)
 {
     struct arena arena = {0};
-    const struct finding finding =
-        find(path_in(&arena, dir), digest_hex(digest_of(span_of(application))), target);
+    const struct finding finding = find_listed_target(
+        path_in(&arena, dir), digest_hex(digest_of(span_of(application))), target);
     arena_free(&arena);
     return finding.has_other || finding.is_full;
 }

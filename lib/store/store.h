@@ -7,9 +7,9 @@
  *     jobs/<32 hex>.*             what waits for a worker (jobs/queue.h)
  *     journal*                    look-ups, for the counters (journal.h)
  *     usage                       bytes stored, for the size limit (trim.h)
- *     targets                     the targets of each application (target_list.h)
+ *     targets                     the targets of each application (see below)
  *     worker                      what jobs have cost (worker/ledger.h, in the tool)
- *     remote                      the latest trouble with the remote (remote/trouble_file.h)
+ *     remote                      the latest trouble with the remote (remote/state.h)
  *     libraries/                  remembered digests of drivers (os/file_digest.h)
  *
  * Files appear by rename, so readers need no lock. */

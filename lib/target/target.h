@@ -1,7 +1,7 @@
 /* A target is everything about a device and its driver that can change the compiled code. It holds
  * nothing that merely tells two equal devices or machines apart.
  *
- * A target is made from a record, so it needs no device. device.h writes that record for a live
+ * A target is made from a record, so it needs no device. target_of writes that record for a live
  * device, and every entry keeps a copy in its TARG section. */
 #ifndef CLCC_TARGET_TARGET_H
 #define CLCC_TARGET_TARGET_H
@@ -30,7 +30,7 @@ struct target {
     bool compiles_for_cpu;    /* it is a CPU device that has a compiler */
 };
 
-/* Writes the record to an empty buffer, without the values that vendor/variables.h keeps from being
+/* Writes the record to an empty buffer, without the values that vendor/registry.h keeps from being
  * stored. If there are any, a "digest" field keeps the digest of the record that had them. */
 void target_record_to_store(struct buf *copy, struct span record, const struct vendor *vendor);
 struct digest target_record_digest(struct span record);

@@ -7,7 +7,12 @@
 #define CLCC_BACKEND_BACKEND_H
 
 #include "backend/step.h"
+#include "base/buf.h"
 #include "catalog/catalog.h"
+#include "flow/driver_options.h"
+#include "key/mentions.h"
+#include "machine/devices.h"
+#include "store/entry.h"
 
 /* What a step needs of the child that runs it. */
 struct child_needs {
@@ -57,5 +62,103 @@ struct backend {
     bool (*specialize)(
         struct step *step); /* it must take at least one variant off the wanted list */
 };
+
+/* ---- Families ----
+ *
+ * A family is a way to compile for architectures that the machine need not have. `--target` names
+ * an architecture, such as amd:gfx1030. Each family fills in this table, and registry.c lists them.
+ *
+ * Most families have a compiler that is no driver. The others steer an installed driver. Their
+ * functions run in a child. */
+
+struct architecture {
+    const char *name;
+    const char *cards;
+    const char *setting; /* the value of the family's variable */
+};
+
+struct family {
+    const char *vendor;                       /* the name in the library's table */
+    const struct architecture *architectures; /* the last has no name */
+    const char *needs;                        /* what to install, as in "install X (Debian: x)" */
+    const char *variable;                     /* that tells a driver the architecture, or NULL */
+
+    /* Adds the fields of the target's record. `driver` gets the device that is to compile, if any.
+     * FAULT_ABSENT means that what the family needs is not installed. */
+    bool (*describe)(const struct architecture *architecture, struct buf *record,
+                     const struct device **driver, struct error *why);
+
+    /* The rest may be NULL. */
+
+    offline_compiler *compiler; /* the architecture is the target's `aim` */
+    /* Gives a device macro's value, or "", if the target's record cannot tell it. It gives NULL if
+     * the compiler fails. `all_names` lists those that are about to be asked for. */
+    const char *(*macro)(const struct build *build, struct span name, struct span all_names);
+    /* Makes the binary of a driver serve the architecture, or says why it cannot. */
+    bool (*adapt)(struct build *build, cl_context context, struct error *why);
+};
+
+/* For `describe`. Finds a device of the vendor, which has that architecture if any has, and adds
+ * its record. */
+bool family_use_driver(const char *vendor, const char *architecture, struct buf *record,
+                       const struct device **driver, struct error *why);
+
+/* For `describe`. Adds the names of a compiler, and the identity of its files, as
+ * identity_write_tools takes them. */
+bool family_use_compiler(const char *name, const char *version, const char *const *files,
+                         struct buf *record, struct error *why);
+
+/* The status with which a driver refuses a program at that stage. */
+cl_int stage_failure(enum stage stage);
+
+/* Returns what follows the colon in the name of the build's architecture. */
+const char *family_own_name(const struct build *build);
+
+/* ---- Assumptions ----
+ *
+ * What an entry for an architecture assumes of a device: the value of each device macro that its
+ * source mentions. See key/mentions.h. */
+
+/* Gives "" for a macro that is not defined, and NULL if it cannot tell. */
+typedef const char *macro_answer(const void *data, struct span name, struct span all_names);
+
+/* Adds a word NAME=VALUE for each device macro. */
+bool assumptions_write(struct buf *assumes, const struct mentions *mentions, macro_answer *value,
+                       const void *data, struct error *why);
+
+/* ---- Inspectors ----
+ *
+ * An inspector looks inside one vendor's binaries. It needs an entry, and no device. Each fills in
+ * this table, and registry.c lists them. Its functions run in the tool's first process, and may be
+ * NULL. */
+
+struct inspector {
+    const char *vendor; /* the name in the library's table */
+
+    /* Appends the assembly text. `why` gets a whole reason. */
+    bool (*disassemble)(const struct entry_content *entry, struct buf *text, struct error *why);
+
+    /* Gives the LLVM bitcode or the SPIR-V that the binary holds, or nothing. */
+    struct span (*intermediate)(struct span binary);
+
+    /* Appends a "kernel" record for each kernel, with its "name" and those figures that the binary
+     * tells. docs/format.md lists their fields. */
+    void (*measure)(const struct entry_content *entry, struct buf *kernels);
+};
+
+/* ---- Arguments ----
+ *
+ * Describing a kernel's argument from the words that a compiler has written into its binary. */
+
+struct argument_words {
+    const char *name;
+    struct span type;
+    const char *address;    /* holds "global", "local" or "constant", or else it is private */
+    const char *access;     /* holds "read_only", "write_only" or "read_write", or none */
+    const char *qualifiers; /* holds any of "const", "restrict", "volatile" and "pipe" */
+};
+
+/* Adds an "argument" field to a kernel's description. */
+void kernel_add_argument(struct buf *kernel, const struct argument_words *words);
 
 #endif

@@ -3,8 +3,6 @@
 #define CLCC_BACKEND_REGISTRY_H
 
 #include "backend/backend.h"
-#include "backend/family.h"
-#include "backend/inspector.h"
 
 extern const struct backend *const all_backends[]; /* it ends in NULL */
 

@@ -3,6 +3,7 @@
 #define CLCC_BACKEND_SUBPROCESS_H
 
 #include "base/buf.h"
+#include "base/error.h"
 #include "os/folder.h"
 
 /* Returns the path of a program in PATH, or NULL. */
@@ -15,5 +16,12 @@ void subprocess_add(name_list *command, const char *const *words);
  * and `errors`, which may be the same buffer. It runs under the tool's timeout, and ends
  * with the tool. Returns whether it has succeeded. */
 bool subprocess_run(name_list command, struct span input, struct buf *output, struct buf *errors);
+
+/* ---- objdump ----
+ *
+ * Disassembling the code of a CPU device with binutils. */
+
+/* Appends the disassembly of an ELF file. */
+bool objdump_disassemble(struct span object, struct buf *text, struct error *why);
 
 #endif

@@ -59,9 +59,6 @@ struct request {
 
 typedef VEC(struct request) request_list;
 
-/* Adds a -D. It exits if no driver could be given that definition. */
-void request_define(struct request *request, const char *definition);
-
 /* Takes one of the options above. False if it is none of them. */
 bool request_take(struct request *request, int option, char **argv);
 
@@ -102,5 +99,14 @@ struct planned_file *plan_one_file(const char *path, const struct request *reque
 const char *planned_file_label(const struct planned_file *file);
 
 void planned_file_free(struct planned_file *file);
+
+/* ---- --matrix ----
+ *
+ * A matrix is a list of macros, each with several values. It stands for a request for each
+ * combination of them. */
+
+/* Each axis is a `--matrix` value, as in "TILE=8,16". The last one varies fastest. Without any, the
+ * list has only the request itself. It exits at a mistake. */
+request_list matrix_expand(const struct request *request, const text_list *axes);
 
 #endif

@@ -3,6 +3,8 @@
 #define CLCC_CLI_ARGUMENTS_H
 
 #include <getopt.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #include "cli/tool.h"
 
@@ -42,5 +44,28 @@ void parse_common_options(int argc, char **argv);
 /* Call this after reading the options. It exits unless the number of operands is within the bounds.
  * `what` names a missing operand in the message. */
 void expect_operands(int argc, char **argv, int least, int most, const char *what);
+
+/* ---- Files of arguments ----
+ *
+ * An argument @FILE stands for the words in that file, as it does for cc. Quotes and backslashes
+ * keep a word together, and the file may name further ones. */
+
+/* Replaces the arguments by a list in the tool's arena. It exits if a file cannot be read. An
+ * argument is left as it is if a file has that very name, with the @. */
+void expand_argument_files(int *argc, char ***argv);
+
+/* ---- Values ----
+ *
+ * Values of options that several commands take. Each exits with a usage error for a bad one. */
+
+/* -j */
+size_t parse_jobs(const char *text);
+/* seconds, to nanoseconds */
+uint64_t parse_timeout(const char *text);
+/* "90s", "30d", to nanoseconds */
+uint64_t parse_duration(const char *text);
+
+/* The value of --application. An empty one, as from an unset variable, is a mistake. */
+const char *parse_application(const char *text);
 
 #endif

@@ -23,7 +23,7 @@ struct span environment_merge(struct span base, struct buf *overrides);
 /* Gives a variable's value, or NULL when it is not set. */
 const char *environment_get(struct span environment, const char *name);
 
-/* Adds the "variable" fields of a stored record. One that is hidden (vendor/variables.h) is taken
+/* Adds the "variable" fields of a stored record. One that is hidden (vendor/registry.h) is taken
  * from the tool's own environment, if that has the same value. Returns the name of one that changes
  * the code and is not to be had, or NULL. */
 const char *environment_add_stored(struct buf *environment, struct span record,

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/amount.h"
-#include "cli/escape.h"
+#include "cli/print.h"
 #include "cli/tool.h"
 
 json_t *json_span(struct span text)

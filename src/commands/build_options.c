@@ -2,9 +2,8 @@
 
 #include "base/record.h"
 #include "base/words.h"
-#include "build/matrix.h"
-#include "cli/argument_files.h"
-#include "cli/values.h"
+#include "build/request.h"
+#include "cli/arguments.h"
 #include "os/cpu.h"
 #include "pack/contents.h"
 

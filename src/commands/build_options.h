@@ -3,7 +3,7 @@
 #define CLCC_COMMANDS_BUILD_OPTIONS_H
 
 #include "commands/build_from.h"
-#include "inspect/plain_files.h"
+#include "inspect/emit.h"
 #include "pack/from_build.h"
 
 struct build_command {

@@ -1,7 +1,7 @@
 #include "doctor/doctor.h"
-#include "cli/values.h"
+#include "cli/arguments.h"
 #include "commands/commands.h"
-#include "doctor/thorough/thorough.h"
+#include "doctor/thorough.h"
 
 static const char help[] =
     "usage: clcc doctor\n"

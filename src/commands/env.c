@@ -1,10 +1,9 @@
 #include <stdlib.h>
 
-#include "cli/escape.h"
 #include "cli/json.h"
+#include "cli/print.h"
 #include "cli/tool_cache.h"
 #include "commands/commands.h"
-#include "machine/layer_setup.h"
 #include "machine/loader.h"
 #include "opencl/variables.h"
 

@@ -2,7 +2,7 @@
 #include "build/request.h"
 #include "cli/print.h"
 #include "commands/commands.h"
-#include "explain/inputs.h"
+#include "explain/compare.h"
 
 static const char help[] =
     "usage: clcc key [OPTION]... FILE\n"

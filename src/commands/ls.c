@@ -2,9 +2,9 @@
 
 #include "base/words.h"
 #include "catalog/catalog.h"
+#include "cli/arguments.h"
 #include "cli/print.h"
 #include "cli/tool_cache.h"
-#include "cli/values.h"
 #include "commands/commands.h"
 #include "os/clock.h"
 

@@ -7,7 +7,7 @@
 #include "commands/commands.h"
 #include "explain/summary.h"
 #include "jobs/queue.h"
-#include "machine/layer_setup.h"
+#include "machine/loader.h"
 #include "os/clock.h"
 #include "os/self.h"
 #include "os/tool/signals.h"

@@ -1,7 +1,7 @@
 #include "catalog/catalog.h"
+#include "cli/arguments.h"
 #include "cli/print.h"
 #include "cli/tool_cache.h"
-#include "cli/values.h"
 #include "commands/commands.h"
 #include "os/clock.h"
 #include "remote/push_queue.h"

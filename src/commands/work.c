@@ -1,4 +1,4 @@
-/* The hidden command that applications start: see jobs/worker.h. */
+/* The hidden command that applications start: see jobs/spawn.h. */
 
 #include "cli/tool_cache.h"
 #include "commands/commands.h"

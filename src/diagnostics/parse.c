@@ -1,13 +1,14 @@
+#include "diagnostics/parse.h"
+
+#include "base/record.h"
+#include "cli/tool.h"
+#include "os/tool/files.h"
+
 /* The forms that drivers' logs take. tests/data/logs has samples.
  *
  *     PATH:LINE:COLUMN: SEVERITY: MESSAGE                  clang's, as most drivers pass it on
  *     SEVERITY: PATH:LINE:COLUMN[ <Spelling=...>]: MESSAGE  PoCL, and Intel's remarks
  *     ptxas[ INPUT, line N;] SEVERITY : MESSAGE            NVIDIA's assembler */
-
-#include "base/record.h"
-#include "cli/tool.h"
-#include "diagnostics/diagnostic.h"
-#include "os/tool/files.h"
 
 static const struct {
     const char *word;

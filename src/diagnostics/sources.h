@@ -2,10 +2,34 @@
 #ifndef CLCC_DIAGNOSTICS_SOURCES_H
 #define CLCC_DIAGNOSTICS_SOURCES_H
 
+#include <stdint.h>
+
+#include "base/arena.h"
 #include "catalog/catalog.h"
-#include "diagnostics/diagnostic.h"
-#include "diagnostics/lines.h"
+#include "diagnostics/parse.h"
 #include "flow/build.h"
+
+/* ---- Lines ----
+ *
+ * A compiled text, by line, and its #line directives.
+ *
+ * A physical line is one of the text. A presumed one is what #line makes of it. Most drivers
+ * report presumed lines, and some physical ones. */
+
+/* From `physical` on, up to the next one, lines count from `presumed`. */
+struct line_mark {
+    uint64_t physical;
+    uint64_t presumed;
+    const char *path; /* NULL: the text's own */
+};
+
+struct lines {
+    VEC(struct span) at;
+    VEC(struct line_mark) marks; /* the first stands for the top of the text */
+    bool uncertain;              /* a #line is under an #if, or takes a macro */
+};
+
+/* ---- Sources ---- */
 
 struct source_file {
     const char *path; /* to show: valid from the present working directory */

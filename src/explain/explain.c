@@ -1,10 +1,269 @@
 #include "explain/explain.h"
 
+#include <stdlib.h>
+
 #include "base/map.h"
+#include "base/path.h"
+#include "base/words.h"
 #include "cli/print.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
+#include "explain/diff.h"
 #include "flow/build.h"
+
+/* ---- An explanation ---- */
+
+enum {
+    LINES_SHOWN = 5, /* of those removed from a file, and as many of those added */
+    BYTES_SHOWN = 100,
+    BYTES_BEFORE_CHANGE = 30
+};
+
+static change_list changes_of(const struct difference *difference)
+{
+    const change_list changes = diff_lines(difference->before, difference->after, &tool.arena);
+    need_memory(true);
+    return changes;
+}
+
+static struct span without_line_end(struct span line)
+{
+    return span_first(line, line.size - span_ends(line, "\n"));
+}
+
+/* Moves an offset back to the start of a UTF-8 character. */
+static size_t character_start(struct span text, size_t offset)
+{
+    while (offset && offset < text.size && ((unsigned char)text.data[offset] & 0xc0) == 0x80)
+        offset--;
+    return offset;
+}
+
+static void print_change(const struct line_change *change, bool in_full)
+{
+    const struct span line = without_line_end(change->text);
+    size_t start = 0;
+    if (!in_full && line.size > BYTES_SHOWN &&
+        change->kept_size > BYTES_SHOWN - BYTES_BEFORE_CHANGE)
+        start = character_start(line, change->kept_size - BYTES_BEFORE_CHANGE);
+    const struct span rest = span_after(line, start);
+    const struct span shown = in_full ? rest : span_first(rest, character_start(rest, BYTES_SHOWN));
+
+    struct buf text = {0};
+    add_escaped(&text, shown, ESCAPE_BLOCK);
+    printf("    %c%5zu | %s%s%s%s\n", change->is_added ? '+' : '-', change->number,
+           start ? "..." : "", tool_keep(&text).data, shown.size < rest.size ? "..." : "",
+           line.size == change->text.size && change->kept_size == line.size ? " (no line end)"
+                                                                            : "");
+}
+
+static void print_changes(const struct difference *difference, bool in_full)
+{
+    const change_list changes = changes_of(difference);
+    size_t added = 0;
+    size_t removed = 0;
+    size_t hidden = 0;
+    VEC_EACH(change, &changes) {
+        const size_t position = change->is_added ? added++ : removed++;
+        if (in_full || position < LINES_SHOWN)
+            print_change(change, in_full);
+        else
+            hidden++;
+    }
+    if (hidden)
+        printf("    and %s (see --full)\n", plural(hidden, "more line", "more lines"));
+}
+
+void explanation_print(const struct explanation *explanation, bool in_full)
+{
+    const struct stored *nearest = explanation->nearest;
+    const char *device = explanation->inputs.meta.device;
+    printf("%s%s%s: %s%s%s, key %s\n", escaped(explanation->name), *device ? " on " : "",
+           escaped(device), outcome_name(explanation->outcome),
+           explanation->count > 1 ? tool_printf(" %s", plural(explanation->count, "time", "times"))
+                                  : "",
+           escaped(explanation->when), format_key(explanation->inputs.key));
+    VEC_EACH(cause, &explanation->causes) {
+        printf("  %s\n", escaped(cause->sentence));
+        if (cause->file)
+            print_changes(cause, in_full);
+    }
+    if (nearest)
+        printf("  (compared with %s, built %s by %s)\n", format_key(nearest->key),
+               format_ago(nearest->meta.created_ns), escaped(nearest->meta.application));
+}
+
+static void add_changed_file(json_t *files, const struct difference *difference)
+{
+    const change_list changes = changes_of(difference);
+    json_t *file = append_object(files);
+    put_text(file, "file", difference->file);
+    json_t *lines = put_array(file, "lines");
+    VEC_EACH(change, &changes) {
+        json_t *line = append_object(lines);
+        put_text(line, "change", change->is_added ? "added" : "removed");
+        put_number(line, "line", change->number);
+        put(line, "text", json_span(without_line_end(change->text)));
+    }
+}
+
+json_t *explanation_json(const struct explanation *explanation)
+{
+    json_t *object = json_object();
+    put_text(object, "file", explanation->name);
+    put_text(object, "application", explanation->inputs.meta.application);
+    put_text(object, "device", explanation->inputs.meta.device);
+    put_text(object, "key", digest_hex(explanation->inputs.key).text);
+    put_text(object, "outcome", outcome_name(explanation->outcome));
+    put_text(object, "reason", explanation->reason);
+    put_number(object, "count", explanation->count);
+    json_t *causes = put_array(object, "causes");
+    json_t *files = put_array(object, "changed_files");
+    VEC_EACH(cause, &explanation->causes) {
+        append(causes, json_span(span_of(cause->sentence)));
+        if (cause->file)
+            add_changed_file(files, cause);
+    }
+    put(object, "compared_with",
+        explanation->nearest ? json_string(digest_hex(explanation->nearest->key).text)
+                             : json_null());
+    return object;
+}
+
+/* ---- The nearest build ---- */
+
+enum {
+    /* Only so many are opened and compared in full. */
+    MAX_COMPARED = 32,
+    /* What a likeness in the descriptions counts for. */
+    SAME_TEXT = 8,
+    SAME_FILE = 8,
+    SAME_TARGET = 4,
+    SAME_DEVICE = 2,
+    SAME_OPTIONS = 1,
+};
+
+struct contender {
+    const struct stored *stored;
+    unsigned likeness;
+};
+
+static bool same_file(const struct meta *a, const struct meta *b)
+{
+    return *a->name && strcmp(path_leaf(a->name), path_leaf(b->name)) == 0 &&
+           strcmp(path_from_here(a->directory, a->name), path_from_here(b->directory, b->name)) ==
+               0;
+}
+
+static unsigned likeness(const struct meta *a, const struct meta *b)
+{
+    /* Links have no text, so their files, or else their application, stand for it. */
+    const bool same_text = strcmp(a->source, b->source) == 0 && strcmp(a->inputs, b->inputs) == 0 &&
+                           (stage_named(a->step) != STAGE_LINK || *a->inputs ||
+                            strcmp(a->application, b->application) == 0);
+    return (same_text ? SAME_TEXT : 0U) + (same_file(a, b) ? SAME_FILE : 0U) +
+           (strcmp(a->target, b->target) == 0 ? SAME_TARGET : 0U) +
+           (strcmp(a->device, b->device) == 0 ? SAME_DEVICE : 0U) +
+           (strcmp(a->options, b->options) == 0 ? SAME_OPTIONS : 0U);
+}
+
+static int most_alike_first(const void *a, const void *b)
+{
+    const struct contender *first = a;
+    const struct contender *second = b;
+    if (first->likeness != second->likeness)
+        return first->likeness < second->likeness ? 1 : -1;
+    return (first->stored->used_ns < second->stored->used_ns) -
+           (first->stored->used_ns > second->stored->used_ns);
+}
+
+/* Source from memory has no name. Once changed, it is known by its application and its kernels. */
+static bool shares_a_kernel(const struct inputs *now, const struct stored *stored)
+{
+    struct span names = span_of(now->kernel_names);
+    for (struct span name; span_split(&names, ' ', &name);)
+        if (words_hold(span_of(stored->kernel_names), name))
+            return true;
+    return false;
+}
+
+/* NULL for a damaged entry. The builds of a run are compared with much the same entries, so each is
+ * read only once. */
+static const struct inputs *sound_inputs(const struct stored *stored)
+{
+    static struct map known;
+    static struct inputs damaged;
+    const struct span id =
+        span_of(tool_printf("%s %s", digest_hex(stored->key).text, stored->place));
+    struct inputs *inputs = map_get(&known, id);
+    if (!inputs) {
+        inputs = &damaged;
+        if (stored_is_sound(stored)) {
+            inputs = tool_alloc(sizeof *inputs);
+            *inputs = inputs_of_stored(stored);
+        }
+        need_memory(map_put(&known, &tool.arena, id, inputs));
+    }
+    return inputs == &damaged ? NULL : inputs;
+}
+
+static size_t count_changed_lines(const difference_list *differences)
+{
+    struct arena arena = {0};
+    size_t count = 0;
+    VEC_EACH(difference, differences)
+        if (difference->file)
+            count += diff_lines(difference->before, difference->after, &arena).count;
+    need_memory(!arena.failed);
+    arena_free(&arena);
+    return count;
+}
+
+/* Of the entries that are older than `now` and of the same program, the one that differs least,
+ * and how. NULL when there is none. */
+static const struct stored *find_nearest(const struct inputs *now, const stored_list *entries,
+                                         difference_list *differences)
+{
+    const struct meta *meta = &now->meta;
+    VEC(struct contender) contenders = {0};
+    VEC_EACH(stored, entries) {
+        if (stored->kind != ITEM_ENTRY || strcmp(stored->meta.step, meta->step) != 0 ||
+            strcmp(stored->meta.architecture, meta->architecture) != 0 ||
+            stored->meta.created_ns >= meta->created_ns || digest_equal(stored->key, now->key))
+            continue;
+        const unsigned score = likeness(meta, &stored->meta);
+        const bool anonymous = !*meta->name && !*stored->meta.name &&
+                               strcmp(meta->application, stored->meta.application) == 0;
+        if (score >= SAME_TEXT || (anonymous && shares_a_kernel(now, stored)))
+            TOOL_PUSH(&contenders, (struct contender){stored, score});
+    }
+    if (contenders.count)
+        qsort(contenders.at, contenders.count, sizeof *contenders.at, most_alike_first);
+
+    const struct stored *nearest = NULL;
+    size_t fewest_lines = 0;
+    for (size_t i = 0, compared = 0; i < contenders.count && compared < MAX_COMPARED; i++) {
+        const struct inputs *then = sound_inputs(contenders.at[i].stored);
+        if (!then)
+            continue;
+        compared++;
+        difference_list found = {0};
+        compare_inputs(now, then, &found);
+        if (nearest && found.count > differences->count)
+            continue;
+        /* A file has one history, whose latest version is wanted. But an application may generate
+         * many programs with the same kernels, and there the lines decide. */
+        const size_t lines = *meta->name ? 0 : count_changed_lines(&found);
+        if (!nearest || found.count < differences->count || lines < fewest_lines) {
+            nearest = contenders.at[i].stored;
+            *differences = found;
+            fewest_lines = lines;
+        }
+    }
+    return nearest;
+}
+
+/* ---- Explaining ---- */
 
 static bool has_reason(const struct explanation *explanation, enum reason reason)
 {

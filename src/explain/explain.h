@@ -2,7 +2,32 @@
 #ifndef CLCC_EXPLAIN_EXPLAIN_H
 #define CLCC_EXPLAIN_EXPLAIN_H
 
-#include "explain/explanation.h"
+#include "explain/compare.h"
+
+/* ---- An explanation ----
+ *
+ * What `clcc why` says about one build on one device, and how that is printed. */
+
+struct explanation {
+    struct inputs inputs;
+    const char *name;
+    const char *when; /* "" for a build that is only planned */
+    enum outcome outcome;
+    const char *reason;
+    uint64_t count; /* how often the build had this outcome and reason */
+    difference_list causes;
+    const struct stored *nearest;
+};
+
+typedef VEC(struct explanation) explanation_list;
+
+/* Prints to stdout. Unless `in_full`, only the first changed lines of each file are shown, and only
+ * the changed part of a long line. */
+void explanation_print(const struct explanation *explanation, bool in_full);
+
+json_t *explanation_json(const struct explanation *explanation);
+
+/* ---- Explaining ---- */
 
 /* Adds the causes that follow from the outcome and the reason, and those that a comparison with the
  * nearest earlier entry gives. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "backend/spirv/clang.h"
+#include "backend/clang.h"
 #include "cli/json.h"
 #include "cli/output_files.h"
 #include "key/recipe.h"

@@ -1,11 +1,19 @@
 #include "machine/loader.h"
 
+#include <stdlib.h>
+
+#include "base/path.h"
+#include "cli/environment.h"
 #include "cli/tool.h"
+#include "cli/tool_cache.h"
 #include "opencl/calls.h"
 #include "opencl/variables.h"
 #include "os/file.h"
+#include "os/folder.h"
 #include "os/loaded.h"
 #include "os/search.h"
+#include "os/self.h"
+#include "os/tool/files.h"
 #include "os/tool/library.h"
 
 const char *loader_path(void)
@@ -43,4 +51,94 @@ const char *find_loader_with_layers(struct error *error)
     fail(error, FAULT_ABSENT,
          "no loader that does was found; install ocl-icd 2.3 or later, or " OLD_LOADER_CURE);
     return NULL;
+}
+
+/* ---- The layer ---- */
+
+const struct layer_list layer_lists[LAYER_LIST_COUNT] = {{LAYERS_VARIABLE, LAYERS_COPY_VARIABLE},
+                                                         {DRIVERS_VARIABLE, DRIVERS_COPY_VARIABLE}};
+
+const char *find_layer(void)
+{
+    const char *program = path_real(&tool.arena, PATH_OF_OWN_PROGRAM);
+    const char *here = program ? path_folder(&tool.arena, program) : BINDIR;
+    const char *const folders[] = {
+        tool_printf("%s/.libs", here),
+        tool_printf("%s/%s", here, path_between(&tool.arena, BINDIR, LIBDIR)), LIBDIR};
+    const char *layer = NULL;
+    for (size_t i = 0; !layer && i < COUNT_OF(folders); i++)
+        layer = path_real(&tool.arena, path_join(&tool.arena, folders[i], span_of(LAYER_NAME)));
+    return layer;
+}
+
+static void set(const char *name, const char *value)
+{
+    need_memory(variable_set(name, value));
+}
+
+const char *need_layer(void)
+{
+    const char *layer = find_layer();
+    if (!layer)
+        die(EXIT_ENVIRONMENT, LAYER_NAME " was not found in " LIBDIR);
+    if (strchr(layer, ':'))
+        die(EXIT_ENVIRONMENT, LAYERS_VARIABLE " cannot name %s, which has a colon", layer);
+    return layer;
+}
+
+/* Loaders pass over a colon at the end of a list, but take an empty item for the program itself. */
+static const char *appended(const char *list, const char *item)
+{
+    if (!list || !*list)
+        return item;
+    return tool_printf("%s%s%s", list, span_ends(span_of(list), ":") ? "" : ":", item);
+}
+
+const char *list_with_layer(const char *variable, const char *layer)
+{
+    const char *list = environment_get(environment_saved(), variable);
+    return listed_layer(list).size ? list : appended(list, layer);
+}
+
+bool turns_other_cache_off(void)
+{
+    return tool_cache()->no_writing.reason != REASON_DISABLED;
+}
+
+/* The command most likely gets the loader that this program got. */
+static void see_to_the_loader(void)
+{
+    const char *present = loader_path();
+    if (loader_way_in(present) != WAY_NONE)
+        return;
+    struct error error;
+    const char *other = find_loader_with_layers(&error);
+    if (!other) {
+        complain("warning: nothing will be cached: %s does not support layers, and %s", present,
+                 error.text);
+        return;
+    }
+    set("LD_PRELOAD", appended(getenv("LD_PRELOAD"), other));
+    /* ocl-icd would sort the platforms, and the command may choose one by its number. */
+    need_memory(variable_set_default("OCL_ICD_PLATFORM_SORT", "none"));
+}
+
+void set_up_layer(void)
+{
+    const struct cache *cache = tool_cache();
+    const char *layer = need_layer();
+    for (size_t i = 0; i < LAYER_LIST_COUNT; i++) {
+        const char *list = list_with_layer(layer_lists[i].variable, layer);
+        set(layer_lists[i].variable, list);
+        set(layer_lists[i].copy, list);
+    }
+    see_to_the_loader();
+
+    /* Pass paths on in absolute form, since the command may change its working directory. */
+    const enum setting paths[] = {SETTING_DIR, SETTING_PATH, SETTING_TRACE, SETTING_TOOL};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (getenv(setting_variable(paths[i])) || (paths[i] == SETTING_DIR && tool.cache_dir))
+            set(setting_variable(paths[i]), cache->settings.value[paths[i]].text);
+    if (turns_other_cache_off())
+        need_memory(variable_set_default(OTHER_CACHE_VARIABLE, "1"));
 }

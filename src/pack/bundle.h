@@ -7,7 +7,7 @@
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/hash.h"
-#include "share/readable.h"
+#include "share/share.h"
 
 /* The program comes from readable_text. `embedded` is as in key/scan.h. False, with the reason, for
  * a program that cannot be moved. */

@@ -2,6 +2,7 @@
 #ifndef CLCC_PACK_CONTENTS_H
 #define CLCC_PACK_CONTENTS_H
 
+#include "catalog/catalog.h"
 #include "store/pack.h"
 
 /* Whether the file is meant to be a pack: it starts like one, or is named like one. */
@@ -12,5 +13,12 @@ bool is_pack_operand(const char *path);
 bool pack_visit(const char *path,
                 void (*visit)(enum pack_kind kind, const struct entry_content *content, void *data),
                 void *data, struct error *error);
+
+/* ---- Listing a pack ---- */
+
+/* `clcc show PACK`: a table of its programs and their targets, then the entries that have no name.
+ * With
+ * --json, `describe` gives each entry's object. Exits when the pack is damaged. */
+void show_pack(const struct catalog_query *query, json_t *(*describe)(const struct stored *stored));
 
 #endif

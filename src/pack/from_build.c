@@ -3,12 +3,73 @@
 #include "base/path.h"
 #include "catalog/catalog.h"
 #include "cli/output_files.h"
+#include "cli/tool.h"
 #include "cli/tool_cache.h"
 #include "flow/describe.h"
 #include "flow/driver_options.h"
 #include "flow/link.h"
 #include "key/key.h"
 #include "key/spirv.h"
+
+/* ---- Dependency files ---- */
+
+#define NEVER_THERE "clcc-always-out-of-date"
+
+static void depfile_add(struct depfile *depfile, const char *path)
+{
+    path = path_tidy(&tool.arena, path);
+    if (map_get(&depfile->seen, span_of(path)))
+        return;
+    need_memory(map_put(&depfile->seen, &tool.arena, span_of(path), depfile));
+    TOOL_PUSH(&depfile->files, path);
+}
+
+/* Whether make and ninja both read the path back as it is, once it is escaped. */
+static bool depfile_can_name(const char *path)
+{
+    for (const char *at = path; *at; at++)
+        if ((unsigned char)*at < ' ' || strchr(";=|*?[%\\\"'<>^&`\177", *at))
+            return false;
+    return path[0] != '~' && !span_ends(span_of(path), ")") && !span_ends(span_of(path), ":");
+}
+
+static void write_name(struct buf *out, const char *path)
+{
+    for (; *path; path++) {
+        if (strchr(" #:$", *path))
+            buf_add_char(out, *path == '$' ? '$' : '\\');
+        buf_add_char(out, *path);
+    }
+}
+
+/* A file that cannot be named makes the target always out of date, with a warning. */
+static struct span depfile_text(const struct depfile *depfile, const char *target)
+{
+    struct buf rule = {0};
+    struct buf empty_rules = {0};
+    bool all_named = true;
+    write_name(&rule, target);
+    buf_add_char(&rule, ':');
+    VEC_EACH(file, &depfile->files) {
+        const bool can = depfile_can_name(*file);
+        if (!can)
+            complain("warning: a dependency file cannot name %s, so %s will be rebuilt every time",
+                     *file, target);
+        if (!can && !all_named)
+            continue;
+        all_named &= can;
+        buf_add_text(&rule, " \\\n ");
+        write_name(&rule, can ? *file : NEVER_THERE);
+        buf_add_char(&empty_rules, '\n');
+        write_name(&empty_rules, can ? *file : NEVER_THERE);
+        buf_add_text(&empty_rules, ":\n");
+    }
+    buf_add_char(&rule, '\n');
+    buf_add(&rule, tool_keep(&empty_rules));
+    return tool_keep(&rule);
+}
+
+/* ---- The pack ---- */
 
 void build_output_take_depfile(struct build_output *output, int argc, char **argv)
 {

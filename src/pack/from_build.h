@@ -2,9 +2,21 @@
 #ifndef CLCC_PACK_FROM_BUILD_H
 #define CLCC_PACK_FROM_BUILD_H
 
+#include "base/map.h"
 #include "build/request.h"
-#include "pack/depfile.h"
 #include "pack/output.h"
+
+/* ---- Dependency files ----
+ *
+ * Dependency files, as make and ninja read them. Each file also gets an empty rule, so that
+ * deleting one rebuilds the pack and does not stop the build. */
+
+struct depfile {
+    struct map seen;
+    VEC(const char *) files;
+};
+
+/* ---- The pack ---- */
 
 struct build_output {
     struct output output;

@@ -5,9 +5,25 @@
 
 #include "base/map.h"
 #include "pack/bundle.h"
-#include "pack/offer_table.h"
+#include "pack/offers.h"
 #include "pack/programs.h"
 #include "store/pack.h"
+
+/* ---- Offers ----
+ *
+ * The offers of a pack that is being made. See pack/offers.h. All is in the tool's arena. */
+
+struct offer_list {
+    struct digest recipe;
+    VEC(struct offer) offers;
+};
+
+struct offer_table {
+    struct map by_recipe;
+    VEC(struct offer_list *) lists;
+};
+
+/* ---- The packer ---- */
 
 struct packer {
     bool strip_source;

@@ -1,6 +1,6 @@
 #include "recording/placement.h"
 
-#include "backend/driver/recorded_paths.h"
+#include "backend/driver.h"
 #include "base/limits.h"
 #include "base/path.h"
 #include "base/record.h"

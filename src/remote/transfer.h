@@ -3,7 +3,6 @@
 #define CLCC_REMOTE_TRANSFER_H
 
 #include "base/hash.h"
-#include "remote/curl.h"
 #include "remote/site.h"
 
 enum answer {
@@ -51,5 +50,12 @@ void transfer_judge(struct transfer *transfer, CURLcode code);
 void transfer_close(struct transfer *transfer);
 
 void transfer_free(struct transfer *transfer);
+
+/* ---- S3's signature ----
+ *
+ * AWS Signature Version 4, for S3. libcurl has its own, but before 7.87 that leaves out the port,
+ * the session token or the body, and servers then answer as they do to a wrong key. */
+
+typedef VEC(const char *) header_lines;
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "cli/escape.h"
 #include "cli/print.h"
 #include "cli/tool.h"
 #include "os/clock.h"

@@ -3,7 +3,7 @@
 #include "backend/registry.h"
 #include "backend/wanted_variants.h"
 #include "cli/environment.h"
-#include "cli/progress.h"
+#include "cli/print.h"
 #include "cli/tool.h"
 #include "os/clock.h"
 

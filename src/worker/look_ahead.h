@@ -1,5 +1,5 @@
-/* The look-ahead: it compiles what an application is likely to build next (guesses.h), on the
- * processors that the application leaves idle. flow/look_ahead.h has the application's side.
+/* The look-ahead: it compiles what an application is likely to build next, on the
+ * processors that the application leaves idle. serve/look_ahead.h has the application's side.
  *
  * It ends when the application does, when nothing is left, when its guesses prove wrong, when the
  * application has built nothing for a minute, or when its notes are deleted. */
@@ -11,7 +11,7 @@
 /* Starts the notes, under the key `options->only`. The caller holds that key's lock. */
 void look_ahead_begin(const struct work_options *options);
 
-/* `path` is the file of a job from job_file_for_look_ahead. */
+/* `path` is the file of a job from job_start_look_ahead. */
 void look_ahead_run(const struct work_options *options, const char *path);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/map.h"
 #include "cli/environment.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
@@ -11,10 +12,140 @@
 #include "os/cpu.h"
 #include "os/lock.h"
 #include "os/tool/background.h"
-#include "pool/room.h"
+#include "pool/pool.h"
 #include "remote/push_queue.h"
-#include "worker/backlog.h"
+#include "worker/job.h"
 #include "worker/ledger.h"
+
+/* ---- The backlog ----
+ *
+ * The jobs that are waiting, as one process knows them, in the order in which to do them.
+ *
+ * Start from a zeroed backlog, and call backlog_refresh before each look at `queued`. */
+
+/* What this process knows of a key. It stays at its address until the process ends. */
+struct pending {
+    struct digest key;
+    uint64_t compile_ns; /* of the application's build, which stands for the job's size */
+    uint64_t created_ns;
+    uint64_t blocked_ns; /* since when another process has been at it, or 0 */
+    uint64_t crowded_ns; /* when there was last no room for it beside its application, or 0 */
+    bool is_too_large;   /* it has run out of memory beside its application */
+    unsigned failures;
+    bool stored;     /* its entry has been made, and the job waits for launches */
+    bool visited;    /* all that can be done before the final try has been done */
+    bool passed;     /* this process leaves it alone */
+    bool final;      /* whether the try that is running is the final one */
+    struct job *job; /* NULL unless it is running */
+};
+
+struct backlog {
+    const struct digest *only;    /* NULL: all keys */
+    bool closed;                  /* keys that are not known by now are left alone */
+    bool largest_first;           /* otherwise the smallest job comes first */
+    VEC(struct pending *) queued; /* neither running nor passed */
+    struct map known;
+};
+
+enum {
+    MAX_BACKLOG = 256
+};
+
+static struct pending *add_pending(struct backlog *backlog, const struct item *item)
+{
+    struct pending *pending = tool_alloc(sizeof *pending);
+    struct entry entry;
+    struct buf record = {0};
+    struct meta meta;
+    pending->key = item->key;
+    if (store_open(&entry, item->path, item->key, &record, &meta, NULL)) {
+        pending->compile_ns = meta.compile_ns;
+        pending->created_ns = meta.created_ns;
+    }
+    entry_close(&entry);
+    buf_free(&record);
+    need_memory(map_put(&backlog->known, &tool.arena, digest_span(&item->key), pending));
+    return pending;
+}
+
+static bool list_job(const struct item *item, void *data)
+{
+    struct backlog *backlog = data;
+    if (item->kind != ITEM_JOB || (backlog->only && !digest_equal(item->key, *backlog->only)))
+        return true;
+    struct pending *pending = map_get(&backlog->known, digest_span(&item->key));
+    if (!pending && !backlog->closed)
+        pending = add_pending(backlog, item);
+    if (pending && !pending->job && !pending->passed)
+        TOOL_PUSH(&backlog->queued, pending);
+    return true;
+}
+
+static const struct pending *pending_at(const void *place)
+{
+    return *(struct pending *const *)place;
+}
+
+static int compare(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int smallest_first(const void *a, const void *b)
+{
+    return compare(pending_at(a)->compile_ns, pending_at(b)->compile_ns);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    return compare(pending_at(b)->compile_ns, pending_at(a)->compile_ns);
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    return compare(pending_at(b)->created_ns, pending_at(a)->created_ns);
+}
+
+static void sort(struct backlog *backlog, int (*order)(const void *, const void *))
+{
+    if (backlog->queued.count)
+        qsort(backlog->queued.at, backlog->queued.count, sizeof(struct pending *), order);
+}
+
+static void backlog_refresh(struct backlog *backlog)
+{
+    struct error error;
+    backlog->queued.count = 0;
+    if (!store_walk_jobs(tool_cache_dir(), list_job, backlog, &error))
+        die(EXIT_ENVIRONMENT, "%s", error.text);
+    sort(backlog, backlog->largest_first ? largest_first : smallest_first);
+}
+
+/* If more jobs wait than the background worker could do in a short time, this deletes the oldest
+ * of those that were left to it, and returns how many. They are most likely programs that are built
+ * only once. Any other is queued again when it is next built. `lock` is from jobs_open_lock. */
+static size_t backlog_trim(struct backlog *backlog, int lock)
+{
+    size_t discarded = 0;
+    if (backlog->queued.count <= MAX_BACKLOG || lock_peek(lock, JOBS_KEEP_LOCK) == LOCK_TAKEN)
+        return 0;
+    sort(backlog, newest_first);
+    for (size_t i = MAX_BACKLOG; i < backlog->queued.count; i++) {
+        const struct digest key = backlog->queued.at[i]->key;
+        struct job_state state;
+        if (!job_glance(key, NULL, &state) || !state.has_owner || state.held ||
+            lock_try(lock, jobs_lock_byte(key)) != LOCK_FREE)
+            continue;
+        job_remove(key);
+        lock_release(lock, jobs_lock_byte(key));
+        backlog->queued.at[i]->stored = backlog->queued.at[i]->visited = false;
+        discarded++;
+    }
+    backlog_refresh(backlog);
+    return discarded;
+}
+
+/* ---- The worker ---- */
 
 enum {
     TRIES = 3,

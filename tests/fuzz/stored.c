@@ -1,9 +1,9 @@
 /* The binary formats, and all that the tool does with what it reads from them. */
 #include "backend/wanted_variants.h"
 #include "base/record.h"
-#include "catalog/declaration.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
+#include "commands/show.h"
 #include "flow/link.h"
 #include "fuzz.h"
 #include "key/spirv.h"
@@ -12,7 +12,7 @@
 #include "share/share.h"
 #include "store/kernels.h"
 #include "vendor/pocl/archive.h"
-#include "vendor/pocl/cache.h"
+#include "vendor/pocl/own_cache.h"
 #include "vendor/registry.h"
 #include "worker/job.h"
 
@@ -118,7 +118,7 @@ void fuzz_job(struct span input)
     REQUIRE(job_glance(FUZZ_KEY, "run", &state) && journal_read(dir, &tool.arena, &events, &error));
     journal_sum(&events);
     if (job_open(&job, FUZZ_KEY, (struct job_manner){0}, &error) && !job_is_moot(&job))
-        pipeline_has_work(&job.pipeline);
+        task_has_work(&job.task);
     job_close(&job);
     job_remove(FUZZ_KEY);
 }

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/escape.h"
+#include "cli/print.h"
 #include "cli/tool.h"
 #include "diagnostics/render.h"
 #include "support.h"

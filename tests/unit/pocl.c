@@ -1,11 +1,11 @@
 /* The archives and caches of versions of PoCL that are not at hand, built as its source has them.
  */
-#include "backend/pocl/merge.h"
+#include "backend/pocl/pocl.h"
 #include "base/record.h"
 #include "os/folder.h"
 #include "support.h"
 #include "vendor/pocl/archive.h"
-#include "vendor/pocl/cache.h"
+#include "vendor/pocl/own_cache.h"
 
 static void add_sized(struct buf *out, struct span bytes, size_t width)
 {

@@ -1,5 +1,5 @@
 /* How many contexts a pool starts and keeps on a GPU, with more processors than the tests have. */
-#include "pool/room.h"
+#include "pool/pool.h"
 
 #include "cli/tool.h"
 #include "os/clock.h"

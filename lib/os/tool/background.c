@@ -38,7 +38,7 @@ void background_leave_application(void)
         closedir(open_files);
 }
 
-static void write_setting(const char *path, int value)
+static void write_process_setting(const char *path, int value)
 {
     const int fd = open(path, O_WRONLY | O_CLOEXEC);
     if (fd >= 0) {
@@ -52,7 +52,7 @@ bool background_become_child(int channel)
     if (fcntl(channel, F_SETFD, FD_CLOEXEC) != 0)
         return false;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    write_setting("/proc/self/oom_score_adj", FIRST_TO_BE_KILLED);
+    write_process_setting("/proc/self/oom_score_adj", FIRST_TO_BE_KILLED);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     return true;
 }
@@ -70,8 +70,8 @@ void background_lower_priority(void)
     if (getpriority(PRIO_PROCESS, 0) < NICENESS)
         setpriority(PRIO_PROCESS, 0, NICENESS);
     /* Where the kernel shares out time by session, this session's share must shrink too. */
-    write_setting("/proc/self/autogroup", NICENESS);
-    write_setting("/proc/self/oom_score_adj", FIRST_TO_BE_KILLED);
+    write_process_setting("/proc/self/autogroup", NICENESS);
+    write_process_setting("/proc/self/oom_score_adj", FIRST_TO_BE_KILLED);
 }
 
 static uint64_t time_used_ns(int who)

@@ -12,7 +12,7 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static bool refuse(void)
+static bool not_supported(void)
 {
     errno = ENOSYS;
     return false;
@@ -20,7 +20,7 @@ static bool refuse(void)
 
 // clang-format off
 // NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter)
-bool process_start(struct process *process, const struct process_setup *setup) { return refuse(); }
+bool process_start(struct process *process, const struct process_setup *setup) { return not_supported(); }
 void process_kill(const struct process *process) {}
 enum process_end process_wait(struct process *process) { return PROCESS_FAILED; }
 bool process_await(const struct process *process, uint64_t patience_ns) { return true; }
@@ -28,23 +28,23 @@ enum process_end process_wait_at_most(struct process *process, uint64_t patience
 bool process_exists(uint64_t id) { return true; }
 bool process_adopts_orphans(void) { return false; }
 const char *process_limit_near(void) { return NULL; }
-int file_in_memory(struct span bytes) { return refuse() - 1; }
+int file_in_memory(struct span bytes) { return not_supported() - 1; }
 const char *path_real(struct arena *arena, const char *path) { return NULL; }
-int temporary_file_create(const char *path, struct span bytes) { return refuse() - 1; }
+int temporary_file_create(const char *path, struct span bytes) { return not_supported() - 1; }
 const char *temporary_folder_create(struct arena *arena, const char *parent, int *hold) { *hold = -1; return folder_create_unique(arena, arena_printf(arena, "%s/clcc-scratch-", parent)); }
 void folder_never_create(const char *path) {}
 
-bool socket_pair(int ends[2]) { return refuse(); }
-bool socket_send(int fd, struct span bytes) { return refuse(); }
-bool socket_send_at_once(int fd, struct span bytes) { return refuse(); }
+bool socket_pair(int ends[2]) { return not_supported(); }
+bool socket_send(int fd, struct span bytes) { return not_supported(); }
+bool socket_send_at_once(int fd, struct span bytes) { return not_supported(); }
 size_t socket_receive(int fd, char *into, size_t size) { return 0; }
-bool socket_await(int fd, uint64_t patience_ms) { return refuse(); }
-bool socket_await_any(struct socket_watch *watches, size_t count, int patience_ms) { return refuse(); }
+bool socket_await(int fd, uint64_t patience_ms) { return not_supported(); }
+bool socket_await_any(struct socket_watch *watches, size_t count, int patience_ms) { return not_supported(); }
 void socket_stop_sending(int fd) {}
 void socket_hang_up(int fd) {}
 
 int graphics_card_open(int index, const char *kernel_driver) { return -1; }
-bool graphics_card_ask(int fd, unsigned request, void *argument, size_t size) { return refuse(); }
+bool graphics_card_ask(int fd, unsigned request, void *argument, size_t size) { return not_supported(); }
 
 // NOLINTEND(misc-unused-parameters,readability-non-const-parameter)
 // clang-format on

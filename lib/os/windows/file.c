@@ -221,7 +221,7 @@ static const char *temporary_name(struct buf *name, const char *path)
 }
 
 /* A file that another process has open cannot be replaced, but it can be moved away and deleted. */
-static bool replace(const char *temporary, const char *path)
+static bool replace_file(const char *temporary, const char *path)
 {
     enum {
         MOST_TRIES = 8 /* other writers may take the place in between */
@@ -250,7 +250,7 @@ bool file_publish(const char *path, struct span bytes, enum publish how, struct 
     const int fd = descriptor_of(open_shared(temporary, GENERIC_WRITE, CREATE_NEW, 0));
     const bool written = fd >= 0 && file_write_fd(fd, bytes);
     file_close(fd);
-    const bool moved = written && (how != PUBLISH_IF_ABSENT ? replace(temporary, path)
+    const bool moved = written && (how != PUBLISH_IF_ABSENT ? replace_file(temporary, path)
                                                             : file_rename(temporary, path));
     const bool done = moved || (written && how == PUBLISH_IF_ABSENT && errno == EEXIST) ||
                       fail_errno(error, "write", path);

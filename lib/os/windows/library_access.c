@@ -24,7 +24,7 @@ __attribute__((constructor)) static void keep_layer(void)
 // NOLINTBEGIN(misc-unused-parameters)
 bool library_holds_text(const void *address, const char *text) { return false; }
 void *library_function_if_loaded(const char *name, const char *function) { return NULL; }
-void *library_function(const void *asker, const char *name, const char *function) { return NULL; }
+void *library_function(const void *requester, const char *name, const char *function) { return NULL; }
 bool library_edit_table(const void *table, void *const *entries, size_t count) { return false; }
 // NOLINTEND(misc-unused-parameters)
 // clang-format on

@@ -15,7 +15,7 @@
 #include <psapi.h>
 
 /* Empty for no module. */
-static const char *path_of(HMODULE module, struct arena *arena)
+static const char *path_of_module(HMODULE module, struct arena *arena)
 {
     wchar_t wide[4 * MAX_PATH] = L"";
     if (!module || !GetModuleFileNameW(module, wide, COUNT_OF(wide)))
@@ -23,7 +23,7 @@ static const char *path_of(HMODULE module, struct arena *arena)
     return path_tidy(arena, narrow_copy(arena, wide));
 }
 
-static struct loaded_library read_module(HMODULE module, uintptr_t address, struct arena *arena)
+static struct loaded_library read_dll(HMODULE module, uintptr_t address, struct arena *arena)
 {
     const char *base = (const char *)module;
     const IMAGE_NT_HEADERS *header =
@@ -33,7 +33,7 @@ static struct loaded_library read_module(HMODULE module, uintptr_t address, stru
         arena_printf(arena, "%lx %lx %lx", (unsigned long)header->FileHeader.TimeDateStamp,
                      (unsigned long)header->OptionalHeader.SizeOfImage,
                      (unsigned long)header->OptionalHeader.CheckSum);
-    struct loaded_library library = {.path = path_of(module, arena),
+    struct loaded_library library = {.path = path_of_module(module, arena),
                                      .layout = span_of(layout),
                                      .holds_address = address - (uintptr_t)base <
                                                       header->OptionalHeader.SizeOfImage};
@@ -44,7 +44,7 @@ static struct loaded_library read_module(HMODULE module, uintptr_t address, stru
     for (const IMAGE_IMPORT_DESCRIPTOR *each = (const void *)(base + imports);
          imports && each->Name; each++)
         VEC_PUSH(arena, &library.needs,
-                 path_leaf(path_of(GetModuleHandleA(base + each->Name), arena)));
+                 path_leaf(path_of_module(GetModuleHandleA(base + each->Name), arena)));
     return library;
 }
 
@@ -64,7 +64,7 @@ static void list_modules(uintptr_t address, struct arena *arena, loaded_librarie
         if (!GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, (const wchar_t *)modules[i],
                                 &held))
             continue;
-        VEC_PUSH(arena, all, read_module(held, address, arena));
+        VEC_PUSH(arena, all, read_dll(held, address, arena));
         FreeLibrary(held);
     }
 }
@@ -154,13 +154,14 @@ static bool find_in_host(struct library_search *search, const char *name,
 /* A DLL that is loaded wins. Otherwise a driver has its DLLs beside it, or in the system's folder.
  */
 bool library_search_find(struct library_search *search, const char *name,
-                         const struct library_chain *asker, struct loaded_library *found)
+                         const struct library_chain *requester, struct loaded_library *found)
 {
     struct arena *arena = search->arena;
     if (wine_host() != HOST_WINDOWS)
         return find_in_host(search, name, found);
-    const char *const neighbours[] = {path_of(GetModuleHandleA(name), arena), asker->library->path,
-                                      path_of(GetModuleHandleW(L"kernel32.dll"), arena)};
+    const char *const neighbours[] = {path_of_module(GetModuleHandleA(name), arena),
+                                      requester->library->path,
+                                      path_of_module(GetModuleHandleW(L"kernel32.dll"), arena)};
     for (size_t i = 0; i < COUNT_OF(neighbours); i++)
         if (*neighbours[i] &&
             library_search_open(

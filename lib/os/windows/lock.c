@@ -10,7 +10,7 @@ int lock_open(const char *path)
         open_shared(path, GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS, FILE_FLAG_OPEN_REPARSE_POINT));
 }
 
-static enum lock_state take(int fd, uint32_t first, uint32_t count)
+static enum lock_state take_byte(int fd, uint32_t first, uint32_t count)
 {
     OVERLAPPED place = {.Offset = first};
     if (LockFileEx(handle_of(fd), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY, 0, count, 0,
@@ -24,7 +24,7 @@ static enum lock_state take(int fd, uint32_t first, uint32_t count)
 
 enum lock_state lock_try(int fd, uint32_t byte)
 {
-    return take(fd, byte, 1);
+    return take_byte(fd, byte, 1);
 }
 
 /* A lock cannot be asked for, so it is taken for a moment. */
@@ -45,5 +45,5 @@ void lock_release(int fd, uint32_t byte)
 /* No other process gets the descriptor, since there are no forks. */
 enum lock_state lock_try_for_process(int fd)
 {
-    return take(fd, 0, UINT32_MAX);
+    return take_byte(fd, 0, UINT32_MAX);
 }

@@ -2,7 +2,7 @@
 
 #include <yaml.h>
 
-#include "backend/kernel_arguments.h"
+#include "backend/backend.h"
 #include "base/record.h"
 #include "cli/tool.h"
 #include "os/elf.h"
@@ -10,70 +10,70 @@
 #define SYMBOL_TABLE "Intel_Symbol_Table_Void_Program"
 
 /* A node that does not exist has no `node`, and may be asked like any other. */
-struct place {
+struct yaml_place {
     yaml_document_t *document;
     yaml_node_t *node;
 };
 
-static struct place read_info(struct span text, yaml_document_t *document)
+static struct yaml_place read_info(struct span text, yaml_document_t *document)
 {
     yaml_parser_t parser;
     need_memory(yaml_parser_initialize(&parser));
     yaml_parser_set_input_string(&parser, (const unsigned char *)text.data, text.size);
     const bool is_read = yaml_parser_load(&parser, document);
     yaml_parser_delete(&parser);
-    return (struct place){document, is_read ? yaml_document_get_root_node(document) : NULL};
+    return (struct yaml_place){document, is_read ? yaml_document_get_root_node(document) : NULL};
 }
 
-static struct place place_at(struct place from, int id)
+static struct yaml_place place_at(struct yaml_place from, int id)
 {
-    return (struct place){from.document, yaml_document_get_node(from.document, id)};
+    return (struct yaml_place){from.document, yaml_document_get_node(from.document, id)};
 }
 
-static const char *text_at(struct place place)
+static const char *text_at(struct yaml_place place)
 {
     return place.node && place.node->type == YAML_SCALAR_NODE
                ? (const char *)place.node->data.scalar.value
                : "";
 }
 
-static struct place member(struct place map, const char *name)
+static struct yaml_place member(struct yaml_place map, const char *name)
 {
     if (map.node && map.node->type == YAML_MAPPING_NODE)
         for (const yaml_node_pair_t *pair = map.node->data.mapping.pairs.start;
              pair < map.node->data.mapping.pairs.top; pair++)
             if (strcmp(text_at(place_at(map, pair->key)), name) == 0)
                 return place_at(map, pair->value);
-    return (struct place){0};
+    return (struct yaml_place){0};
 }
 
-static const char *text_of(struct place map, const char *name)
+static const char *text_of(struct yaml_place map, const char *name)
 {
     return text_at(member(map, name));
 }
 
-static size_t count_items(struct place list)
+static size_t count_items(struct yaml_place list)
 {
     return list.node && list.node->type == YAML_SEQUENCE_NODE
                ? (size_t)(list.node->data.sequence.items.top - list.node->data.sequence.items.start)
                : 0;
 }
 
-static struct place item(struct place list, size_t index)
+static struct yaml_place item(struct yaml_place list, size_t index)
 {
     return index < count_items(list) ? place_at(list, list.node->data.sequence.items.start[index])
-                                     : (struct place){0};
+                                     : (struct yaml_place){0};
 }
 
-static struct place item_named(struct place list, const char *name)
+static struct yaml_place item_named(struct yaml_place list, const char *name)
 {
     for (size_t i = 0; i < count_items(list); i++)
         if (strcmp(text_of(item(list, i), "name"), name) == 0)
             return item(list, i);
-    return (struct place){0};
+    return (struct yaml_place){0};
 }
 
-static uint64_t number_of(struct place map, const char *name)
+static uint64_t number_of(struct yaml_place map, const char *name)
 {
     uint64_t number = 0;
     parse_number(span_of(text_of(map, name)), &number);
@@ -81,7 +81,8 @@ static uint64_t number_of(struct place map, const char *name)
 }
 
 /* `named` lists the arguments only after -cl-kernel-arg-info. `passed` lacks some unused ones. */
-static void describe_arguments(struct place passed, struct place named, struct buf *kernel)
+static void describe_arguments(struct yaml_place passed, struct yaml_place named,
+                               struct buf *kernel)
 {
     uint64_t count = count_items(named);
     for (size_t i = 0; i < count_items(passed); i++)
@@ -92,7 +93,7 @@ static void describe_arguments(struct place passed, struct place named, struct b
     if (count)
         record_add_number(kernel, "argument-info", count_items(named) > 0);
     for (size_t i = 0; i < count_items(named); i++) {
-        const struct place each = item(named, i);
+        const struct yaml_place each = item(named, i);
         kernel_add_argument(
             kernel, &(struct argument_words){
                         text_of(each, "name"), span_until(text_of(each, "type_name"), ';'),
@@ -103,7 +104,7 @@ static void describe_arguments(struct place passed, struct place named, struct b
 
 /* Older compilers keep spills and private arrays in one space, which the driver reports as spills.
  */
-static void describe_scratch(struct place buffers, struct buf *kernel)
+static void describe_scratch(struct yaml_place buffers, struct buf *kernel)
 {
     uint64_t spills = 0;
     uint64_t private_memory = 0;
@@ -118,13 +119,13 @@ static void describe_scratch(struct place buffers, struct buf *kernel)
 void zebin_describe(struct span binary, struct buf *kernels)
 {
     yaml_document_t document = {0};
-    const struct place info = read_info(elf_find_section(binary, ".ze_info"), &document);
-    const struct place list = member(info, "kernels");
+    const struct yaml_place info = read_info(elf_find_section(binary, ".ze_info"), &document);
+    const struct yaml_place list = member(info, "kernels");
     struct buf kernel = {0};
     for (size_t i = 0; i < count_items(list); i++) {
         const char *name = text_of(item(list, i), "name");
-        const struct place settings = member(item(list, i), "execution_env");
-        const struct place size = member(settings, "required_work_group_size");
+        const struct yaml_place settings = member(item(list, i), "execution_env");
+        const struct yaml_place size = member(settings, "required_work_group_size");
         if (strcmp(name, SYMBOL_TABLE) == 0)
             continue;
         record_add_text(&kernel, "name", name);
@@ -147,7 +148,7 @@ void zebin_describe(struct span binary, struct buf *kernels)
 }
 
 /* Turns an item of a list into empty lines, so that nothing in the file moves. */
-static void erase(struct span text, struct place place)
+static void erase(struct span text, struct yaml_place place)
 {
     char *at = (char *)text.data;
     /* An item ends where the next thing starts, or with the text. */
@@ -164,8 +165,8 @@ void zebin_hide_symbol_table(struct buf *binary)
 {
     yaml_document_t document = {0};
     const struct span text = elf_find_section(buf_span(binary), ".ze_info");
-    const struct place info = read_info(text, &document);
-    const struct place kernels = member(info, "kernels");
+    const struct yaml_place info = read_info(text, &document);
+    const struct yaml_place kernels = member(info, "kernels");
     /* The later one goes first, since erasing adds lines. */
     if (!member(info, "functions").node && !span_find(text, "has_stack_calls") &&
         count_items(kernels) > 1) {

@@ -1,18 +1,58 @@
-/* PoCL compiles a kernel anew for each shape of launch. Its entries are finished by adding those
- * variants to the binary. */
+#include "backend/pocl/pocl.h"
 
 #include <stdlib.h>
 
+#include "backend/backend.h"
+#include "backend/driver.h"
 #include "backend/pocl/compile.h"
-#include "backend/pocl/merge.h"
+#include "backend/pocl/gather.h"
 #include "backend/pocl/private_cache.h"
-#include "backend/pocl/steps.h"
+#include "backend/subprocess.h"
 #include "base/record.h"
 #include "base/words.h"
 #include "cli/environment.h"
 #include "cli/print.h"
 #include "cli/tool.h"
-#include "vendor/pocl/cache.h"
+#include "os/elf.h"
+#include "store/kernels.h"
+#include "vendor/pocl/archive.h"
+#include "vendor/pocl/own_cache.h"
+
+/* ---- Merging entries ---- */
+
+bool merge_variants(struct entry_content *entry, const struct entry_content *other)
+{
+    struct buf binary = {0};
+    if (!pocl_archive_merge(entry->section[SECTION_BINARY], other->section[SECTION_BINARY],
+                            &binary) ||
+        binary.size == entry->section[SECTION_BINARY].size) {
+        need_memory(!binary.failed);
+        buf_free(&binary);
+        return false;
+    }
+    entry->section[SECTION_BINARY] = tool_keep(&binary);
+
+    struct buf kernels = {0};
+    struct buf description = {0};
+    struct cursor cursor = {.rest = entry->section[SECTION_KERNELS]};
+    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
+        buf_set(&description, kernel);
+        pocl_describe_variants(&description, entry->section[SECTION_BINARY]);
+        record_add_buf(&kernels, "kernel", &description);
+    }
+    buf_free(&description);
+    entry->section[SECTION_KERNELS] = tool_keep(&kernels);
+
+    struct buf sizes = {0};
+    struct buf meta = {0};
+    kernels_summarize(entry->section[SECTION_KERNELS], &sizes);
+    buf_set(&meta, entry->section[SECTION_META]);
+    record_set(&meta, "local-sizes", tool_keep(&sizes));
+    entry->section[SECTION_META] = tool_keep(&meta);
+    return true;
+}
+
+/* ---- The back end ---- */
 
 static const char *variable_of(const char *name, const void *environment)
 {
@@ -73,3 +113,88 @@ const struct backend backend_pocl = {
     .finish = pocl_gather,
     .specialize = pocl_specialize,
 };
+
+/* ---- The family ----
+ *
+ * Other processors than this one, through a PoCL that was built for many, as distributions do. */
+
+static const struct architecture architectures[] = {
+    {"pocl:sse2", "any x86-64 processor that has none of the later levels", "sse2"},
+    {"pocl:ssse3", "Core 2", "ssse3"},
+    {"pocl:sse41", "Penryn to Westmere", "sse41"},
+    {"pocl:avx", "Sandy Bridge", "avx"},
+    {"pocl:avx_f16c", "Ivy Bridge", "avx_f16c"},
+    {"pocl:avx_fma4", "Bulldozer", "avx_fma4"},
+    {"pocl:avx2", "processors with AVX2 and without AVX-512", "avx2"},
+    {"pocl:avx512", "processors with AVX-512", "avx512"},
+    {0},
+};
+
+static bool describe(const struct architecture *architecture, struct buf *record,
+                     const struct device **driver, struct error *why)
+{
+    /* PoCL ignores a level that it cannot run. */
+    return family_use_driver("pocl", architecture->name, record, driver, why) &&
+           (strcmp(device_target(*driver)->architecture, architecture->name) == 0 ||
+            fail(why, FAULT_INVALID, "this PoCL does not compile for it on this processor"));
+}
+
+const struct family family_pocl = {
+    .vendor = "pocl",
+    .architectures = architectures,
+    .needs = "install PoCL (Debian: pocl-opencl-icd)",
+    .variable = "POCL_KERNELLIB_NAME",
+    .describe = describe,
+};
+
+/* ---- Looking inside ----
+ *
+ * PoCL's binary holds the program's bitcode, and a library for each variant of each kernel. */
+
+struct listing {
+    struct buf *text;
+    struct error *why;
+    bool failed;
+    size_t count;
+};
+
+static void list_variant(const struct archive_file *file, void *data)
+{
+    struct listing *listing = data;
+    if (!span_ends(file->path, ".so") || listing->failed)
+        return;
+    buf_printf(listing->text, "%s# %.*s\n", listing->count++ ? "\n" : "", SPAN_ARG(file->path));
+    listing->failed = !objdump_disassemble(file->content, listing->text, listing->why);
+}
+
+static bool disassemble(const struct entry_content *entry, struct buf *text, struct error *why)
+{
+    struct listing listing = {text, .why = why};
+    pocl_archive_visit(entry->section[SECTION_BINARY], list_variant, &listing);
+    if (listing.count == 0)
+        return fail(why, FAULT_ABSENT,
+                    "the entry has no machine code yet: build it with --local-size");
+    return !listing.failed;
+}
+
+static void measure_variant(const struct archive_file *file, void *kernels)
+{
+    struct buf kernel = {0};
+    if (!span_ends(file->path, ".so"))
+        return;
+    const size_t size = elf_find_function(file->content, tool_printf("_pocl_kernel_%.*s_workgroup",
+                                                                     SPAN_ARG(file->kernel)))
+                            .size;
+    record_add(&kernel, "name", file->kernel);
+    if (size)
+        record_add_number(&kernel, "code-size", size);
+    record_add(kernels, "kernel", tool_keep(&kernel));
+}
+
+/* A kernel's first variant is the one that counts. */
+static void measure(const struct entry_content *entry, struct buf *kernels)
+{
+    pocl_archive_visit(entry->section[SECTION_BINARY], measure_variant, kernels);
+}
+
+const struct inspector inspector_pocl = {"pocl", disassemble, pocl_archive_program, measure};

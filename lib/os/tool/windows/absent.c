@@ -11,7 +11,7 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static bool refuse(void)
+static bool refuse_on_windows(void)
 {
     errno = ENOSYS;
     return false;
@@ -20,18 +20,18 @@ static bool refuse(void)
 // clang-format off
 // NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter)
 void background_leave_application(void) {}
-bool background_become_child(int channel) { return refuse(); }
-bool background_detach(void) { return refuse(); }
+bool background_become_child(int channel) { return refuse_on_windows(); }
+bool background_detach(void) { return refuse_on_windows(); }
 void background_lower_priority(void) {}
 uint64_t background_time_used_ns(void) { return 0; }
 void background_end_after(unsigned seconds) {}
 void background_adopt_orphans(void) {}
 void background_await_orphans(unsigned patience_ms) {}
-bool copy_run(bool (*work)(void *data), void *data, struct command_end *end) { return refuse(); }
+bool copy_run(bool (*work)(void *data), void *data, struct command_end *end) { return refuse_on_windows(); }
 
-bool file_create_durable(const char *path, unsigned mode, struct span bytes, struct error *error) { return refuse() || fail_errno(error, "create", path); }
-int file_for_output(void) { return refuse() - 1; }
-bool file_clear(int fd) { return refuse(); }
+bool file_create_durable(const char *path, unsigned mode, struct span bytes, struct error *error) { return refuse_on_windows() || fail_errno(error, "create", path); }
+int file_for_output(void) { return refuse_on_windows() - 1; }
+bool file_clear(int fd) { return refuse_on_windows(); }
 bool tree_find(const char *path, bool (*accept)(const char *file, void *data), void *data) { return false; }
 
 void *library_open(const char *name, enum library_binding binding, struct error *error) { fail(error, FAULT_ABSENT, "%s needs Linux", name); return NULL; }
@@ -50,8 +50,8 @@ bool signal_is_stop(int number) { return false; }
 bool signal_is_kill(int number) { return false; }
 const char *signal_description(int number) { return "a signal"; }
 void signal_end_process(int number) { _Exit(128 + number); }
-void command_exec(char **command) { refuse(); }
-bool command_supervise(void (*become)(char **command), char **command, struct command_end *end) { return refuse(); }
+void command_exec(char **command) { refuse_on_windows(); }
+bool command_supervise(void (*become)(char **command), char **command, struct command_end *end) { return refuse_on_windows(); }
 struct tied_end command_run_tied(const struct process_setup *setup, uint64_t timeout_ns) { return (struct tied_end){PROCESS_FAILED, .error = ENOSYS}; }
 // NOLINTEND(misc-unused-parameters,readability-non-const-parameter)
 // clang-format on

@@ -1,0 +1,132 @@
+#include "backend/clang.h"
+
+#include <stdlib.h>
+
+#include "base/record.h"
+#include "cli/tool.h"
+#include "target/device_macros.h"
+
+enum {
+    OLDEST_VERSION = 14, /* the first that has SPIR-V as a target */
+    NEWEST_VERSION = 40
+};
+
+static const char *version_of(const char *path)
+{
+    name_list command = {0};
+    struct buf text = {0};
+    subprocess_add(&command, NAME_LIST(path, "--version"));
+    subprocess_run(command, span_of(""), &text, &text);
+    return tool_keep(&text).data;
+}
+
+static long major_in(const char *text)
+{
+    const char *found = strstr(text, "version ");
+    return found ? strtol(found + strlen("version "), NULL, 10) : 0;
+}
+
+const struct clang *clang_find(void)
+{
+    static struct clang found;
+    if (found.path)
+        return &found;
+    const char *plain = subprocess_find("clang");
+    const char *translator = subprocess_find("llvm-spirv");
+    if (plain && translator && major_in(version_of(plain)) == major_in(version_of(translator)))
+        found = (struct clang){plain, .translator = translator};
+    for (unsigned major = NEWEST_VERSION; !found.translator && major >= OLDEST_VERSION; major--) {
+        const char *path = subprocess_find(tool_printf("clang-%u", major));
+        translator = path ? subprocess_find(tool_printf("llvm-spirv-%u", major)) : NULL;
+        if (path && (translator || !found.path))
+            found = (struct clang){path, .translator = translator};
+    }
+    found.path = found.path ? found.path : plain;
+    if (found.path)
+        found.version = arena_copy(&tool.arena, span_until(version_of(found.path), '\n'));
+    return found.path ? &found : NULL;
+}
+
+const char *llvm_program(const char *name)
+{
+    const char *path = NULL;
+    for (unsigned major = NEWEST_VERSION; !path && major >= OLDEST_VERSION; major--)
+        path = subprocess_find(tool_printf("%s-%u", name, major));
+    return path ? path : subprocess_find(name);
+}
+
+void clang_add_device(name_list *command, const struct target *target, cl_device_id device)
+{
+    const char *extensions = record_text(buf_span(&target->fields), "extensions");
+    const char *known = "-cl-ext=-all";
+    struct span names =
+        span_of(tool_printf("%s %s", extensions, device_features(&tool.arena, device, target)));
+    for (struct span name; span_split(&names, ' ', &name);)
+        if (name.size)
+            known = tool_printf("%s,+%.*s", known, SPAN_ARG(name));
+    if (*extensions)
+        subprocess_add(command, NAME_LIST("-Xclang", known));
+    for (const char *const *name = NAME_LIST("__OPENCL_VERSION__", "__IMAGE_SUPPORT__"); *name;
+         name++) {
+        const char *value = device_macro(&tool.arena, device, target, span_of(*name));
+        if (*value)
+            TOOL_PUSH(command, tool_printf("-D%s=%s", *name, value));
+    }
+}
+
+name_list clang_command(const struct clang *clang, const struct target *target)
+{
+    name_list command = {0};
+    subprocess_add(&command, NAME_LIST(clang->path, "--target=spirv64", "-x", "cl", "-"));
+    clang_add_device(&command, target, NULL);
+    return command;
+}
+
+static bool clang_knows(struct span flag)
+{
+    return span_matches(flag,
+                        NAME_LIST("-cl-std=*", "-cl-opt-disable", "-cl-mad-enable",
+                                  "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations",
+                                  "-cl-finite-math-only", "-cl-fast-relaxed-math",
+                                  "-cl-denorms-are-zero", "-cl-single-precision-constant",
+                                  "-cl-kernel-arg-info", "-cl-fp32-correctly-rounded-divide-sqrt",
+                                  "-cl-uniform-work-group-size", "-w", "-pedantic*",
+                                  "-ffp-contract=*")) ||
+           (span_starts(flag, "-W") && !span_has_any(flag, ","));
+}
+
+/* Most drivers take the double quotes out of a definition, and leave the apostrophes in. */
+static const char *definition_of(const struct option_item *item, const struct plan *plan)
+{
+    struct buf text = {0};
+    const struct span typed = item->typed;
+    if (plan->options.dialect.keeps_value_quotes)
+        return span_starts(typed, "\"") ? item->value : arena_copy(&tool.arena, typed);
+    for (size_t i = 0; i < typed.size; i++) {
+        if (span_starts(span_after(typed, i), "\\\""))
+            buf_add_char(&text, typed.data[++i]);
+        else if (typed.data[i] != '"')
+            buf_add_char(&text, typed.data[i]);
+    }
+    return tool_keep(&text).data;
+}
+
+void clang_add_options(name_list *command, const struct plan *plan,
+                       const struct driver_options *options)
+{
+    static const char *const flags[] = {[OPTION_DEFINE] = "-D",
+                                        [OPTION_UNDEFINE] = "-U",
+                                        [OPTION_FOLDER] = "-I",
+                                        [OPTION_INCLUDE] = "-include"};
+    if (options && options->headers.path)
+        subprocess_add(command, NAME_LIST("-I", options->headers.path));
+    VEC_EACH(item, &plan->options.items) {
+        const char *typed = arena_copy(&tool.arena, item->typed);
+        if (item->kind == OPTION_FLAG && clang_knows(item->typed))
+            TOOL_PUSH(command, typed);
+        else if (item->kind != OPTION_SEPARATOR && item->kind != OPTION_FLAG)
+            subprocess_add(command, NAME_LIST(flags[item->kind], item->kind == OPTION_DEFINE
+                                                                     ? definition_of(item, plan)
+                                                                     : item->value));
+    }
+}

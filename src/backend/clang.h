@@ -1,0 +1,35 @@
+/* clang as a compiler of OpenCL C, for a device that is known only by its target. */
+#ifndef CLCC_BACKEND_CLANG_H
+#define CLCC_BACKEND_CLANG_H
+
+#include "backend/subprocess.h"
+#include "flow/driver_options.h"
+
+/* The platform of a target for which clang is the compiler. */
+#define CLANG_PLATFORM "clang"
+
+struct clang {
+    const char *path;
+    const char *translator; /* llvm-spirv, of the same version of LLVM; NULL if there is none */
+    const char *version;    /* the first line of what --version prints */
+};
+
+/* Finds the latest clang in PATH that has a translator, or else the latest. It returns NULL if
+ * there is none. */
+const struct clang *clang_find(void);
+
+/* Finds the latest version of one of LLVM's programs in PATH, or returns NULL. */
+const char *llvm_program(const char *name);
+
+/* Adds the options that define a target's device macros. Where its record has no list of
+ * extensions, clang takes all that it knows. `device` may be NULL. */
+void clang_add_device(name_list *command, const struct target *target, cl_device_id device);
+
+/* Adds those options of a build that clang knows. `options` may be NULL. */
+void clang_add_options(name_list *command, const struct plan *plan,
+                       const struct driver_options *options);
+
+/* Gives a command that reads OpenCL C from its input, for a target that has no device. */
+name_list clang_command(const struct clang *clang, const struct target *target);
+
+#endif

@@ -1,0 +1,138 @@
+/* SPIR-V, through clang and the translator llvm-spirv. A unit is kept as LLVM's bitcode. */
+#include "key/spirv.h"
+#include "backend/backend.h"
+#include "backend/clang.h"
+#include "base/map.h"
+#include "base/record.h"
+#include "cli/scratch.h"
+#include "cli/tool.h"
+#include "flow/link.h"
+#include "os/tool/files.h"
+#include "pack/offers.h"
+
+static const struct architecture architectures[] = {
+    {ARCHITECTURE_SPIRV, .cards = "any device that takes SPIR-V, when a pack has no source"},
+    {0},
+};
+
+static bool describe(const struct architecture *architecture, struct buf *record,
+                     const struct device **driver, struct error *why)
+{
+    const struct clang *clang = clang_find();
+    (void)architecture, (void)driver;
+    if (!clang || !clang->translator)
+        return fail(why, FAULT_ABSENT, "PATH has no clang with an llvm-spirv of the same version");
+    record_add_text(record, "device-version", "OpenCL 3.0");
+    record_add_text(record, "extensions",
+                    "cl_khr_fp64 cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics "
+                    "cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics "
+                    "cl_khr_local_int32_extended_atomics");
+    record_add_text(record, "features", "__opencl_c_fp64 __opencl_c_images __opencl_c_int64");
+    record_add_number(record, "images", 1);
+    return family_use_compiler(CLANG_PLATFORM, clang->version,
+                               NAME_LIST(clang->path, clang->translator), record, why);
+}
+
+/* Gives the module as bitcode. A link is the compile of an empty source that takes in the units. */
+static bool make_bitcode(const struct build *build, const struct driver_options *options,
+                         struct buf *bitcode, struct buf *log)
+{
+    const struct recipe *recipe = &build->plan->recipe;
+    const struct clang *clang = clang_find();
+    name_list command = {0};
+    if (build->plan->is_module) {
+        struct buf module = {0};
+        subprocess_add(&command, NAME_LIST(clang->translator, "-r", "-", "-o", "-"));
+        const bool done = spirv_write_constants(recipe->source, recipe->constants, &module) &&
+                          subprocess_run(command, buf_span(&module), bitcode, log);
+        buf_free(&module);
+        return done;
+    }
+    const char *folder = build->input_count ? scratch_new_folder() : NULL;
+    command = clang_command(clang, build->plan->targets[0]);
+    subprocess_add(&command, NAME_LIST("-c", "-emit-llvm", "-o", "-"));
+    /* The driver optimizes. In C, a plain `inline` must then leave a definition behind. */
+    if (!span_holds_any_case(span_of(build->plan->option_text), "-cl-std=CLC++"))
+        TOOL_PUSH(&command, "-fgnu89-inline");
+    if (recipe->stage != STAGE_LINK)
+        clang_add_options(&command, build->plan, options);
+    for (size_t i = 0; i < build->input_count; i++) {
+        const char *path = tool_printf("%s/%zu.bc", folder, i);
+        if (!file_overwrite(path, buf_span(&build->inputs[i].unit->results.at[0]->product.binary)))
+            die(EXIT_ENVIRONMENT, "cannot write %s", path);
+        subprocess_add(&command, NAME_LIST("-Xclang", "-mlink-bitcode-file", "-Xclang", path));
+    }
+    const bool done = subprocess_run(command, recipe->source, bitcode, log);
+    if (folder)
+        tree_remove(folder);
+    return done;
+}
+
+static bool translate(struct span bitcode, struct product *product)
+{
+    name_list command = {0};
+    subprocess_add(&command,
+                   NAME_LIST(clang_find()->translator, "--spirv-max-version=1.2", "-", "-o", "-"));
+    return subprocess_run(command, bitcode, &product->binary, &product->log);
+}
+
+static cl_int compile(const struct build *build, const struct driver_options *options,
+                      struct product *product)
+{
+    const struct recipe *recipe = &build->plan->recipe;
+    struct buf bitcode = {0};
+    bool done = false;
+    if (!build->plan->is_executable)
+        done = make_bitcode(build, options, &product->binary, &product->log);
+    else if (build->plan->is_module)
+        done = spirv_write_constants(recipe->source, recipe->constants, &product->binary);
+    else
+        done = make_bitcode(build, options, &bitcode, &product->log) &&
+               translate(buf_span(&bitcode), product);
+    buf_free(&bitcode);
+    return done ? CL_SUCCESS : stage_failure(recipe->stage);
+}
+
+/* Gives a #define for each macro, or NULL. */
+static const char *all_macros(const struct build *build, const char *standard)
+{
+    static struct map lists;
+    const char *list = map_get(&lists, span_of(standard));
+    if (list)
+        return list;
+    struct buf text = {0};
+    name_list command = clang_command(clang_find(), build->plan->targets[0]);
+    subprocess_add(&command, NAME_LIST("-E", "-dM", standard));
+    const bool done = subprocess_run(command, span_of(""), &text, &text);
+    list = tool_keep(&text).data;
+    need_memory(!done ||
+                map_put(&lists, &tool.arena, span_of(tool_printf("%s", standard)), (void *)list));
+    return done ? list : NULL;
+}
+
+/* clang's own header defines more than it is told to. */
+static const char *macro(const struct build *build, struct span name, struct span all_names)
+{
+    const char *standard = "-cl-std=CL1.2";
+    (void)all_names;
+    VEC_EACH(item, &build->plan->options.items)
+        if (item->kind == OPTION_FLAG && span_starts(item->typed, "-cl-std="))
+            standard = arena_copy(&tool.arena, item->typed);
+    /* A device has its features whatever the language's version. */
+    const char *list =
+        all_macros(build, span_starts(name, "__opencl_c_") ? "-cl-std=CL3.0" : standard);
+    const char *opening = tool_printf("#define %.*s ", SPAN_ARG(name));
+    const char *found = list ? strstr(list, opening) : NULL;
+    if (!found)
+        return list ? "" : NULL;
+    return arena_copy(&tool.arena, span_until(found + strlen(opening), '\n'));
+}
+
+const struct family family_spirv = {
+    .vendor = "other",
+    .architectures = architectures,
+    .needs = "install clang and llvm-spirv (Debian 12: clang-15 and llvm-spirv-15)",
+    .describe = describe,
+    .compiler = compile,
+    .macro = macro,
+};
