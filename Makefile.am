@@ -22,7 +22,7 @@ nobase_dist_doc_DATA = README.md \
 	docs/packs.md docs/performance.md docs/performance.svg docs/ports.md docs/recipes.md docs/recordings.md \
 	docs/remote.md docs/settings.md docs/targets.md docs/tutorial.md docs/upgrading.md
 
-.PHONY: bench check-apps check-quick check-s3 demo fuzz unit-tests
+.PHONY: bench check-apps check-long check-quick check-s3 demo fuzz unit-tests
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = clcc.pc

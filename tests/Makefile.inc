@@ -50,7 +50,7 @@ CLI_TESTS = \
 TESTS += $(CLI_TESTS)
 EXTRA_DIST += $(CLI_TESTS) tests/cli/harness.sh tests/cli/servers.sh tests/cli/driver-leaks.supp \
 	tests/cli/assertions.sh tests/cli/fixtures.sh tests/cli/doors.sh \
-	tests/cli/slow-cases tests/cli/steps.sh tests/cli/switching.sh tests/cli/releases.sh tests/apps/bad_server.py tests/apps/from_memory.py tests/apps/dead_code.py tests/apps/argon.py \
+	tests/cli/long-run tests/cli/steps.sh tests/cli/switching.sh tests/cli/releases.sh tests/apps/bad_server.py tests/apps/from_memory.py tests/apps/dead_code.py tests/apps/argon.py \
 	tests/apps/outside.c tests/apps/include_trees.py tests/unit/missing.test tests/data \
 	tests/drivers tests/ports
 
@@ -65,6 +65,13 @@ AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)' SOURCE_DIR='$(abs_srcd
 
 check-quick:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='tests/cli/quick.test $(UNIT_TESTS)'
+
+# A line of the list that names no case would be a check that never runs.
+check-long:
+	LONG_RUN=1 $(MAKE) $(AM_MAKEFLAGS) check TESTS='$(CLI_TESTS)'
+	@sed -n 's/^ok [0-9]* - \([^#]*]\).*/\1/p' $(CLI_TESTS:.test=.log) >long-run.done
+	@! grep -v '^#' $(srcdir)/tests/cli/long-run | grep -vxFf long-run.done | sed 's/^/no such case: /' | grep .
+CLEANFILES += long-run.done
 
 # -rpath makes libtool build a shared object of something that is not installed.
 check_LTLIBRARIES += tests/spy.la

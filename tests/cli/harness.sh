@@ -13,7 +13,8 @@
 #
 #     DRIVERS_DIR=FOLDER                 where they were set up (default: drivers, in BUILD_DIR)
 #     ONLY_DRIVERS='amd pocl*'           leave out the cases of the other drivers
-#     EVERY_DRIVER=1                     run the cases of `on_some` on all drivers, and those of slow-cases
+#     EVERY_DRIVER=1                     run the cases of `on_some` on all drivers, and those of long-run
+#     LONG_RUN=1                         run only the cases that the file long-run lists
 #     UNDER_CUDA_LOADER=1                run each case under CUDA's loader, which has no layers
 #     CASE_TIMES=FILE                    append each case's milliseconds and name to that file
 #     CLCC_TEST_DRIVERS='NAME=LIBRARY'   more drivers, such as nvidia=libnvidia-opencl.so.1
@@ -44,7 +45,7 @@ PATH=$BUILD_DIR:$BUILD_DIR/tests:$PATH
 SPY=$BUILD_DIR/tests/.libs/spy.so
 CASE_NUMBER=0
 FAILED_CASES=0
-SLOW_CASES=$(<"$SOURCE_DIR/tests/cli/slow-cases")$'\n'
+LONG_CASES=$(<"$SOURCE_DIR/tests/cli/long-run")$'\n'
 
 # The seconds after which a wait counts as a hang. It is far more than a loaded machine needs.
 PATIENCE=180
@@ -173,7 +174,11 @@ run_case() {
     local title="${2//_/ } [$1${3:+, $3}]" status
     [[ $title =~ ${ONLY:-.} ]] || return 0
     is_among "$1" "${ONLY_DRIVERS:-*}" || return 0
-    [[ ${EVERY_DRIVER:-} || $SLOW_CASES != *$'\n'"$title"$'\n'* ]] || return 0
+    if [[ $LONG_CASES == *$'\n'"$title"$'\n'* ]]; then
+        [[ ${LONG_RUN:-}${EVERY_DRIVER:-} ]] || return 0
+    elif [ -n "${LONG_RUN:-}" ]; then
+        return 0
+    fi
     CASE_NUMBER=$((CASE_NUMBER + 1))
     if [ ! -d "$SCRATCH/icd/$1" ]; then
         echo "ok $CASE_NUMBER - $title # SKIP $(why_missing "$1")"
