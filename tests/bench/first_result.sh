@@ -32,7 +32,8 @@ clblast() {
     is_quiet
     figures source_empty source_warm usual_empty clcc_empty clcc_warm bare
     row 'CLBlast, driver start alone' "$bare ms"
-    chart 'A hit for a CLBlast client' "$source_empty" "$clcc_empty"
+    chart 'CLBlast, empty driver cache' "$source_empty" "$clcc_empty"
+    chart 'CLBlast, warm driver cache' "$source_warm" "$clcc_warm"
     if [[ $DRIVER == pocl* ]]; then
         ratio '  empty: source / clcc' "$source_empty" "$clcc_empty" 100
         ratio '  empty: usual / clcc' "$usual_empty" "$clcc_empty" 10
@@ -95,9 +96,13 @@ pyopencl() {
     for _ in $(seq 7); do
         on_empty with_pyopencls_cache >>figures.own
         PYOPENCL_NO_CACHE=1 OPENCL_LAYERS=$LAYER on_empty python >>figures.clcc
+        XDG_CACHE_HOME=$PWD/own python >>warm.own
+        PYOPENCL_NO_CACHE=1 OPENCL_LAYERS=$LAYER python >>warm.clcc
     done
     own=$(median 1 <figures.own) clcc=$(median 1 <figures.clcc)
     row '25 kernels in PyOpenCL' "its cache $(calc "$own" 1), clcc $(calc "$clcc" 1) ms; driver's empty"
+    own=$(median 1 <warm.own) clcc=$(median 1 <warm.clcc)
+    row '25 kernels in PyOpenCL' "its cache $(calc "$own" 1), clcc $(calc "$clcc" 1) ms; driver's warm"
 }
 
 a_miss() {
@@ -127,21 +132,29 @@ a_miss() {
     done
 }
 
-# The time in its compiles, links and requests for binaries, by a layer above clcc's.
+# cracked [LAYERS]: the time in its compiles, links and requests for binaries, by a layer on top.
+cracked() {
+    rm -f steps
+    STOPWATCH_LOG=$PWD/steps OPENCL_LAYERS=${1:+$1:}$BUILD_DIR/tests/.libs/stopwatch.so crack >/dev/null
+    awk '{ sum += $1 } END { print sum }' steps
+}
+
 hashcat_steps() {
-    local source clcc stopwatch=$BUILD_DIR/tests/.libs/stopwatch.so
+    local source_empty source_warm clcc_empty clcc_warm
     command -v hashcat >/dev/null || skip 'hashcat is not installed'
     unset OPENCL_LAYERS
-    STOPWATCH_LOG=$PWD/steps OPENCL_LAYERS=$stopwatch on_empty crack >/dev/null
-    awk '{ sum += $1 } END { print sum }' steps >source
+    cracked >source_empty
+    cracked >source_warm
     crack clcc run --wait >/dev/null
     for _ in 1 2 3 4 5; do
-        rm steps
-        STOPWATCH_LOG=$PWD/steps OPENCL_LAYERS=$LAYER:$stopwatch on_empty crack >/dev/null
-        awk '{ sum += $1 } END { print sum }' steps >>clcc
+        on_empty cracked "$LAYER" >>clcc_empty
+        cracked "$LAYER" >>clcc_warm
     done
-    figures source clcc
-    ratio "hashcat's build steps" "$source" "$clcc" 20
+    figures source_empty source_warm clcc_empty clcc_warm
+    ratio 'hashcat, empty: source / clcc' "$source_empty" "$clcc_empty" 20
+    ratio '  warm: source / clcc' "$source_warm" "$clcc_warm" 0
+    chart 'hashcat, empty driver cache' "$source_empty" "$clcc_empty"
+    chart 'hashcat, warm driver cache' "$source_warm" "$clcc_warm"
 }
 
 kernel_speed() {
@@ -170,7 +183,7 @@ parts() {
         on "$driver" kernel_speed
         on "$driver" hashcat_steps
     done
-    on rusticl one_program
+    on 'rusticl*' one_program
     on_executing a_miss
 }
 run_parts parts
