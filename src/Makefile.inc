@@ -54,6 +54,8 @@ libcommands_la_SOURCES = \
 	src/build/targets.h \
 	src/catalog/catalog.c \
 	src/catalog/catalog.h \
+	src/catalog/declaration.c \
+	src/catalog/declaration.h \
 	src/catalog/events.c \
 	src/catalog/events.h \
 	src/catalog/selection.c \
@@ -98,7 +100,6 @@ libcommands_la_SOURCES = \
 	src/commands/push.c \
 	src/commands/run.c \
 	src/commands/show.c \
-	src/commands/show.h \
 	src/commands/stats.c \
 	src/commands/targets.c \
 	src/commands/unpack.c \

@@ -21,7 +21,7 @@
 #define DEVICES_HELP                                                                               \
     "  -d, --device DEVICE    PLATFORM.DEVICE from 'clcc devices', cpu, gpu, all, or part of a\n"  \
     "                         name; may be repeated (default: every device)\n"                     \
-    "  --target NAME[,NAME]   an architecture from 'clcc targets', whose device need not be "      \
+    "  --target NAME[,NAME]   a target from 'clcc targets', whose device need not be "             \
     "here\n"
 
 #define COMPILER_HELP                                                                              \

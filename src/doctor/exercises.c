@@ -477,11 +477,11 @@ static void build_with_constant(struct application *app, cl_uint value)
     enum { /* the ids */
         KERNEL = 1,
         CONSTANT,
-        VOID,
+        VOID_TYPE,
         UINT,
         POINTER,
         TYPE,
-        OUT,
+        OUTPUT,
         BODY,
         BOUND
     };
@@ -494,15 +494,15 @@ static void build_with_constant(struct application *app, cl_uint value)
         OP(15, 6, KERNEL, 'k'),         /* OpEntryPoint Kernel */
         OP(3, 3, 102000),               /* OpSource OpenCL_C 1.2 */
         OP(71, CONSTANT, 1, 1),         /* OpDecorate SpecId 1 */
-        OP(19, VOID),                   /* OpTypeVoid */
+        OP(19, VOID_TYPE),                   /* OpTypeVoid */
         OP(21, UINT, 32, 0),            /* OpTypeInt */
         OP(32, POINTER, 5, UINT),       /* OpTypePointer CrossWorkgroup */
-        OP(33, TYPE, VOID, POINTER),    /* OpTypeFunction */
+        OP(33, TYPE, VOID_TYPE, POINTER),    /* OpTypeFunction */
         OP(50, UINT, CONSTANT, 5),      /* OpSpecConstant */
-        OP(54, VOID, KERNEL, 0, TYPE),  /* OpFunction */
-        OP(55, POINTER, OUT),           /* OpFunctionParameter */
+        OP(54, VOID_TYPE, KERNEL, 0, TYPE),  /* OpFunction */
+        OP(55, POINTER, OUTPUT),           /* OpFunctionParameter */
         OP(248, BODY),                  /* OpLabel */
-        OP(62, OUT, CONSTANT, 2, 4),    /* OpStore Aligned 4 */
+        OP(62, OUTPUT, CONSTANT, 2, 4),    /* OpStore Aligned 4 */
         1 << 16 | 253, 1 << 16 | 56};   /* OpReturn, OpFunctionEnd */
     /* clang-format on */
     struct buf values = {0};

@@ -1,9 +1,9 @@
 /* The binary formats, and all that the tool does with what it reads from them. */
 #include "backend/wanted_variants.h"
 #include "base/record.h"
+#include "catalog/declaration.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
-#include "commands/show.h"
 #include "flow/link.h"
 #include "fuzz.h"
 #include "key/spirv.h"

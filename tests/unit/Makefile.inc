@@ -51,6 +51,5 @@ tests_unit_layer_LDFLAGS = $(IN_PLACE)
 # For a build that cannot run here by itself: see tests/ports.
 unit-tests: $(UNIT_TESTS:=$(EXEEXT))
 else
-UNIT_TESTS = tests/unit/missing.test
-TESTS += $(UNIT_TESTS)
+TESTS += tests/unit/missing.test
 endif
