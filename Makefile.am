@@ -17,10 +17,11 @@ EXTRA_DIST = bootstrap build-aux/build-port build-aux/check-layers build-aux/ins
 	build-aux/private-apt.sh build-aux/unpack-nginx .clang-format .clang-tidy
 
 nobase_dist_doc_DATA = README.md \
-	docs/commands.md docs/development.md docs/drivers.md docs/finishing.md docs/format.md \
-	docs/glossary.md docs/kernels.md docs/key.md docs/layer.md docs/library.md docs/linking.md docs/logs.md \
-	docs/packs.md docs/performance.md docs/performance.svg docs/ports.md docs/recipes.md docs/recordings.md \
-	docs/remote.md docs/settings.md docs/targets.md docs/tutorial.md docs/upgrading.md
+	docs/commands.md docs/drivers.md docs/finishing.md docs/glossary.md docs/internals.md \
+	docs/kernels.md docs/key.md docs/layer.md docs/library.md docs/linking.md docs/logs.md \
+	docs/packs.md docs/performance.md docs/performance.svg docs/ports.md docs/recipes.md \
+	docs/recordings.md docs/remote.md docs/settings.md docs/targets.md docs/tutorial.md \
+	docs/upgrading.md
 
 .PHONY: bench check-apps check-long check-quick check-s3 demo fuzz unit-tests
 

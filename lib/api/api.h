@@ -22,7 +22,7 @@ struct clcc_report {
 };
 
 /* Loads the program of that name from the cache's packs, or compiles the source that they have of
- * it. If it does not get as far as a build, it sets the report's error. docs/format.md has the
+ * it. If it does not get as far as a build, it sets the report's error. docs/internals.md has the
  * records. */
 cl_program load_by_name(clcc_report *report, const char *name, cl_context context,
                         const struct build_request *request, cl_int *status);

@@ -1,5 +1,5 @@
 /* Writing the sections of an entry that say what was built. They are for people and for `clcc why`,
- * and never decide a hit. docs/format.md lists the fields. */
+ * and never decide a hit. docs/internals.md lists the fields. */
 #ifndef CLCC_FLOW_DESCRIBE_H
 #define CLCC_FLOW_DESCRIBE_H
 

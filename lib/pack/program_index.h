@@ -1,4 +1,4 @@
-/* What the packs of a cache say about the program of one name. docs/format.md has the records.
+/* What the packs of a cache say about the program of one name. docs/internals.md has the records.
  *
  * A program has one form for each set of options that it was packed with. A form lists the entry
  * for each target, and may name a bundle, which holds the source and its headers.

@@ -6,7 +6,7 @@
  *
  * Payloads follow in the order of the table, without gaps, up to the end of the file. The
  * header's checksum covers the header before it, and a section's covers its stored bytes, so
- * every byte is covered. Readers skip sections that they do not know. docs/format.md has the
+ * every byte is covered. Readers skip sections that they do not know. docs/internals.md has the
  * sections' contents.
  *
  * To read: entry_open, entry_read for each section wanted, entry_close. A zeroed entry, and one

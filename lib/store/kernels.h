@@ -1,5 +1,5 @@
 /* Reading the descriptions of a program's kernels, which an entry keeps in its KERN section.
- * docs/format.md lists the fields.
+ * docs/internals.md lists the fields.
  *
  * Some drivers compile a kernel anew for each shape of launch (opencl/shape.h). The code for one
  * shape is a variant. A kernel's description has three lists of words about them:

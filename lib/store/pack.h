@@ -6,7 +6,8 @@
  *
  * Rows are sorted by id, and the items follow in that order without gaps. Each checksum covers the
  * bytes of its header or row before it, so a look-up reads and checks only the rows of a binary
- * search. An item has the format of entry.h, with its id for a key. docs/format.md has the kinds.
+ * search. An item has the format of entry.h, with its id for a key. docs/internals.md has the
+ * kinds.
  *
  * A zeroed pack, and one that failed to open, are safe to close. */
 #ifndef CLCC_STORE_PACK_H

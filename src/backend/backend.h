@@ -142,7 +142,7 @@ struct inspector {
     struct span (*intermediate)(struct span binary);
 
     /* Appends a "kernel" record for each kernel, with its "name" and those figures that the binary
-     * tells. docs/format.md lists their fields. */
+     * tells. docs/internals.md lists their fields. */
     void (*measure)(const struct entry_content *entry, struct buf *kernels);
 };
 

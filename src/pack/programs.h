@@ -1,5 +1,5 @@
 /* A pack's names: each stands for one source, in a form per list of options, with a build per
- * target. docs/format.md has the record. All text is in the tool's arena. */
+ * target. docs/internals.md has the record. All text is in the tool's arena. */
 #ifndef CLCC_PACK_PROGRAMS_H
 #define CLCC_PACK_PROGRAMS_H
 

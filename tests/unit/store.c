@@ -38,7 +38,7 @@ static enum fault fault_of(struct span bytes)
     return error.fault;
 }
 
-/* The offsets of docs/format.md, for the sample's three sections. */
+/* The offsets of docs/internals.md, for the sample's three sections. */
 enum {
     VERSION_AT = 8,
     ROW_AT = 32,
