@@ -17,10 +17,9 @@ EXTRA_DIST = bootstrap build-aux/build-port build-aux/check-layers build-aux/ins
 	build-aux/private-apt.sh build-aux/unpack-nginx .clang-format .clang-tidy
 
 nobase_dist_doc_DATA = README.md \
-	docs/commands.md docs/drivers.md docs/glossary.md docs/internals.md docs/kernels.md \
-	docs/key.md docs/layer.md docs/library.md docs/linking.md docs/logs.md docs/packs.md \
-	docs/performance.md docs/performance.svg docs/recipes.md docs/remote.md docs/settings.md \
-	docs/targets.md docs/tutorial.md
+	docs/commands.md docs/drivers.md docs/internals.md docs/kernels.md docs/key.md docs/layer.md \
+	docs/library.md docs/packs.md docs/performance.md docs/performance.svg docs/recipes.md \
+	docs/remote.md docs/settings.md docs/targets.md docs/tutorial.md
 
 .PHONY: bench check-apps check-long check-quick check-s3 demo fuzz unit-tests
 

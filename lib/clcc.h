@@ -105,7 +105,7 @@ CLCC_API cl_int clcc_cache_add_pack_memory(clcc_cache *cache, const void *data, 
  * and on failure alike; it is NULL only when there was no memory for it. */
 
 /* The file's own folder is the first -I. It may be UTF-8, with or without a byte order mark, any
- * 8-bit encoding, or UTF-16; or a SPIR-V module. */
+ * 8-bit encoding, or UTF-16 or UTF-32 with its mark; or a SPIR-V module. */
 CLCC_API cl_program clcc_build_file(clcc_cache *cache, cl_context context, cl_uint num_devices,
                                     const cl_device_id *devices, const char *path,
                                     const char *options, clcc_report **report, cl_int *errcode_ret);

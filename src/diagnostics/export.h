@@ -1,4 +1,4 @@
-/* Diagnostics for programs. docs/logs.md describes both forms. */
+/* Diagnostics for programs. docs/commands.md describes the JSON, and docs/kernels.md the SARIF. */
 #ifndef CLCC_DIAGNOSTICS_EXPORT_H
 #define CLCC_DIAGNOSTICS_EXPORT_H
 
