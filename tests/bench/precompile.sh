@@ -76,7 +76,6 @@ compiling() {
     done
     figures application tool
     ratio "build, $1 programs" "$application" "$tool" "$2"
-    chart "Precompiling $1 programs" "$application" "$tool"
     if [ -e peer ]; then
         figures peer
         ratio '  the peer in xargs / clcc' "$peer" "$tool" 1
@@ -84,7 +83,6 @@ compiling() {
     if [ -e ahead ]; then
         figures ahead
         ratio '  first run, looking ahead' "$application" "$ahead" "$3"
-        chart "First run of $1 programs, looking ahead" "$application" "$ahead"
     fi
 }
 on_two_cores() { compiling 20 1.5 1.4; }
