@@ -14,11 +14,6 @@
 
 /* ---- Recorded paths ---- */
 
-/* These two take the copies' paths out of a result, and out of the entry that is made of it. They
- * do nothing to a build that was made anywhere else. */
-void recorded_paths_restore(const struct plan *plan, struct result *result);
-entry_editor recorded_paths_edit;
-
 const char *recorded_way_to_root(struct arena *arena, const char *directory)
 {
     const char *way = "../" RECORDED_ROOT;
@@ -35,7 +30,8 @@ static const char *original_of(const char *directory)
     return mark ? mark + strlen("/" RECORDED_ROOT) : NULL;
 }
 
-void recorded_paths_restore(const struct plan *plan, struct result *result)
+/* Takes the copies' paths out of a result. A build that was made anywhere else stays as it is. */
+static void recorded_paths_restore(const struct plan *plan, struct result *result)
 {
     const char *original = original_of(plan->directory);
     if (!original)
@@ -60,7 +56,8 @@ static void shorten_field(struct buf *record, const char *name, const char *way)
     buf_free(&value);
 }
 
-void recorded_paths_edit(struct entry_content *content, struct arena *arena)
+/* Does the same for the entry that is made of the result. */
+static void recorded_paths_edit(struct entry_content *content, struct arena *arena)
 {
     const char *original = original_of(record_text(content->section[SECTION_META], "directory"));
     if (!original)

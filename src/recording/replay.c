@@ -52,16 +52,11 @@ void replay_end(struct replay *replay)
 struct report_row replay_row(const struct replay *replay)
 {
     const struct task *task = &replay->task;
-    const struct meta *meta = &replay->program->stored->meta;
-    return (struct report_row){task->outcome,
-                               task->entry.key,
-                               meta_label(meta),
-                               meta->name,
-                               .application = meta->application,
-                               .device = replay->device->name,
-                               .detail = task->trouble ? task->trouble : "",
-                               .is_trouble = task->trouble != NULL,
-                               .elapsed_ns = task->elapsed_ns};
+    struct report_row row = report_row_of(&replay->program->stored->meta, task->entry.key,
+                                          task->outcome, task->trouble);
+    row.device = replay->device->name;
+    row.elapsed_ns = task->elapsed_ns;
+    return row;
 }
 
 struct replayer {

@@ -29,6 +29,19 @@ const struct report_column columns_of_jobs[] = {
     {"dropped", "dropped", ONLY(TASK_DROPPED)},
     {0}};
 
+struct report_row report_row_of(const struct meta *meta, struct digest key,
+                                enum task_outcome outcome, const char *trouble)
+{
+    return (struct report_row){outcome,
+                               key,
+                               meta_label(meta),
+                               meta->name,
+                               .application = meta->application,
+                               .device = meta->device,
+                               .detail = trouble ? trouble : "",
+                               .is_trouble = trouble != NULL};
+}
+
 static json_t *results_of(struct reporter *reporter)
 {
     reporter->results = reporter->results ? reporter->results : json_array();
@@ -103,12 +116,14 @@ static uint64_t count_in(const struct reporter *reporter, const struct report_co
 
 static const char *format_totals(const struct reporter *reporter)
 {
-    const char *text = "";
-    for (const struct report_column *column = reporter->columns; column->word; column++)
-        if (count_in(reporter, column))
-            text = tool_printf("%s%s%s", text, *text ? ", " : "",
-                               plural(count_in(reporter, column), column->word, column->word));
-    return text;
+    uint64_t counts[TASK_OUTCOME_COUNT] = {0};
+    const char *words[TASK_OUTCOME_COUNT] = {0};
+    size_t size = 0;
+    for (; reporter->columns[size].word; size++) {
+        counts[size] = count_in(reporter, &reporter->columns[size]);
+        words[size] = reporter->columns[size].word;
+    }
+    return format_counts(counts, words, size);
 }
 
 void report_end(struct reporter *reporter, json_t *document, uint64_t start_ns)

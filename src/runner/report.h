@@ -26,6 +26,10 @@ struct report_row {
     uint64_t elapsed_ns;
 };
 
+/* The row of a program that a job or an entry describes. `trouble` is NULL after a success. */
+struct report_row report_row_of(const struct meta *meta, struct digest key,
+                                enum task_outcome outcome, const char *trouble);
+
 /* What a command calls some outcomes. */
 struct report_column {
     const char *word;

@@ -88,12 +88,8 @@ static void warn_of_variables(struct rebuilder *rebuilder, const struct device *
 
 static void skip(const struct rebuilder *rebuilder, const struct stored *origin, const char *why)
 {
-    const struct meta *meta = &origin->meta;
-    rebuilder->options->report(&(struct report_row){TASK_SKIPPED, origin->key, meta_label(meta),
-                                                    meta->name, .application = meta->application,
-                                                    .device = meta->device, .detail = why,
-                                                    .is_trouble = true},
-                               rebuilder->options->data);
+    const struct report_row row = report_row_of(&origin->meta, origin->key, TASK_SKIPPED, why);
+    rebuilder->options->report(&row, rebuilder->options->data);
 }
 
 static void add(struct rebuilder *rebuilder, const struct recorded *program,

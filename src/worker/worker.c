@@ -179,14 +179,10 @@ struct work_options work_defaults(void)
 static void report(const struct worker *worker, const struct job *job, enum task_outcome outcome,
                    const char *trouble)
 {
-    const struct meta *meta = &job->meta;
+    struct report_row row = report_row_of(&job->meta, job->key, outcome, trouble);
+    row.elapsed_ns = job->task.elapsed_ns;
     if (worker->options->report)
-        worker->options->report(
-            &(struct report_row){outcome, job->key, meta_label(meta), meta->name,
-                                 .application = meta->application, .device = meta->device,
-                                 .detail = trouble ? trouble : "", .is_trouble = trouble != NULL,
-                                 .elapsed_ns = job->task.elapsed_ns},
-            worker->options->data);
+        worker->options->report(&row, worker->options->data);
 }
 
 static void let_go(struct worker *worker, struct pending *pending)
