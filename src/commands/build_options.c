@@ -34,7 +34,7 @@ const char build_help[] =
     "  -MD, -MF FILE          list the files read, for make or ninja, in FILE (default: the\n"
     "                         pack's name with the suffix .d); -MMD and -MP are taken too\n"
     "\nRunning:\n"
-    "  -j, --jobs N           run N compilers at once (default: one per processor)\n"
+    "  -j, --jobs N           run N compilers at once (default: up to one per processor)\n"
     "  --timeout SECONDS      give up on a file after this long\n"
     "  --force                compile even what is cached\n"
     "  -q, --quiet            print only warnings and errors\n"

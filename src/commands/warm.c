@@ -15,7 +15,7 @@ static const char help[] =
     "  --rebuild           then compile recently used programs for today's drivers, so that no\n"
     "                      application waits after an upgrade\n"
     "  --max-age AGE       how recently: 12h, 30d (the default)\n"
-    "  -j, --jobs N        run N compilers at once (default: one per processor)\n"
+    "  -j, --jobs N        run N compilers at once (default: up to one per processor)\n"
     "  --timeout SECONDS   give up on a compiler after this long (default: 1800)\n"
     "  -q, --quiet         print only what was skipped or has failed\n"
     "\n"
