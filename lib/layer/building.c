@@ -148,7 +148,7 @@ static cl_int CL_API_CALL build_program(cl_program handle, cl_uint count,
 
 /* ---- clCompileProgram ----
  *
- * clCompileProgram. A compile that hits loads nothing: its twin only answers for it. */
+ * A compile that hits loads nothing: its twin only answers for it. */
 
 /* False for anything but well-formed source programs. */
 static bool read_headers(const struct headers *headers, struct buf *embedded)

@@ -81,7 +81,7 @@ cl_int call_driver(const struct call *call);
 bool understand(const struct call *call, cl_context context, struct arena *arena,
                 struct device_list *devices, uint64_t *bits);
 
-/* Makes a twin (layer.h) that has an open cache and a copy of the options. NULL when memory runs
+/* Makes a twin that has an open cache and a copy of the options. NULL when memory runs
  * out. */
 struct twin *new_twin(const char *options);
 

@@ -8,12 +8,42 @@
 #include "cli/tool.h"
 #include "doctor/doctor.h"
 #include "key/spirv.h"
+#include "machine/devices.h"
 #include "opencl/program.h"
 #include "os/loaded.h"
 #include "os/tool/files.h"
 #include "pool/channel.h"
 
-/* ---- A small application ---- */
+/* ---- A small application ----
+ *
+ * The parts of a small OpenCL application, which knows nothing of clcc. It calls the loader as any
+ * application does, and so it goes through the layer if that is on.
+ *
+ * Start with application_open. After the first "absent" or "error", every function does nothing and
+ * returns NULL. application_close releases all the objects that the functions have made. */
+
+struct application {
+    cl_context context;
+    cl_device_id device;
+    const struct vendor *vendor;
+    cl_command_queue queue;
+    cl_mem result;
+    struct buf record;
+    bool has_stopped;
+    uint64_t compiled;
+    VEC(cl_program) programs;
+    VEC(cl_kernel) kernels;
+    VEC(cl_mem) buffers;
+};
+
+struct launch {
+    const char *name;
+    size_t dimensions;
+    size_t global[3];
+    size_t local[3]; /* zeros let the driver choose */
+    size_t offset[3];
+    bool may_be_refused; /* a refusal is then an answer like any other */
+};
 
 enum {
     RESULT_WORDS = 64 /* the size of the buffer that is every kernel's first argument */

@@ -13,6 +13,7 @@
 #include "cli/scratch.h"
 #include "cli/tool_cache.h"
 #include "doctor/exercises.h"
+#include "machine/devices.h"
 #include "machine/loader.h"
 #include "os/clock.h"
 #include "os/cpu.h"

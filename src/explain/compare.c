@@ -204,7 +204,7 @@ static void compare_edges(struct edge *now, struct edge *then, difference_list *
             say(differences, tool_printf("%s is no longer found", old->path));
 }
 
-/* The part of that which is about headers, for keys that differ in them. */
+/* Says how the headers differ, for keys that differ in them. */
 static void compare_includes(const struct inputs *now, const struct inputs *then,
                              difference_list *differences)
 {

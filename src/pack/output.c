@@ -12,23 +12,17 @@
 /* How both files start. */
 #define C_ARRAY_MARK "/* Written by clcc"
 
-/* Keywords are not. */
-bool is_c_identifier(const char *text);
-
-void c_array_write_header(struct buf *out, const char *symbol);
-void c_array_write_source(struct buf *out, const char *symbol, struct span pack);
-
 enum {
     LINE_SIZE = 1000
 };
 
-bool is_c_identifier(const char *text)
+/* A keyword is not one. */
+static bool is_c_identifier(const char *text)
 {
     static const char keywords[] =
         "auto break case char const continue default do double else enum extern float for goto if "
-        "inline "
-        "int long register restrict return short signed size_t sizeof static struct switch typedef "
-        "union unsigned void volatile while";
+        "inline int long register restrict return short signed size_t sizeof static struct switch "
+        "typedef union unsigned void volatile while";
     for (const char *at = text; *at; at++)
         if (!is_letter(*at) && *at != '_' && (at == text || !is_digit(*at)))
             return false;
@@ -47,7 +41,7 @@ static void write_declarations(struct buf *out, const char *symbol)
                symbol, symbol);
 }
 
-void c_array_write_header(struct buf *out, const char *symbol)
+static void c_array_write_header(struct buf *out, const char *symbol)
 {
     buf_printf(out, C_ARRAY_MARK ". */\n#ifndef CLCC_PACK_%s_H\n#define CLCC_PACK_%s_H\n\n", symbol,
                symbol);
@@ -56,7 +50,7 @@ void c_array_write_header(struct buf *out, const char *symbol)
 }
 
 /* One string: compilers take a list of numbers far more slowly. */
-void c_array_write_source(struct buf *out, const char *symbol, struct span pack)
+static void c_array_write_source(struct buf *out, const char *symbol, struct span pack)
 {
     buf_add_text(out, C_ARRAY_MARK ". */\n");
     write_declarations(out, symbol);

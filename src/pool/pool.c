@@ -16,7 +16,7 @@
 
 /* ---- What a pool consists of ---- */
 
-static inline bool child_is_in_service(const struct child *child)
+static bool child_is_in_service(const struct child *child)
 {
     return child->process.id && !child->is_dismissed;
 }

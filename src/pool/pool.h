@@ -20,9 +20,7 @@
 #include "os/process.h"
 #include "os/tool/files.h"
 
-/* ---- What a pool consists of ----
- *
- * What a pool consists of. pool.h has its manual. */
+/* ---- What a pool consists of ---- */
 
 struct pool_step {
     struct buf message;      /* the request; after pool_wait, the reply */

@@ -10,7 +10,7 @@
 
 /* ---- What a code object says of its kernels ----
  *
- * What AMD's binary, a code object, says of its kernels. Call comgr_load first. */
+ * AMD's binary is called a code object. Call comgr_load first. */
 
 static const char *text_of(comgr_node map, const char *name)
 {
@@ -269,7 +269,6 @@ static enum comgr_language language_of(const char *standard)
     return strcmp(standard, "CL2.0") == 0 ? COMGR_OPENCL_2_0 : COMGR_NO_LANGUAGE;
 }
 
-/* The family's compiler. */
 static cl_int amd_compile(const struct build *build, const struct driver_options *options,
                           struct product *product)
 {

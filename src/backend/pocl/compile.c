@@ -29,7 +29,7 @@
 
 /* ---- Placeholders ----
  *
- * Placeholders, which keep PoCL from compiling code that nobody wants.
+ * Placeholders keep PoCL from compiling code that nobody wants.
  *
  * Taking a binary makes PoCL compile a generic version of every kernel, and every variant that it
  * is asked for in every kernel, unless the file is in its cache. It loads each file and looks for
