@@ -8,8 +8,10 @@
 #
 #     BUILD_DIR=build ONLY=S1 tests/cli/stale.test
 #
-# The drivers are pocl, pocl7, rusticl, rusticl25, oclgrind, intel-cpu, intel-gpu and amd. All but
-# Debian's own three come from `./bootstrap drivers`. These variables steer a run:
+# The drivers are pocl, pocl7, rusticl, rusticl25, oclgrind, intel-cpu, intel-gpu and amd. Today's
+# releases of three of them, rusticl-new, intel-gpu-new and amd-new, get only the cases of `on_new_too`
+# and those that name them. All but Debian's own three come from `./bootstrap drivers`. These
+# variables steer a run:
 #
 #     DRIVERS_DIR=FOLDER                 where they were set up (default: drivers, in BUILD_DIR)
 #     ONLY_DRIVERS='amd pocl*'           leave out the cases of the other drivers
@@ -233,6 +235,7 @@ on() {
     local driver found=
     for driver in "${DRIVERS[@]}"; do
         is_among "$driver" "${1:-*}" || continue
+        ! is_new "$driver" || [[ ${NEW_TOO:-}${EVERY_DRIVER:-} || " $1 " == *" $driver "* ]] || continue
         found=yes
         # Sanitizers check clcc's code, and PoCL's cold compiler is most of a case's time. So under
         # them PoCL gets its own cases, and those for many drivers only if they are about handles.
@@ -251,6 +254,12 @@ on_all() { on '*' "$@"; }
 on_some() {
     local SAMPLING=yes
     on "$1 $MORE_DRIVERS" "${@:2}"
+}
+
+# on_new_too 'WORD...' FUNCTION [DOOR]: for one in which a vendor's releases may differ.
+on_new_too() {
+    local NEW_TOO=yes
+    on "$@"
 }
 
 on_usual() { on_some "$USUAL_DRIVERS" "$@"; }

@@ -2,7 +2,10 @@
 # Where each test driver is, and what it needs around it. DRIVERS_DIR is the folder that set-up made.
 
 # shellcheck disable=SC2034 # for the scripts that read this file
-KNOWN_DRIVERS=(pocl pocl7 rusticl rusticl25 oclgrind intel-cpu intel-gpu amd)
+KNOWN_DRIVERS=(pocl pocl7 rusticl rusticl25 oclgrind intel-cpu intel-gpu amd rusticl-new intel-gpu-new amd-new)
+
+# is_new NAME: it comes from Debian testing, whose versions move.
+is_new() { [[ $1 == *-new ]]; }
 
 # driver_library NAME: what its .icd file holds. Nothing is printed for a driver that is missing.
 driver_library() {
@@ -14,16 +17,16 @@ driver_library() {
     case $1 in
     pocl7) echo "$DRIVERS_DIR/pocl7/lib/libpocl.so.2" ;;
     intel-cpu) echo "$DRIVERS_DIR/intel-cpu/lib/intel-ocl-cpu/libintelocl.so" ;;
-    intel-gpu) echo /usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so ;;
-    rusticl25) echo libRusticlOpenCL.so.1 ;;
-    amd) echo libamdocl64.so ;;
+    intel-gpu*) echo /usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so ;;
+    rusticl?*) echo libRusticlOpenCL.so.1 ;;
+    amd*) echo libamdocl64.so ;;
     esac
 }
 
 # why_missing NAME
 why_missing() {
     case $1 in
-    pocl7 | rusticl25 | intel-cpu | intel-gpu | amd | cuda-loader)
+    pocl7 | rusticl25 | intel-cpu | intel-gpu | amd | *-new | cuda-loader)
         cat "$DRIVERS_DIR/$1.missing" 2>/dev/null || echo 'the driver is not set up: run ./bootstrap drivers'
         ;;
     *) echo 'the driver is not installed' ;;
@@ -31,14 +34,17 @@ why_missing() {
 }
 
 # driver_executes NAME: the others have no GPU behind them, and only compile, link and load.
-driver_executes() { [[ $1 != intel-gpu && $1 != amd ]]; }
+driver_executes() { [[ $1 != intel-gpu* && $1 != amd* ]]; }
 
 # driver_trees NAME: the folders of DRIVERS_DIR that are laid over the system for it, topmost first.
 driver_trees() {
     case $1 in
-    intel-gpu) echo intel-gpu ;;
+    intel-gpu) echo i915 intel-gpu ;;
     rusticl25) echo debian13 ;;
     amd) echo amd debian13 ;;
+    rusticl-new) echo testing ;;
+    intel-gpu-new) echo i915 testing ;;
+    amd-new) echo amd testing ;;
     esac
 }
 
@@ -52,7 +58,7 @@ enter_namespace() {
 # can_mount NAME
 can_mount() { [[ -z $(driver_trees "$1") || ${MOUNT_NAMESPACE_OF:-} == "$$" ]]; }
 
-# mount_driver NAME: makes it look installed, to this script and all that it starts. Debian 13's
+# mount_driver NAME: makes it look installed, to this script and all that it starts. A later Debian's
 # libc then runs the system's own programs too.
 MOUNTED=()
 mount_driver() {
