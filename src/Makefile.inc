@@ -9,6 +9,10 @@ libcommands_la_SOURCES = \
 	lib/os/tool/signals.h \
 	lib/os/tool/terminal.h \
 	src/backend/amd/amd.c \
+	src/backend/amd/chips.c \
+	src/backend/amd/chips.h \
+	src/backend/amd/code_object.c \
+	src/backend/amd/code_object.h \
 	src/backend/amd/comgr.c \
 	src/backend/amd/comgr.h \
 	src/backend/backend.c \
@@ -19,6 +23,8 @@ libcommands_la_SOURCES = \
 	src/backend/driver.h \
 	src/backend/entry_edit.c \
 	src/backend/entry_edit.h \
+	src/backend/intel/chips.c \
+	src/backend/intel/chips.h \
 	src/backend/intel/cpu.c \
 	src/backend/intel/gpu.c \
 	src/backend/intel/gpu_inspector.c \
@@ -39,7 +45,9 @@ libcommands_la_SOURCES = \
 	src/backend/pocl/private_cache.h \
 	src/backend/registry.c \
 	src/backend/registry.h \
-	src/backend/spirv.c \
+	src/backend/spirv/module.c \
+	src/backend/spirv/module.h \
+	src/backend/spirv/spirv.c \
 	src/backend/step.c \
 	src/backend/step.h \
 	src/backend/subprocess.c \
@@ -137,6 +145,8 @@ libcommands_la_SOURCES = \
 	src/inspect/compile_commands.h \
 	src/inspect/emit.c \
 	src/inspect/emit.h \
+	src/inspect/occupancy.c \
+	src/inspect/occupancy.h \
 	src/inspect/resources.c \
 	src/inspect/resources.h \
 	src/machine/devices.c \

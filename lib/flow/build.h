@@ -246,6 +246,9 @@ enum argument_info {
 /* Whether every result has a binary. */
 bool build_has_binaries(const struct build *build);
 
+/* Whether any result is a portable hit. */
+bool build_has_portable(const struct build *build);
+
 /* Loads the program for all devices. An entry that the driver refuses is passed over for the next.
  * This returns NULL if a binary is missing or will not do; the results then say what to compile. */
 cl_program build_load(struct build *build, cl_context context, enum argument_info arguments,

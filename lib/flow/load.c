@@ -22,6 +22,14 @@ bool build_has_binaries(const struct build *build)
     return has_all;
 }
 
+bool build_has_portable(const struct build *build)
+{
+    bool has_any = false;
+    VEC_EACH(result, &build->results)
+        has_any |= result_is_portable(*result);
+    return has_any;
+}
+
 void build_drop_binaries(struct build *build, const struct cause *cause)
 {
     VEC_EACH(result, &build->results) {

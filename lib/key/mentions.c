@@ -55,7 +55,8 @@ static void add_mention(struct line_reader *reader, struct span word, struct spa
         VEC_PUSH(&mentions->arena, &reader->defined->body, word);
     if (span_matches(reader->directive, NAME_LIST("if*", "elif*")))
         add_tested(mentions, word);
-    if (is_device_macro(word))
+    /* No macro is expanded in "#pragma OPENCL EXTENSION name". */
+    if (is_device_macro(word) && !(span_is(reader->directive, "pragma") && span_is(reader->previous, "EXTENSION")))
         words_add(&mentions->device_macros, word);
     note_opening(reader, word, rest);
     if (!reader->defined && span_is(reader->directive, "define")) {

@@ -95,6 +95,11 @@ bool twin_needs_scan(const struct twin *twin)
            build->uncached.reason == REASON_NONE;
 }
 
+bool twin_lacks_code(const struct twin *twin)
+{
+    return !twin->build.plan->is_executable && build_has_portable(&twin->build);
+}
+
 bool settle_twin(struct twin *twin, cl_program own, cl_program built, cl_int status)
 {
     struct build *build = &twin->build;

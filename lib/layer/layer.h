@@ -100,6 +100,9 @@ bool settle_twin(struct twin *twin, cl_program own, cl_program built, cl_int sta
 /* Whether a later compile of its object can use the scan's copies of the headers: see past.c. */
 bool twin_needs_scan(const struct twin *twin);
 
+/* Whether it stands for a portable object: see flow/link.h. */
+bool twin_lacks_code(const struct twin *twin);
+
 /* The driver's own count of references. It shows whether a program holds its context. */
 cl_uint context_references(cl_context context);
 

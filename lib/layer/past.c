@@ -301,7 +301,7 @@ static cl_program make_object(struct pin *pin, bool may_load)
         cl_context context = pin->program->context;
         const cl_uint references = context_references(context);
         twin->object = repeat(twin, context, NULL);
-        if (!twin->object && may_load) {
+        if (!twin->object && may_load && !twin_lacks_code(twin)) {
             twin->object_is_loaded = true;
             twin->object = load_binaries(&twin->build, context, NULL);
         }

@@ -87,15 +87,16 @@ static cl_int CL_API_CALL get_program_info(cl_program handle, cl_program_info wh
                                            void *into, size_t *size_ret)
 {
     const struct question question = {room, into, size_ret};
-    const bool needs_code = what == CL_PROGRAM_NUM_KERNELS || what == CL_PROGRAM_KERNEL_NAMES;
+    const bool is_binary = what == CL_PROGRAM_BINARY_SIZES || what == CL_PROGRAM_BINARIES;
     struct pin pin = pin_program(handle);
+    const bool needs_code = what == CL_PROGRAM_NUM_KERNELS || what == CL_PROGRAM_KERNEL_NAMES ||
+                            (is_binary && pin.twin && twin_lacks_code(pin.twin));
     cl_int status = CL_SUCCESS;
     if (!pin.program)
         status = layer_next->clGetProgramInfo(handle, what, room, into, size_ret);
     else if (what == CL_PROGRAM_REFERENCE_COUNT)
         status = answer_references(&pin, question);
-    else if (pin.twin && pin.twin->build.results.at[0]->product.binary.size &&
-             (what == CL_PROGRAM_BINARY_SIZES || what == CL_PROGRAM_BINARIES))
+    else if (is_binary && !needs_code && pin.twin && pin.twin->build.results.at[0]->product.binary.size)
         status = answer_binaries(&pin, what, question);
     else if (pin.twin && pin.twin->program && what == CL_PROGRAM_KERNEL_NAMES)
         status = answer_kernel_names(pin.twin, question);

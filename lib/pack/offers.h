@@ -14,6 +14,9 @@
 /* The architecture of an entry that is a SPIR-V module, for any device that takes one. */
 #define ARCHITECTURE_SPIRV "spirv"
 
+/* The target of such an entry has this field if its maker validates modules. */
+#define TARGET_VALIDATES "validates"
+
 struct offer {
     const char *architecture;
     const char *driver;       /* the version of the driver or compiler that made it */

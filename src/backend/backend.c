@@ -43,6 +43,15 @@ const char *family_own_name(const struct build *build)
     return strchr(build->plan->targets[0]->aim, ':') + 1;
 }
 
+const char *standard_of(const struct plan *plan)
+{
+    const char *standard = "CL1.2";
+    VEC_EACH(item, &plan->options.items)
+        if (item->kind == OPTION_FLAG && span_starts(item->typed, "-cl-std="))
+            standard = arena_copy(&tool.arena, span_after(item->typed, strlen("-cl-std=")));
+    return standard;
+}
+
 cl_int stage_failure(enum stage stage)
 {
     static const cl_int statuses[] = {[STAGE_BUILD] = CL_BUILD_PROGRAM_FAILURE,
@@ -56,11 +65,9 @@ cl_int stage_failure(enum stage stage)
 bool assumptions_write(struct buf *assumes, const struct mentions *mentions, macro_answer *value,
                        const void *data, struct error *why)
 {
-    const struct span all_names =
-        span_of(arena_copy(&tool.arena, buf_span(&mentions->device_macros)));
-    struct span names = all_names;
+    struct span names = buf_span(&mentions->device_macros);
     for (struct span name; span_split(&names, ' ', &name);) {
-        const char *text = value(data, name, all_names);
+        const char *text = value(data, name);
         if (!text)
             return fail(why, FAULT_SYSTEM, "the compiler did not tell whether it defines %.*s",
                         SPAN_ARG(name));

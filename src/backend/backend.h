@@ -74,6 +74,7 @@ struct backend {
 struct architecture {
     const char *name;
     const char *cards;
+    const char *models;  /* a list of words that stand for it, as in "rx6800"; may be NULL */
     const char *setting; /* the value of the family's variable */
 };
 
@@ -81,19 +82,23 @@ struct family {
     const char *vendor;                       /* the name in the library's table */
     const struct architecture *architectures; /* the last has no name */
     const char *needs;                        /* what to install, as in "install X (Debian: x)" */
+    const char *needs_newer;                  /* how to get a later compiler, or NULL */
     const char *variable;                     /* that tells a driver the architecture, or NULL */
 
     /* Adds the fields of the target's record. `driver` gets the device that is to compile, if any.
-     * FAULT_ABSENT means that what the family needs is not installed. */
+     * FAULT_ABSENT means that what the family needs is not installed, and FAULT_TOO_NEW that it is too
+     * old. */
     bool (*describe)(const struct architecture *architecture, struct buf *record,
                      const struct device **driver, struct error *why);
 
     /* The rest may be NULL. */
 
+    /* Whether a name that is not among its architectures may be one all the same. */
+    bool (*takes_name)(const char *name);
     offline_compiler *compiler; /* the architecture is the target's `aim` */
     /* Gives a device macro's value, or "", if the target's record cannot tell it. It gives NULL if
-     * the compiler fails. `all_names` lists those that are about to be asked for. */
-    const char *(*macro)(const struct build *build, struct span name, struct span all_names);
+     * the compiler fails. */
+    const char *(*macro)(const struct build *build, struct span name);
     /* Makes the binary of a driver serve the architecture, or says why it cannot. */
     bool (*adapt)(struct build *build, cl_context context, struct error *why);
 };
@@ -111,6 +116,9 @@ bool family_use_compiler(const char *name, const char *version, const char *cons
 /* The status with which a driver refuses a program at that stage. */
 cl_int stage_failure(enum stage stage);
 
+/* Returns the value of the build's -cl-std, as in "CL2.0", or the default. */
+const char *standard_of(const struct plan *plan);
+
 /* Returns what follows the colon in the name of the build's architecture. */
 const char *family_own_name(const struct build *build);
 
@@ -120,7 +128,7 @@ const char *family_own_name(const struct build *build);
  * source mentions. See key/mentions.h. */
 
 /* Gives "" for a macro that is not defined, and NULL if it cannot tell. */
-typedef const char *macro_answer(const void *data, struct span name, struct span all_names);
+typedef const char *macro_answer(const void *data, struct span name);
 
 /* Adds a word NAME=VALUE for each device macro. */
 bool assumptions_write(struct buf *assumes, const struct mentions *mentions, macro_answer *value,
@@ -132,6 +140,28 @@ bool assumptions_write(struct buf *assumes, const struct mentions *mentions, mac
  * this table, and registry.c lists them. Its functions run in the tool's first process, and may be
  * NULL. */
 
+/* How many of a kernel's waves fit into one core of a GPU at a time. A wave is also called a warp or
+ * a hardware thread, and a core a compute unit, a multiprocessor or a subslice. */
+struct core_room {
+    uint64_t waves; /* of any kernel */
+    uint64_t waves_by_registers;
+    uint64_t waves_by_scalar_registers; /* 0 if they set no limit */
+    uint64_t groups;                    /* of several waves */
+    uint64_t single_groups;             /* of one wave */
+    uint64_t groups_by_local_memory;    /* UINT64_MAX for a kernel that needs none */
+    uint64_t largest_group;             /* in work-items */
+};
+
+static inline uint64_t round_up(uint64_t number, uint64_t unit)
+{
+    return (number + unit - 1) / unit * unit;
+}
+
+static inline uint64_t how_many_fit(uint64_t size, uint64_t room)
+{
+    return size ? room / size : UINT64_MAX;
+}
+
 struct inspector {
     const char *vendor; /* the name in the library's table */
 
@@ -142,9 +172,15 @@ struct inspector {
     struct span (*intermediate)(struct span binary);
 
     /* Appends a "kernel" record for each kernel, with its "name" and those figures that the binary
-     * tells. docs/internals.md lists their fields. */
+     * tells. docs/internals.md lists their fields. One that is left out is taken from the entry's
+     * descriptions, and FIGURE_NOT_TOLD prevents that. */
     void (*measure)(const struct entry_content *entry, struct buf *kernels);
+
+    /* `kernel` has the figures, with "registers" among them. It returns false for an unknown chip. */
+    bool (*find_room)(const struct entry_content *entry, struct span kernel, struct core_room *room);
 };
+
+#define FIGURE_NOT_TOLD "-"
 
 /* ---- Arguments ----
  *

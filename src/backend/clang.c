@@ -5,6 +5,7 @@
 #include "base/record.h"
 #include "cli/tool.h"
 #include "target/device_macros.h"
+#include "vendor/registry.h"
 
 enum {
     OLDEST_VERSION = 14, /* the first that has SPIR-V as a target */
@@ -93,6 +94,32 @@ static bool clang_knows(struct span flag)
                                   "-cl-uniform-work-group-size", "-w", "-pedantic*",
                                   "-ffp-contract=*")) ||
            (span_starts(flag, "-W") && !span_has_any(flag, ","));
+}
+
+/* Those of the specification that clang does without, and those of any vendor. */
+static bool is_for_others(struct span flag)
+{
+    bool is_known = span_matches(flag, NAME_LIST("-g", "-O*", "-cl-strict-aliasing", "-cl-no-subgroup-ifp", "-create-library",
+                                                 "-enable-link-options", "-cl-nv-*", "-nv-*", "-cl-intel-*", "-cl-arm-*"));
+    for (size_t i = 0; vendor_at(i); i++)
+        is_known |= span_matches(flag, vendor_at(i)->dialect.harmless_options);
+    return is_known;
+}
+
+bool clang_takes_options(const struct plan *plan, struct buf *log)
+{
+    bool takes_all = true;
+    /* The user has vouched for an option, so this is a driver that clcc does not know. */
+    if (plan->options.has_trusted)
+        return true;
+    VEC_EACH(item, &plan->options.items) {
+        if (item->kind != OPTION_FLAG || !span_starts(item->typed, "-") || clang_knows(item->typed) ||
+            is_for_others(item->typed))
+            continue;
+        buf_printf(log, "error: unknown build option %.*s\n", SPAN_ARG(item->typed));
+        takes_all = false;
+    }
+    return takes_all;
 }
 
 /* Most drivers take the double quotes out of a definition, and leave the apostrophes in. */

@@ -89,12 +89,12 @@ struct macro_question {
     const struct build *build;
 };
 
-static const char *macro_value(const void *data, struct span name, struct span all_names)
+static const char *macro_value(const void *data, struct span name)
 {
     const struct step *step = ((const struct macro_question *)data)->step;
     const struct build *build = ((const struct macro_question *)data)->build;
     return step->family->macro
-               ? step->family->macro(build, name, all_names)
+               ? step->family->macro(build, name)
                : device_macro(&tool.arena, step->device->id, device_target(step->device), name);
 }
 

@@ -1,5 +1,7 @@
 #include "backend/registry.h"
 
+#include "cli/tool.h"
+
 extern const struct backend backend_driver, backend_mesa, backend_nvidia, backend_pocl;
 
 const struct backend *const all_backends[] = {&backend_pocl, &backend_nvidia, &backend_mesa, NULL};
@@ -25,6 +27,13 @@ struct family_member family_find(const char *architecture)
         for (const struct architecture *each = (*family)->architectures; each->name; each++)
             if (strcmp(each->name, architecture) == 0)
                 return (struct family_member){*family, each};
+    for (const struct family *const *family = all_families; *family; family++) {
+        if (!(*family)->takes_name || !(*family)->takes_name(architecture))
+            continue;
+        struct architecture *unlisted = tool_alloc(sizeof *unlisted);
+        *unlisted = (struct architecture){tool_printf("%s", architecture), .cards = ""};
+        return (struct family_member){*family, unlisted};
+    }
     return (struct family_member){0};
 }
 

@@ -202,7 +202,8 @@ static void take_forced_header(struct request *request, char **argv)
     TOOL_PUSH(&request->forced_headers, name);
 }
 
-/* Most drivers refuse -O and -include, so those two are given to them in other ways. */
+/* Most drivers refuse -O, -include and clang's options for the machine, so those are given to them
+ * in other ways. */
 static void take_long_flag(struct request *request, int letter, char **argv)
 {
     const char *word = tool_printf("-%c%s", letter, optarg ? optarg : "");
@@ -218,6 +219,8 @@ static void take_long_flag(struct request *request, int letter, char **argv)
         !span_matches(flag, NAME_LIST("-cl-*", "-W*", "-O0", "-f*", "-m*", "-nv-*", "-pedantic*",
                                       "-profiling", "-ze-*")))
         die_usage("unknown option '%s'", argv[optind - 1]);
+    if (span_matches(flag, NAME_LIST("-mwavefrontsize64", "-mno-wavefrontsize64", "-mcumode", "-mno-cumode", "-munsafe-fp-atomics")))
+        buf_add_text(&text, "-Wf,");
     buf_add_text(&text, span_is(flag, "-O0") ? "-cl-opt-disable" : word);
     add_options(request, &text);
 }

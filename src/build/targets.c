@@ -1,6 +1,7 @@
 #include "build/targets.h"
 
 #include "base/record.h"
+#include "base/words.h"
 #include "cli/environment.h"
 #include "cli/tool.h"
 #include "os/cpu.h"
@@ -57,6 +58,34 @@ static _Noreturn void die_unknown(const char *typed)
     die(EXIT_USAGE, "unknown target '%s'; nearest to it: %s (see 'clcc targets')", typed, nearest);
 }
 
+/* Turns "Radeon RX 6800 XT" into "rx6800". */
+static struct span model_of(const char *card)
+{
+    struct buf letters = {0};
+    for (; *card; card++)
+        if (is_letter(*card) || is_digit(*card))
+            buf_add_char(&letters, to_lower(*card));
+    struct span model = tool_keep(&letters);
+    for (const char *const *brand = NAME_LIST("radeon", "instinct", "arc", "geforce", "tesla", "ai", "pro"); *brand; brand++)
+        model = span_starts(model, *brand) ? span_after(model, strlen(*brand)) : model;
+    for (const char *const *grade = NAME_LIST("super", "ti", "xtx", "xt", "gre"); *grade; grade++)
+        model.size -= span_ends(model, *grade) ? strlen(*grade) : 0;
+    return model;
+}
+
+/* The name is an architecture's, or a family's and a card's, as in amd:rx6800. */
+static struct family_member find_member(const char *name)
+{
+    const struct span prefix = span_first(span_of(name), span_until(name, ':').size + 1);
+    const struct span model = model_of(span_end(prefix));
+    for (const struct family *const *family = all_families; *family; family++)
+        for (const struct architecture *each = (*family)->architectures; each->name; each++)
+            if (model.size && span_equal(span_first(span_of(each->name), prefix.size), prefix) &&
+                words_hold(span_of(each->models), model))
+                return (struct family_member){*family, each};
+    return family_find(name);
+}
+
 void targets_take(possible_targets *targets, const char *names)
 {
     struct span rest = span_of(names);
@@ -64,12 +93,12 @@ void targets_take(possible_targets *targets, const char *names)
         die_usage("--target needs a name (see 'clcc targets')");
     for (struct span piece; span_split(&rest, ',', &piece);) {
         const char *name = arena_copy(&tool.arena, span_trim(piece));
-        const struct family_member member = family_find(name);
+        const struct family_member member = find_member(name);
         bool is_new = true;
         if (!member.family)
             die_unknown(name);
         VEC_EACH(known, targets)
-            is_new &= known->member.architecture != member.architecture;
+            is_new &= strcmp(known->member.architecture->name, member.architecture->name) != 0;
         if (is_new)
             TOOL_PUSH(targets, (struct possible_target){.member = member});
     }
@@ -135,15 +164,22 @@ void targets_examine(possible_targets *targets)
     }
 }
 
+const char *target_cure(const struct possible_target *target)
+{
+    const struct family *family = target->member.family;
+    return target->why_not.fault == FAULT_ABSENT    ? family->needs
+           : target->why_not.fault == FAULT_TOO_NEW ? family->needs_newer
+                                                    : NULL;
+}
+
 void targets_choose(possible_targets *targets, device_choice *devices)
 {
     targets_examine(targets);
     VEC_EACH(target, targets) {
-        const bool is_absent = target->why_not.fault == FAULT_ABSENT;
+        const char *cure = target_cure(target);
         if (!target->device)
             die(EXIT_ENVIRONMENT, "cannot build for %s: %s%s%s", target->member.architecture->name,
-                target->why_not.text, is_absent ? "; " : "",
-                is_absent ? target->member.family->needs : "");
+                target->why_not.text, cure ? "; " : "", cure ? cure : "");
         TOOL_PUSH(devices, target->device);
     }
 }

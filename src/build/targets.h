@@ -8,7 +8,7 @@
 struct possible_target {
     struct family_member member;
     const struct device *device; /* NULL if this machine cannot build for it */
-    struct error why_not;        /* FAULT_ABSENT if the family's `needs` would help */
+    struct error why_not;
 };
 
 typedef VEC(struct possible_target) possible_targets;
@@ -18,6 +18,9 @@ void targets_take(possible_targets *targets, const char *names);
 
 /* Fills in `device` or `why_not`. */
 void targets_examine(possible_targets *targets);
+
+/* Returns what to install for one that cannot be built for, or NULL if nothing would help. */
+const char *target_cure(const struct possible_target *target);
 
 /* Examines them, and appends their devices. It exits if one cannot be built for. */
 void targets_choose(possible_targets *targets, device_choice *devices);

@@ -406,15 +406,18 @@ static stored_list find_latest(const struct catalog_query *query)
     const event_list events = events_read(query->application);
     stored_list latest = {0};
     uint64_t time_ns = 0;
+    uint64_t run = 0;
     VEC_EACH(event, &events) {
         struct stored stored;
-        if (latest.count && event->time_ns != time_ns)
-            break;
+        const bool is_of_run = query->whole_run && run && event->run == run;
+        if (latest.count && event->time_ns != time_ns && !is_of_run)
+            continue;
         if (event->outcome >= least[query->which] &&
             catalog_get(event->key, kind_for_outcome(event->outcome, event->reason), &stored) &&
             is_wanted(&stored, query)) {
             TOOL_PUSH(&latest, stored);
             time_ns = event->time_ns;
+            run = event->run;
         }
     }
     /* The journal may tell nothing, because it has been zeroed or its old events have been summed

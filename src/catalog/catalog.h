@@ -48,6 +48,7 @@ struct catalog_query {
     enum which_builds which;
     const char *application; /* for the latest build: a part of its application's name, or NULL */
     const char *options;     /* the build must have had all of these, or NULL */
+    bool whole_run; /* without an operand, also the other such builds of the latest one's run */
 };
 
 /* For a key, which may be abbreviated, this gives its record. For a file, it gives the latest build

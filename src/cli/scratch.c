@@ -13,6 +13,26 @@
 static const char *folder;
 static int hold = -1;
 
+bool scratch_blame(void)
+{
+    enum {
+        ROOM_NEEDED = 8 << 20
+    };
+    static bool is_known;
+    static bool is_full;
+    if (is_known || !folder)
+        return is_full;
+    const char *path = tool_printf("%s/room", folder);
+    is_full = !file_overwrite(path, (struct span){tool_alloc(ROOM_NEEDED), ROOM_NEEDED}) &&
+              errno == ENOSPC;
+    is_known = true;
+    file_remove(path);
+    if (is_full)
+        complain("no space is left in %.*s, where the compiler keeps its files: free some, or set TMPDIR",
+                 (int)(strrchr(folder, '/') - folder), folder);
+    return is_full;
+}
+
 void scratch_remove(void)
 {
     if (folder)

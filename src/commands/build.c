@@ -60,7 +60,7 @@ static void judge(struct build_report *report, const char *path, const struct re
     if (result->outcome == OUTCOME_FAILED) {
         complain("%s: %s%s", where, reason == REASON_BUILD_ERROR ? "the build failed: " : "",
                  result->cause.text);
-        build_report_worsen(report, EXIT_FAILED);
+        build_report_worsen(report, scratch_blame() ? EXIT_ENVIRONMENT : EXIT_FAILED);
     } else if (result->outcome == OUTCOME_UNCACHED) {
         complain("%s: not cached: %s", where, result->cause.text);
         if (*result->target->aim)
@@ -161,7 +161,7 @@ static void build_report_file(const struct planned_file *file, const struct erro
 {
     struct build_report *report = data;
     struct build_output *output = &report->command->output;
-    struct collection collection = {0};
+    struct collection collection = {.variant = file->request->variant};
     if (error)
         build_report_unreadable(report, file->path, error);
     VEC_EACH(build, &file->builds)
@@ -209,6 +209,8 @@ static enum exit_status build_report_end(struct build_report *report)
     struct build_command *command = report->command;
     json_t *document = tool.json ? json_object() : NULL;
     repeats_report(&report->repeats);
+    if (!resources_choose(&report->resources, &command->kernels))
+        build_report_worsen(report, EXIT_FAILED);
     if (command->shows_resources && document)
         put(document, "resources", resources_json(&report->resources));
     else if (command->shows_resources && report->resources.count)
@@ -293,7 +295,7 @@ static void give_to_clang(struct build_report *report, const char *path,
 {
     struct build_command *command = report->command;
     struct planned_file file;
-    struct collection collection = {0};
+    struct collection collection = {.variant = request->variant};
     struct buf text = {0};
     struct error error;
     if (!plan_file(&file, path, request, &(device_choice){&device, 1, 1}, NULL, &error)) {
@@ -374,6 +376,8 @@ static enum exit_status run(int argc, char **argv)
         give_all_to_clang(&report, &targets);
     else
         batch_run(&command.batch, command.files, command.file_count);
+    if (command.checks_syntax && first == clang_device())
+        complain("note: there is no device, so only clang has looked; a vendor's compiler may differ (see 'clcc targets')");
     return build_report_end(&report);
 }
 

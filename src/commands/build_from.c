@@ -5,6 +5,7 @@
 #include "backend/registry.h"
 #include "cli/output_files.h"
 #include "cli/print.h"
+#include "cli/scratch.h"
 #include "cli/tool_cache.h"
 #include "diagnostics/export.h"
 #include "diagnostics/render.h"
@@ -98,7 +99,7 @@ static void report(const struct replay *replay, void *data)
     if (task->outcome != TASK_SKIPPED)
         show_log(session, replay);
     if (task->outcome == TASK_FAILED)
-        session->status = EXIT_FAILED;
+        session->status = scratch_blame() ? EXIT_ENVIRONMENT : EXIT_FAILED;
     report_row(&session->reporter, &row);
 }
 

@@ -25,8 +25,9 @@ const char build_help[] =
     "  -E                     print the preprocessed source, with the device's own macros\n"
     "  -S                     write the assembly, like --emit asm\n"
     "  --emit FORM            write binary, asm, ir or spirv\n"
-    "  --resources            list each kernel's registers, spills, memory and size\n"
+    "  --resources            list each kernel's registers, spills, memory, size and occupancy\n"
     "  --max-spills BYTES     fail if a kernel spills more than this\n"
+    "  --kernel NAME          apply those two to this kernel alone; may be repeated, or end in *\n"
     "  --compile-commands FILE\n"
     "                         write a compile_commands.json, for clangd\n"
     "\nPacks:\n" OUTPUT_HELP
@@ -60,6 +61,7 @@ enum {
     MATRIX,
     EMIT,
     RESOURCES,
+    KERNEL,
     MAX_SPILLS,
     COMPILE_COMMANDS,
 };
@@ -140,6 +142,8 @@ static void check_outputs(struct build_command *command)
     if (compiles_nothing && (command->shows_resources || command->limits_spills))
         die_usage("%s makes no code, so there are no resources to tell",
                   command->plain.form ? "-E" : "--source-only");
+    if (command->kernels.count && !command->shows_resources && !command->limits_spills)
+        die_usage("--kernel goes with --resources or --max-spills");
     if (command->output.source_only && command->request.targets.count)
         die_usage("--source-only compiles nothing, so it does not go with --target");
     if (command->plain.form) {
@@ -173,6 +177,8 @@ static bool take_inspection(struct build_command *command, int option)
         take_form(command, emit_form_named(optarg));
     else if (option == RESOURCES)
         command->shows_resources = true;
+    else if (option == KERNEL)
+        TOOL_PUSH(&command->kernels, optarg);
     else if (option == COMPILE_COMMANDS)
         command->compile_commands = optarg;
     else if (option != MAX_SPILLS)
@@ -231,6 +237,7 @@ void build_command_parse(struct build_command *command, int argc, char **argv)
         {"matrix", required_argument, NULL, MATRIX},
         {"emit", required_argument, NULL, EMIT},
         {"resources", no_argument, NULL, RESOURCES},
+        {"kernel", required_argument, NULL, KERNEL},
         {"max-spills", required_argument, NULL, MAX_SPILLS},
         {"compile-commands", required_argument, NULL, COMPILE_COMMANDS},
         COLOUR_OPTION,

@@ -17,6 +17,7 @@ struct build_command {
     uint64_t largest_group; /* of the local sizes asked for */
     uint64_t most_spills;
     const char *compile_commands;
+    text_list kernels; /* the --kernel values */
     bool limits_spills;
     bool shows_resources;
     bool checks_syntax;

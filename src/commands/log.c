@@ -14,7 +14,7 @@ static const char help[] =
     "\n"
     "  --failed               only a build that failed\n" CHOICE_HELP
     "  --raw                  the driver's own bytes, with nothing escaped\n"
-    "  --sarif                SARIF 2.1.0, for code-scanning tools\n" COLOUR_HELP "\n"
+    "  --sarif                SARIF 2.1.0, for code-scanning tools; with --failed, of the whole run\n" COLOUR_HELP "\n"
     "Example: clcc log --failed\n";
 
 enum {
@@ -66,6 +66,24 @@ static json_t *log_json(const stored_list *found, const struct collection *colle
     return document;
 }
 
+static json_t *sarif_of_programs(const stored_list *found)
+{
+    VEC(struct collection) programs = {0};
+    struct map places = {0};
+    VEC_EACH(stored, found) {
+        const struct span id = span_of(tool_printf("%s %s", stored->meta.source, stored_name(stored)));
+        size_t *place = map_get(&places, id);
+        if (!place) {
+            place = tool_alloc(sizeof *place);
+            *place = programs.count;
+            TOOL_PUSH(&programs, (struct collection){0});
+            need_memory(map_put(&places, &tool.arena, id, place));
+        }
+        collect_stored(&programs.at[*place], stored, NULL);
+    }
+    return export_sarif(programs.at, programs.count);
+}
+
 static enum exit_status run(int argc, char **argv)
 {
     static const struct option names[] = {
@@ -93,8 +111,13 @@ static enum exit_status run(int argc, char **argv)
     query.operand = argv[optind];
     query.devices = request_device_names(&request);
     query.options = request.options;
+    query.whole_run = sarif && query.which == FIND_FAILED && !query.operand;
 
     const stored_list found = catalog_find(&query);
+    if (query.whole_run) {
+        print_json(sarif_of_programs(&found));
+        return EXIT_DONE;
+    }
     if (raw) {
         print_raw(&found);
         return EXIT_DONE;
@@ -104,7 +127,7 @@ static enum exit_status run(int argc, char **argv)
         collect_stored(&collection, stored,
                        query.operand && !is_key_operand(query.operand) ? query.operand : NULL);
     if (sarif || tool.json) {
-        print_json(sarif ? export_sarif(&collection) : log_json(&found, &collection));
+        print_json(sarif ? export_sarif(&collection, 1) : log_json(&found, &collection));
         return EXIT_DONE;
     }
     VEC_EACH(stored, &found)

@@ -106,18 +106,28 @@ static bool look_into(const struct stored *stored, resource_table *table, struct
     return done;
 }
 
-/* The form of `files` may be EMIT_NOTHING. */
-static enum exit_status show_inside(const stored_list *entries, bool with_resources,
-                                    struct plain_files *files)
+struct question {
+    struct request request;
+    struct plain_files files;
+    bool source;
+    bool resources;
+    text_list kernels; /* the --kernel values */
+};
+
+/* The form of its files may be EMIT_NOTHING. */
+static enum exit_status show_inside(const stored_list *entries, struct question *question)
 {
+    struct plain_files *files = &question->files;
     resource_table table = {0};
     enum exit_status status = EXIT_DONE;
     files->are_several = entries->count > 1;
     if (files->form)
         plain_files_check(files);
     VEC_EACH(stored, entries)
-        if (!look_into(stored, with_resources ? &table : NULL, files))
+        if (!look_into(stored, question->resources ? &table : NULL, files))
             status = EXIT_FAILED;
+    if (!resources_choose(&table, &question->kernels))
+        status = EXIT_FAILED;
     const text_list paths = plain_files_write(files);
     if (tool.json) {
         json_t *document = json_object();
@@ -141,7 +151,8 @@ static const char help[] =
     "file, its latest build on each device. A key may be abbreviated. For a pack, its\n"
     "programs and their targets.\n"
     "\n" CHOICE_HELP "  --source               print the text that was compiled instead\n"
-    "  --resources            list each kernel's registers, spills, memory and size instead\n"
+    "  --resources            list each kernel's registers, spills, memory, size and occupancy instead\n"
+    "  --kernel NAME          with that, only this kernel; may be repeated, or end in *\n"
     "  -E, -S, --emit FORM    print the preprocessed source, the assembly, or binary, asm, ir or "
     "spirv\n"
     "  -o, --output PATH      write those to this file or, if there are several, to this folder\n"
@@ -374,23 +385,18 @@ static json_t *describe(const struct stored *stored)
     return object;
 }
 
-struct question {
-    struct request request;
-    struct plain_files files;
-    bool source;
-    bool resources;
-};
-
 static void parse_question(int argc, char **argv, struct question *question)
 {
     enum {
         SOURCE = OPTION_OWN,
         RESOURCES,
+        KERNEL,
         EMIT
     };
     static const struct option names[] = {{"source", no_argument, NULL, SOURCE},
                                           {"resources", no_argument, NULL, RESOURCES},
-                                          {"emit", required_argument, NULL, EMIT},
+                                          {"kernel", required_argument, NULL, KERNEL},
+{"emit", required_argument, NULL, EMIT},
                                           {"output", required_argument, NULL, 'o'},
                                           REQUEST_OPTIONS,
                                           COMMON_OPTIONS};
@@ -402,6 +408,8 @@ static void parse_question(int argc, char **argv, struct question *question)
             files->form = option == EMIT  ? emit_form_named(optarg)
                           : option == 'E' ? EMIT_PREPROCESSED
                                           : EMIT_ASSEMBLY;
+        else if (option == KERNEL)
+            TOOL_PUSH(&question->kernels, optarg);
         else if (option == 'o')
             files->path = optarg;
         else
@@ -410,6 +418,8 @@ static void parse_question(int argc, char **argv, struct question *question)
     expect_operands(argc, argv, 1, 1, "the file or key");
     if (files->path && !files->form)
         die_usage("-o goes with -E, -S or --emit");
+    if (question->kernels.count && !question->resources)
+        die_usage("--kernel goes with --resources");
     if (question->source && (files->form || question->resources))
         die_usage("--source does not go with --resources, -E, -S or --emit");
     files->path = files->path ? files->path : "-";
@@ -434,7 +444,7 @@ static enum exit_status run(int argc, char **argv)
     if (looks_inside && found.count == 0)
         die(EXIT_FAILED, "%s has no such entry", query.operand);
     if (looks_inside)
-        return show_inside(&found, question.resources, &question.files);
+        return show_inside(&found, &question);
     if (question.source) {
         print_source(found.at);
         return EXIT_DONE;

@@ -7,7 +7,7 @@ static const char help[] =
     "usage: clcc targets\n"
     "\n"
     "Lists the architectures that 'clcc build --target' can compile for on this machine, with the\n"
-    "cards that each covers. For the others, it says what is missing.\n"
+    "cards that each covers. For the others, it says what is missing, and how to get it.\n"
     "\n"
     "Example: clcc targets --json\n";
 
@@ -24,8 +24,9 @@ static void print_obstacles(const possible_targets *targets)
     VEC_EACH(target, targets) {
         if (target->device)
             continue;
+        const char *cure = target->why_not.fault == FAULT_ABSENT ? NULL : target_cure(target);
         if (!previous || strcmp(obstacle_of(previous), obstacle_of(target)) != 0)
-            printf("%s\nNot here: %s\n ", previous ? "\n" : "", escaped(obstacle_of(target)));
+            printf("%s\nNot here: %s%s%s\n ", previous ? "\n" : "", escaped(obstacle_of(target)), cure ? "; " : "", cure ? cure : "");
         printf(" %s", target->member.architecture->name);
         previous = target;
     }
@@ -58,6 +59,7 @@ static void add_target(json_t *array, const struct possible_target *target)
     put_text(object, "compiler",
              target->device ? device_target(target->device)->driver_version : "");
     put_text(object, "obstacle", target->device ? "" : obstacle_of(target));
+    put_text(object, "cure", target_cure(target) ? target_cure(target) : "");
 }
 
 static enum exit_status run(int argc, char **argv)

@@ -111,9 +111,14 @@ void collect_log(struct collection *collection, const struct build_log *log)
     add_all(collection, &list, log->target->device_name);
 }
 
+enum {
+    MOST_VARIANTS_NAMED = 16
+};
+
 struct repeat {
     const char *what;
     uint64_t count;
+    const char *variants; /* that have it too, or NULL */
 };
 
 void repeats_drop(struct repeats *repeats, struct collection *collection)
@@ -126,6 +131,8 @@ void repeats_drop(struct repeats *repeats, struct collection *collection)
         struct repeat *repeat = counts ? map_get(&repeats->by_identity, key) : NULL;
         if (repeat) {
             repeat->count++;
+            if (collection->variant && repeat->count <= MOST_VARIANTS_NAMED)
+                repeat->variants = tool_printf("%s [%s]", repeat->variants ? repeat->variants : "", collection->variant);
             continue;
         }
         collection->all.at[kept++] = *each;
@@ -144,6 +151,8 @@ void repeats_report(const struct repeats *repeats)
 {
     VEC_EACH(repeat, &repeats->all)
         if ((*repeat)->count)
-            complain("%s is in %" PRIu64 " programs, and was shown once", (*repeat)->what,
-                     (*repeat)->count + 1);
+            complain("%s is in %" PRIu64 " programs, and was shown once%s%s%s", (*repeat)->what,
+                     (*repeat)->count + 1, (*repeat)->variants ? "; it is also in" : "",
+                     (*repeat)->variants ? (*repeat)->variants : "",
+                     (*repeat)->variants && (*repeat)->count > MOST_VARIANTS_NAMED ? " and more" : "");
 }

@@ -7,6 +7,7 @@
 struct collection {
     VEC(struct diagnostic *) all;
     struct position program; /* the source's path, for diagnostics that have no place */
+    const char *variant;     /* its values in a matrix, or NULL */
     size_t devices;
     struct map known;
 };

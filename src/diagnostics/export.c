@@ -43,8 +43,11 @@ static void add_diagnostic(json_t *array, const struct collection *collection,
 
 void export_json(json_t *array, const struct collection *collection)
 {
+    const size_t first = json_array_size(array);
     VEC_EACH(diagnostic, &collection->all)
         add_diagnostic(array, collection, *diagnostic);
+    for (size_t i = first; i < json_array_size(array); i++)
+        put_text(json_array_get(array, i), "variant", collection->variant ? collection->variant : "");
 }
 
 /* ---- SARIF ---- */
@@ -139,7 +142,7 @@ static void add_result(json_t *results, const struct collection *collection,
         append(devices, json_span(span_of(*device)));
 }
 
-json_t *export_sarif(const struct collection *collection)
+json_t *export_sarif(const struct collection *collections, size_t count)
 {
     json_t *document = json_object();
     put_text(document, "$schema", SCHEMA);
@@ -154,7 +157,8 @@ json_t *export_sarif(const struct collection *collection)
              uri_of(tool_printf("%s/", strcmp(here, "/") == 0 ? "" : here)));
 
     json_t *results = put_array(run, "results");
-    VEC_EACH(diagnostic, &collection->all)
-        add_result(results, collection, *diagnostic);
+    for (size_t i = 0; i < count; i++)
+        VEC_EACH(diagnostic, &collections[i].all)
+            add_result(results, &collections[i], *diagnostic);
     return document;
 }

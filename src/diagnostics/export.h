@@ -7,7 +7,7 @@
 /* Appends an object for each. */
 void export_json(json_t *array, const struct collection *collection);
 
-/* A whole SARIF 2.1.0 document. */
-json_t *export_sarif(const struct collection *collection);
+/* A whole SARIF 2.1.0 document, of that many programs. */
+json_t *export_sarif(const struct collection *collections, size_t count);
 
 #endif

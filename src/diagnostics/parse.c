@@ -40,6 +40,7 @@ static const char *const chatter[] = {
     "Failed to build device program",
     "Options used by backend compiler:*",
     "Done.",
+    "Command was: ocloc *",
     /* Rusticl */
     "Error executing LLVM compilation action.",
     "Missing module.",
@@ -265,6 +266,13 @@ static bool is_marks(struct span line)
     return span_has_any(line, "^");
 }
 
+/* What to insert stands under the marks, so it starts a line only where they do. */
+static bool is_hint(struct span line, struct span marks)
+{
+    return span_starts(line, " ") ||
+           (!span_starts(marks, " ") && !span_has_any(line, ":") && !is_chatter(arena_copy(&tool.arena, line)));
+}
+
 /* The quoted source must be taken here: it could itself look like a diagnostic. */
 static void take_excerpt(struct parser *parser, struct diagnostic *diagnostic)
 {
@@ -281,7 +289,7 @@ static void take_excerpt(struct parser *parser, struct diagnostic *diagnostic)
     parser->rest = rest;
     while (next_line(&rest, &line) &&
            (numbered ? take_gutter(&line)
-                     : diagnostic->excerpt.count == 2 && span_starts(line, " "))) {
+                     : diagnostic->excerpt.count == 2 && is_hint(line, marks))) {
         TOOL_PUSH(&diagnostic->excerpt, line);
         parser->rest = rest;
     }

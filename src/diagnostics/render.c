@@ -127,6 +127,8 @@ static const char *place_text(const struct position *where)
 
 static void end_headline(struct renderer *renderer, const struct diagnostic *diagnostic)
 {
+    if (renderer->collection->variant && diagnostic->severity != SEVERITY_NOTE)
+        buf_printf(&renderer->out, " [with %s]", escaped(renderer->collection->variant));
     for (size_t i = 0; renderer->collection->devices > 1 && i < diagnostic->devices.count; i++)
         buf_printf(&renderer->out, "%s%s%s", i ? ", " : " [on ", escaped(diagnostic->devices.at[i]),
                    i + 1 == diagnostic->devices.count ? "]" : "");

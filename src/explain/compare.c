@@ -405,6 +405,11 @@ static void compare_targets(struct span now, struct span then, difference_list *
             compare_field(now, then, arena_copy(&tool.arena, field.name), differences);
 }
 
+bool might_serve(const struct meta *entry, const struct meta *build)
+{
+    return *entry->portable && !*build->architecture && strcmp(entry->vendor, build->vendor) == 0;
+}
+
 void compare_inputs(const struct inputs *now, const struct inputs *then,
                     difference_list *differences)
 {
@@ -426,6 +431,6 @@ void compare_inputs(const struct inputs *now, const struct inputs *then,
             "the files are at other paths, which reach the binary through __FILE__ or -g");
     if (differences->count == 0 && same_values(a, b, "target"))
         compare_field(a, b, KEY_VARIABLE_SIZE, differences);
-    if (!same_values(a, b, "target"))
+    if (!same_values(a, b, "target") && !might_serve(&then->meta, &now->meta))
         compare_targets(now->target, then->target, differences);
 }

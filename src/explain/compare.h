@@ -35,6 +35,10 @@ typedef VEC(struct difference) difference_list;
  * for its data. */
 void say(difference_list *differences, const char *sentence);
 
+/* Whether the entry is a portable one of the build's vendor. Its target is then no difference, and the
+ * search itself says if the architecture is the wrong one. */
+bool might_serve(const struct meta *entry, const struct meta *build);
+
 /* Appends a difference for each way in which `now` differs from `then`. */
 void compare_inputs(const struct inputs *now, const struct inputs *then,
                     difference_list *differences);

@@ -32,10 +32,10 @@ bool clang_is_installed(void)
     return clang_find() != NULL;
 }
 
-/* Whether clang is the device's very compiler. */
-static bool clang_compiles_for(const struct device *device)
+/* Otherwise it only preprocesses for another compiler. */
+static bool clang_is_compiler(const struct target *target)
 {
-    return device->stands_for && strcmp(device->platform_name, CLANG_PLATFORM) == 0;
+    return strcmp(target->platform_name, CLANG_PLATFORM) == 0;
 }
 
 static bool run(name_list command, const struct plan *plan, struct collection *collection,
@@ -47,7 +47,8 @@ static bool run(name_list command, const struct plan *plan, struct collection *c
         !header_folder_create(&options.headers, &options.arena, plan->recipe.embedded))
         die(EXIT_ENVIRONMENT, "cannot write the program's headers to a temporary folder");
     clang_add_options(&command, plan, &options);
-    const bool done = subprocess_run(command, plan->recipe.source, output, &log);
+    const bool done = (!clang_is_compiler(plan->targets[0]) || clang_takes_options(plan, &log)) &&
+                      subprocess_run(command, plan->recipe.source, output, &log);
     driver_options_close(&options);
     collect_log(collection, &(struct build_log){plan, plan->targets[0], tool_keep(&log),
                                                 .output = span_of("")});
@@ -84,6 +85,8 @@ static bool clang_preprocess(const struct plan *plan, name_list macros,
 }
 
 /* ---- A device's own macros ---- */
+
+#define KERNEL_OPENING "kernel void "
 
 enum {
     VALUE_BITS = 32
@@ -190,6 +193,28 @@ static struct span compile(struct span program, const struct plan *plan,
     return tool_keep(&kernels);
 }
 
+/* The same by clang, whose preprocessor is enough. The macros of its own header count too. */
+static struct span ask_clang(struct span program, const struct plan *plan)
+{
+    name_list command = clang_command(clang_find(), plan->targets[0]);
+    struct buf text = {0};
+    struct buf kernels = {0};
+    subprocess_add(&command, NAME_LIST("-E", "-w"));
+    VEC_EACH(item, &plan->options.items)
+        if (item->kind == OPTION_FLAG && span_matches(item->typed, NAME_LIST("-cl-std=*", "-cl-fast-relaxed-math")))
+            TOOL_PUSH(&command, arena_copy(&tool.arena, item->typed));
+    subprocess_run(command, program, &text, &text);
+    struct span lines = tool_keep(&text);
+    for (struct span line; span_split(&lines, '\n', &line);) {
+        if (!span_starts(line, KERNEL_OPENING))
+            continue;
+        record_add(&text, "name", span_until(line.data + strlen(KERNEL_OPENING), '('));
+        record_add_buf(&kernels, "kernel", &text);
+    }
+    buf_free(&text);
+    return tool_keep(&kernels);
+}
+
 static const char *value_of(struct span name, struct span kernels)
 {
     uint32_t value = 0;
@@ -209,8 +234,10 @@ static name_list own_macros(const struct plan *plan, const struct device *device
     VEC_EACH(node, &plan->scan.nodes)
         if ((*node)->use == USE_SOURCE)
             read_text(&questions, (*node)->header->text);
-    const struct span kernels =
-        questions.names.size ? compile(write_program(&questions), plan, device) : span_of("");
+    const struct span program = write_program(&questions);
+    const struct span kernels = !questions.names.size ? span_of("")
+                                : clang_is_compiler(plan->targets[0]) ? ask_clang(program, plan)
+                                                                      : compile(program, plan, device);
     struct span names = tool_keep(&questions.names);
     const struct span valued = tool_keep(&questions.valued);
     if (names.size && kernels_find(kernels, "answered").size == 0) {
@@ -233,6 +260,5 @@ static name_list own_macros(const struct plan *plan, const struct device *device
 bool preprocess(const struct plan *plan, const struct device *device, struct collection *collection,
                 struct buf *text)
 {
-    const name_list macros = clang_compiles_for(device) ? (name_list){0} : own_macros(plan, device);
-    return clang_preprocess(plan, macros, collection, text);
+    return clang_preprocess(plan, own_macros(plan, device), collection, text);
 }

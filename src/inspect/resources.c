@@ -7,6 +7,7 @@
 #include "base/record.h"
 #include "cli/print.h"
 #include "cli/tool.h"
+#include "inspect/occupancy.h"
 #include "store/kernels.h"
 
 static const struct {
@@ -22,7 +23,35 @@ static const struct {
     {"simd-width", "simd_width", "width"},
     {"work-group-size", "work_group_size", "group"},
     {"code-size", "code_size", "code"},
+    {"instructions", "instructions", "instructions"},
+    {"occupancy", "occupancy", "occupancy"},
 };
+
+static uint64_t items_in(struct span size)
+{
+    uint64_t items = size.size > 0;
+    uint64_t side = 0;
+    for (struct span part; span_split(&size, ',', &part) && parse_number(part, &side);)
+        items *= side;
+    return items;
+}
+
+/* `kernel` has the inspector's fields, and then the entry's. */
+static void fill_row(struct resource_row *row, const struct inspector *inspector,
+                     const struct entry_content *entry, struct span kernel)
+{
+    struct core_room room;
+    const uint64_t width = record_number(kernel, "simd-width");
+    for (enum figure i = 0; i < FIGURE_COUNT; i++)
+        if (!parse_number(record_get(kernel, figures[i].field), &row->figures[i]))
+            row->figures[i] = FIGURE_UNKNOWN;
+    if (!inspector->find_room || !width || !record_number(kernel, "registers") ||
+        !inspector->find_room(entry, kernel, &room))
+        return;
+    const struct occupancy occupancy = occupancy_of(&room, items_in(record_get(kernel, "required-size")), width);
+    row->figures[FIGURE_OCCUPANCY] = occupancy.percent;
+    row->limit = occupancy.limit;
+}
 
 void resources_add(resource_table *table, const struct entry_content *entry,
                    struct program_label program)
@@ -34,8 +63,7 @@ void resources_add(resource_table *table, const struct entry_content *entry,
     if (cursor.rest.size == 0)
         complain("warning: %s on %s lists no kernels, so it cannot tell their resources",
                  program.file, record_text(meta, "device"));
-    /* An entry of `--target` has all its figures among the descriptions. */
-    if (inspector->measure && record_get(record_get(cursor.rest, "kernel"), "registers").size == 0)
+    if (inspector->measure)
         inspector->measure(entry, &measured);
     program = (struct program_label){tool_printf("%s", program.file),
                                      tool_printf("%s", program.variant ? program.variant : ""),
@@ -43,14 +71,36 @@ void resources_add(resource_table *table, const struct entry_content *entry,
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
         struct resource_row row = {program, tool_printf("%s", record_text(kernel, "name")),
                                    .device = tool_printf("%s", record_text(meta, "device"))};
-        const struct span more = kernels_find(buf_span(&measured), row.kernel);
-        for (enum figure i = 0; i < FIGURE_COUNT; i++)
-            if (!parse_number(record_get(more, figures[i].field), &row.figures[i]) &&
-                !parse_number(record_get(kernel, figures[i].field), &row.figures[i]))
-                row.figures[i] = FIGURE_UNKNOWN;
+        struct buf both = {0};
+        buf_add(&both, kernels_find(buf_span(&measured), row.kernel));
+        buf_add(&both, kernel);
+        fill_row(&row, inspector, entry, tool_keep(&both));
         TOOL_PUSH(table, row);
     }
     buf_free(&measured);
+}
+
+bool resources_choose(resource_table *table, const text_list *kernels)
+{
+    resource_table kept = {0};
+    bool are_found = true;
+    VEC_EACH(pattern, kernels) {
+        bool is_found = false;
+        VEC_EACH(row, table)
+            is_found |= span_matches(span_of(row->kernel), NAME_LIST(*pattern));
+        if (!is_found)
+            complain("no kernel is named '%s'", *pattern);
+        are_found &= is_found;
+    }
+    VEC_EACH(row, table) {
+        bool is_wanted = kernels->count == 0;
+        VEC_EACH(pattern, kernels)
+            is_wanted |= span_matches(span_of(row->kernel), NAME_LIST(*pattern));
+        if (is_wanted)
+            TOOL_PUSH(&kept, *row);
+    }
+    *table = kept;
+    return are_found;
 }
 
 static int by_kernel(const void *a, const void *b)
@@ -77,13 +127,16 @@ static void sort(resource_table *table)
 
 enum {
     NAME_COLUMNS = 4,
-    COLUMN_COUNT = NAME_COLUMNS + FIGURE_COUNT
+    LIMIT_COLUMN = NAME_COLUMNS + FIGURE_COUNT,
+    COLUMN_COUNT
 };
 
 /* The titles stand for a row that is NULL. */
 static const char *cell(const struct resource_row *row, size_t column)
 {
     static const char *const titles[NAME_COLUMNS] = {"file", "kernel", "target", "variant"};
+    if (column == LIMIT_COLUMN)
+        return !row ? "limit" : row->limit ? row->limit : "-";
     if (!row)
         return column < NAME_COLUMNS ? titles[column] : figures[column - NAME_COLUMNS].title;
     const char *const names[NAME_COLUMNS] = {row->program.file, row->kernel, row->device,
@@ -91,7 +144,7 @@ static const char *cell(const struct resource_row *row, size_t column)
     if (column < NAME_COLUMNS)
         return escaped(names[column]);
     const uint64_t figure = row->figures[column - NAME_COLUMNS];
-    return figure == FIGURE_UNKNOWN ? "-" : tool_printf("%" PRIu64, figure);
+    return figure == FIGURE_UNKNOWN ? "-" : tool_printf("%" PRIu64 "%s", figure, column == NAME_COLUMNS + FIGURE_OCCUPANCY ? "%" : "");
 }
 
 static void print_row(const struct resource_row *row, const int *widths)
@@ -138,6 +191,7 @@ json_t *resources_json(resource_table *table)
             put(object, figures[i].json,
                 row->figures[i] == FIGURE_UNKNOWN ? json_null()
                                                   : json_integer((json_int_t)row->figures[i]));
+        put(object, "occupancy_limit", row->limit ? json_string(row->limit) : json_null());
     }
     return array;
 }
@@ -150,7 +204,12 @@ bool resources_check_spills(resource_table *table, uint64_t most)
     VEC_EACH(row, table) {
         const uint64_t spills = row->figures[FIGURE_SPILLS];
         const char *variant = row->program.variant;
-        if (spills == FIGURE_UNKNOWN && !map_get(&silent, span_of(row->device))) {
+        const bool tells_others = row->figures[FIGURE_REGISTERS] != FIGURE_UNKNOWN;
+        if (spills == FIGURE_UNKNOWN && tells_others) {
+            complain("warning: %s on %s: the binary does not tell the spills of the kernel %s, so "
+                     "--max-spills cannot check it; a build for its --target can",
+                     row->program.file, row->device, row->kernel);
+        } else if (spills == FIGURE_UNKNOWN && !map_get(&silent, span_of(row->device))) {
             complain("warning: %s does not tell its spills, so --max-spills cannot check it",
                      row->device);
             need_memory(map_put(&silent, &tool.arena, span_of(row->device), row));
@@ -166,14 +225,8 @@ bool resources_check_spills(resource_table *table, uint64_t most)
     return within;
 }
 
-static uint64_t items_in(struct span size)
-{
-    uint64_t items = size.size > 0;
-    uint64_t side = 0;
-    for (struct span part; span_split(&size, ',', &part) && parse_number(part, &side);)
-        items *= side;
-    return items;
-}
+/* More memory than most GPUs have. */
+#define MOST_MEMORY (UINT64_C(16) << 30)
 
 void resources_check_launch(struct span kernels, const struct target *target, const char *where)
 {
@@ -186,6 +239,13 @@ void resources_check_launch(struct span kernels, const struct target *target, co
         const char *name = record_text(kernel, "name");
         const uint64_t needed = record_number(kernel, "local-memory");
         const uint64_t items = items_in(record_get(kernel, "required-size"));
+        /* A target with this field has a driver that sets private memory aside for all its waves. */
+        const uint64_t set_aside = record_number(kernel, "private-memory") * record_number(kernel, "simd-width") *
+                                   record_number(buf_span(&target->fields), "waves");
+        if (set_aside > MOST_MEMORY)
+            complain("warning: %s: the kernel %s cannot be launched: it needs %s of private memory for each "
+                     "work-item, which is %s on the whole device",
+                     where, name, format_size(record_number(kernel, "private-memory")), format_size(set_aside));
         if (memory && needed > memory)
             complain("warning: %s: the kernel %s cannot be launched: it needs %s of local memory, "
                      "and the device has %s",

@@ -3,6 +3,7 @@
 #define CLCC_INSPECT_RESOURCES_H
 
 #include "cli/json.h"
+#include "machine/devices.h"
 #include "store/entry.h"
 #include "target/target.h"
 
@@ -15,6 +16,8 @@ enum figure {
     FIGURE_SIMD_WIDTH,
     FIGURE_WORK_GROUP_SIZE,
     FIGURE_CODE_SIZE,
+    FIGURE_INSTRUCTIONS,
+    FIGURE_OCCUPANCY,
     FIGURE_COUNT
 };
 
@@ -32,6 +35,7 @@ struct resource_row {
     const char *kernel;
     const char *device;
     uint64_t figures[FIGURE_COUNT];
+    const char *limit; /* of its occupancy, or NULL */
 };
 
 typedef VEC(struct resource_row) resource_table;
@@ -39,6 +43,10 @@ typedef VEC(struct resource_row) resource_table;
 /* Adds a row for each kernel. */
 void resources_add(resource_table *table, const struct entry_content *entry,
                    struct program_label program);
+
+/* Keeps the rows of the kernels that match one of the patterns, if there are any patterns. It returns
+ * false, after an error message, if one matches no row. */
+bool resources_choose(resource_table *table, const text_list *kernels);
 
 /* Both put the rows of one kernel next to each other. */
 void resources_print(resource_table *table);

@@ -16,13 +16,22 @@ enum {
     LINE_SIZE = 1000
 };
 
-/* A keyword is not one. */
+/* The header is for C and C++, whose compilers give these names a meaning of their own. */
 static bool is_c_identifier(const char *text)
 {
     static const char keywords[] =
         "auto break case char const continue default do double else enum extern float for goto if "
-        "inline int long register restrict return short signed size_t sizeof static struct switch "
-        "typedef union unsigned void volatile while";
+        "inline int long register restrict return short signed sizeof static struct switch "
+        "typedef union unsigned void volatile while alignas alignof asm bool constexpr false "
+        "nullptr static_assert thread_local true typeof typeof_unqual "
+        "and and_eq bitand bitor catch char8_t char16_t char32_t class co_await co_return co_yield "
+        "compl concept const_cast consteval constinit decltype delete dynamic_cast explicit export "
+        "friend mutable namespace new noexcept not not_eq operator or or_eq private protected "
+        "public reinterpret_cast requires static_cast std template this throw try typeid typename "
+        "using virtual xor xor_eq "
+        "NULL max_align_t nullptr_t offsetof ptrdiff_t size_t wchar_t main linux unix i386 WIN32 WIN64";
+    if (text[0] == '_' && (text[1] == '_' || (text[1] >= 'A' && text[1] <= 'Z')))
+        return false;
     for (const char *at = text; *at; at++)
         if (!is_letter(*at) && *at != '_' && (at == text || !is_digit(*at)))
             return false;
@@ -79,7 +88,7 @@ bool output_take(struct output *output, int option)
     if (option == 'o' && !*optarg)
         die_usage("-o needs a file");
     if (option == OPTION_C_ARRAY && !is_c_identifier(optarg))
-        die_usage("--c-array needs a C identifier, not '%s'", optarg);
+        die_usage("--c-array needs a C identifier that compilers do not reserve, not '%s'", optarg);
     if (option == 'o')
         output->path = optarg;
     if (option == OPTION_C_ARRAY)

@@ -81,10 +81,9 @@ struct maker {
     struct error *why;
 };
 
-static const char *device_answer(const void *data, struct span name, struct span all_names)
+static const char *device_answer(const void *data, struct span name)
 {
     const struct device *device = data;
-    (void)all_names;
     return device_macro(&tool.arena, device->id, device_target(device), name);
 }
 
@@ -198,6 +197,9 @@ static bool portable_entry_make(struct entry_content *entry, struct error *why)
     record_set(&edited, "checked", span_of(maker.lacks_source ? "0" : "1"));
     record_set(&edited, "portable", span_of(digest_hex(id).text));
     entry->section[SECTION_META] = tool_keep(&edited);
+    /* An entry must have a binary, and that of a portable object is never read: see flow/link.h. */
+    if (stage_named(record_text(meta, "step")) == STAGE_COMPILE)
+        entry->section[SECTION_BINARY] = span_of("no code");
     entry->key = digest_of(span_of(tool_printf("portable %s", digest_hex(entry->key).text)));
     return true;
 }
@@ -266,13 +268,15 @@ void packer_add_entry(struct packer *packer, const struct entry_content *entry)
     struct entry_content content = *entry;
     const struct span meta = entry->section[SECTION_META];
     const bool is_aimed = record_get(meta, "architecture").size > 0;
-    /* Only a program that can be run is worth shipping for an architecture. */
-    const bool is_part = stage_named(record_text(meta, "step")) == STAGE_COMPILE ||
-                         span_find(entry->section[SECTION_KEY], "-create-library");
+    const bool is_library = span_find(entry->section[SECTION_KEY], "-create-library");
     struct error error;
-    if (is_aimed && is_part)
+    if (is_aimed && is_library)
         return;
-    if ((is_aimed || packer->all_portable) && !is_part && record_get(meta, "portable").size == 0)
+    if (span_is(record_get(meta, "architecture"), ARCHITECTURE_SPIRV) && !record_get(meta, "portable").size &&
+        !record_number(entry->section[SECTION_TARGET], TARGET_VALIDATES))
+        die(EXIT_FAILED, "the module of %s has not been validated: build it again, and pack the new entry by its name",
+            record_text(meta, "name"));
+    if ((is_aimed || packer->all_portable) && !is_library && record_get(meta, "portable").size == 0)
         make_portable(packer, &content);
     if (packer->strip_source && !entry_strip(&content, &error))
         die(EXIT_FAILED, "%s", error.text);

@@ -10,6 +10,7 @@
  *     SPY_REFUSE=create|build refuse every binary at that step
  *     SPY_REFUSE=memory       run out of memory at the first load
  *     SPY_SWAP_BINARY=FILE    the driver gets that file, of up to 1 MiB, in the place of a binary
+ *     SPY_SWAP_SOURCE=FILE    the same for a SPIR-V file in the place of a source
  *     SPY_LOSE_OFFSET=1       once a binary has been loaded, launches ignore their offset
  *     SPY_NEWER_POCL=1        PoCL's binaries bear a version of their format that nobody knows
  *     SPY_DURING_LOAD=CMD     run a shell command before a binary build
@@ -86,21 +87,40 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info wh
     return next->clGetDeviceInfo(device, what, room, into, size_ret);
 }
 
+static unsigned char swap[1 << 20];
+
+/* Returns the size of the file that the variable names, or 0. */
+static size_t read_swap(const char *variable)
+{
+    const char *path = getenv(variable);
+    FILE *file = path ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return 0;
+    const size_t size = fread(swap, 1, sizeof swap, file);
+    fclose(file);
+    return size;
+}
+
+static cl_program CL_API_CALL create_with_source(cl_context context, cl_uint count, const char **texts,
+                                                 const size_t *sizes, cl_int *status)
+{
+    const size_t size = read_swap("SPY_SWAP_SOURCE");
+    if (size)
+        note("swap", NULL);
+    return size ? next->clCreateProgramWithIL(context, swap, size, status)
+                : next->clCreateProgramWithSource(context, count, texts, sizes, status);
+}
+
 static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint count,
                                                  const cl_device_id *devices, const size_t *sizes,
                                                  const unsigned char **binaries, cl_int *statuses,
                                                  cl_int *status)
 {
     note("create-binary", sizes[0] > 4 && memcmp(binaries[0], "\177ELF", 4) == 0 ? "ELF " : NULL);
-    const char *swap = getenv("SPY_SWAP_BINARY");
-    FILE *file = swap ? fopen(swap, "rbe") : NULL;
-    if (file) {
-        static unsigned char other[1 << 20];
-        const size_t size = fread(other, 1, sizeof other, file);
-        fclose(file);
+    const size_t size = read_swap("SPY_SWAP_BINARY");
+    if (size)
         return next->clCreateProgramWithBinary(context, 1, devices, &size,
-                                               &(const unsigned char *){other}, statuses, status);
-    }
+                                               &(const unsigned char *){swap}, statuses, status);
     if (!refuses("create")) {
         disguise(binaries[0]);
         cl_program program = next->clCreateProgramWithBinary(context, count, devices, sizes,
@@ -208,6 +228,7 @@ static cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_ui
 void install(cl_icd_dispatch *table)
 {
     table->clGetDeviceInfo = get_device_info;
+    table->clCreateProgramWithSource = create_with_source;
     table->clCreateProgramWithBinary = create_with_binary;
     table->clBuildProgram = build;
     table->clCreateProgramWithIL = create_with_il;

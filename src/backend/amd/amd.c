@@ -1,89 +1,13 @@
-/* AMD's GPUs, through comgr. */
+/* Compiling for AMD's GPUs through comgr, with the actions and options that the ROCm driver would use. */
+#include "backend/amd/chips.h"
+#include "backend/amd/code_object.h"
 #include "backend/amd/comgr.h"
 #include "backend/backend.h"
 #include "base/buf.h"
 #include "base/record.h"
 #include "cli/tool.h"
 #include "flow/link.h"
-#include "os/elf.h"
 #include "target/device_macros.h"
-
-/* ---- What a code object says of its kernels ----
- *
- * AMD's binary is called a code object. Call comgr_load first. */
-
-static const char *text_of(comgr_node map, const char *name)
-{
-    return comgr_text(comgr_member(map, name));
-}
-
-static const char *word_if(comgr_node argument, const char *word)
-{
-    const char *value = text_of(argument, tool_printf(".is_%s", word));
-    return span_matches(span_of(value), NAME_LIST("1", "true")) ? word : "";
-}
-
-static void describe_arguments(comgr_node list, struct buf *kernel)
-{
-    struct buf arguments = {0};
-    uint64_t count = 0;
-    /* The driver's own arguments come last. */
-    for (comgr_node each; (each = comgr_item(list, count)) &&
-                          !span_starts(span_of(text_of(each, ".value_kind")), "hidden_");
-         count++)
-        kernel_add_argument(
-            &arguments,
-            &(struct argument_words){
-                text_of(each, ".name"), span_of(text_of(each, ".type_name")),
-                *text_of(each, ".access") ? "global" : text_of(each, ".address_space"),
-                text_of(each, ".access"),
-                tool_printf("%s %s %s %s", word_if(each, "const"), word_if(each, "restrict"),
-                            word_if(each, "volatile"), word_if(each, "pipe"))});
-    record_add_number(kernel, "arguments", count);
-    if (count)
-        record_add_number(kernel, "argument-info", 1);
-    buf_add(kernel, tool_keep(&arguments));
-}
-
-/* Appends their descriptions, as store/kernels.h reads them. */
-static void code_object_describe(struct span binary, struct buf *kernels)
-{
-    static const char *const figures[][2] = {{"work-group-size", ".max_flat_workgroup_size"},
-                                             {"size-multiple", ".wavefront_size"},
-                                             {"simd-width", ".wavefront_size"},
-                                             {"registers", ".vgpr_count"},
-                                             {"scalar-registers", ".sgpr_count"},
-                                             {"local-memory", ".group_segment_fixed_size"},
-                                             {"private-memory", ".private_segment_fixed_size"}};
-    const comgr_node list = comgr_member(comgr_notes(binary), "amdhsa.kernels");
-    struct buf kernel = {0};
-    comgr_node each = 0;
-    for (size_t index = 0; (each = comgr_item(list, index)); index++) {
-        const comgr_node size = comgr_member(each, ".reqd_workgroup_size");
-        record_add_text(&kernel, "name", text_of(each, ".name"));
-        describe_arguments(comgr_member(each, ".args"), &kernel);
-        for (size_t i = 0; i < COUNT_OF(figures); i++)
-            record_add_text(&kernel, figures[i][0], text_of(each, figures[i][1]));
-        /* A scalar register is spilled into a vector register, and not to memory. */
-        uint64_t spilled = 0;
-        parse_number(span_of(text_of(each, ".vgpr_spill_count")), &spilled);
-        record_add_number(&kernel, "spills", 4 * spilled);
-        record_add_number(&kernel, "code-size",
-                          elf_find_function(binary, text_of(each, ".name")).size);
-        if (size)
-            record_add_text(&kernel, "required-size",
-                            tool_printf("%s,%s,%s", comgr_text(comgr_item(size, 0)),
-                                        comgr_text(comgr_item(size, 1)),
-                                        comgr_text(comgr_item(size, 2))));
-        record_add_buf(kernels, "kernel", &kernel);
-    }
-    buf_free(&kernel);
-    comgr_forget_nodes();
-}
-
-/* ---- Compiling ----
- *
- * Compiling through comgr, with the actions and options that the ROCm driver would use. */
 
 enum {
     /* Versions of comgr. */
@@ -186,9 +110,10 @@ static comgr_options front_end_options(const struct recipe_for_chip *recipe,
     buf_replace(&extensions, " cl_khr_depth_images", "");
     buf_replace(&extensions, " ", ",+");
     const char *version = device_macro(&tool.arena, NULL, target, span_of("__OPENCL_VERSION__"));
+    const bool has_images = record_number(buf_span(&target->fields), "images");
     return clang_options(
-        recipe, NAME_LIST(tool_printf("-D__OPENCL_VERSION__=%s", version), "-D__IMAGE_SUPPORT__=1",
-                          "-Xclang", tool_keep(&extensions).data, "-mllvm", "-amdgpu-prelink"));
+        recipe, NAME_LIST(tool_printf("-D__OPENCL_VERSION__=%s", version), "-Xclang", tool_keep(&extensions).data,
+                          "-mllvm", "-amdgpu-prelink", has_images ? "-D__IMAGE_SUPPORT__=1" : NULL));
 }
 
 static comgr_options library_options(const struct recipe_for_chip *recipe)
@@ -222,15 +147,40 @@ static void make_bitcode(struct comgr_chain *chain, const struct recipe_for_chip
               options);
 }
 
-static void make_executable(struct comgr_chain *chain, const struct recipe_for_chip *recipe)
+static void add_libraries(struct comgr_chain *chain, const struct recipe_for_chip *recipe)
 {
     if (recipe->version < FIRST_TO_ADD_LIBRARIES_ITSELF)
         comgr_run(chain, COMGR_ADD_LIBRARIES, library_options(recipe));
     comgr_run(chain, COMGR_LINK_BITCODE, (comgr_options){0});
-    comgr_run(chain, COMGR_GENERATE_CODE,
-              clang_options(recipe, NAME_LIST("-Qunused-arguments", "-mllvm",
-                                              "-amdgpu-internalize-symbols")));
+}
+
+static comgr_options back_end_options(const struct recipe_for_chip *recipe)
+{
+    return clang_options(recipe, NAME_LIST("-Qunused-arguments", "-mllvm", "-amdgpu-internalize-symbols"));
+}
+
+static void make_executable(struct comgr_chain *chain, const struct recipe_for_chip *recipe)
+{
+    comgr_run(chain, COMGR_GENERATE_CODE, back_end_options(recipe));
     comgr_run(chain, COMGR_LINK_EXECUTABLE, (comgr_options){0});
+}
+
+/* Only the comments of the assembly tell the spills of a function that is no kernel. So for the few
+ * programs that have such a function, the code is generated a second time. */
+static void describe_kernels(const struct recipe_for_chip *recipe, struct span bitcode,
+                             struct product *product)
+{
+    struct buf assembly = {0};
+    struct buf unused = {0};
+    if (code_object_hides_spills(buf_span(&product->binary))) {
+        struct comgr_chain chain = {recipe->chip, .log = &unused};
+        comgr_add(&chain, COMGR_BITCODE, "linked.bc", bitcode);
+        comgr_run(&chain, COMGR_GENERATE_ASSEMBLY, back_end_options(recipe));
+        comgr_finish(&chain, COMGR_SOURCE, &assembly);
+    }
+    code_object_describe(buf_span(&product->binary), recipe->chip, buf_text(&assembly), &product->kernels);
+    buf_free(&assembly);
+    buf_free(&unused);
 }
 
 static bool mentions_printf(const struct build *build)
@@ -253,6 +203,7 @@ static bool drops_printf(const char *chip, const struct target *target)
     struct buf binary = {0};
     struct comgr_chain chain = {chip, COMGR_OPENCL_1_2, .log = &log};
     make_bitcode(&chain, &recipe, span_of("kernel void k(int n) { printf(\"%d\", n); }"), target);
+    add_libraries(&chain, &recipe);
     make_executable(&chain, &recipe);
     drops = !comgr_finish(&chain, COMGR_EXECUTABLE, &binary) ||
             !span_find(buf_span(&binary), "amdhsa.printf");
@@ -299,49 +250,21 @@ static cl_int amd_compile(const struct build *build, const struct driver_options
             TOOL_PUSH(&recipe.given, "-Dprintf=printf_is_dropped_by_this_build_of_comgr");
         make_bitcode(&chain, &recipe, what->source, target);
     }
-    const bool is_executable = build->plan->is_executable;
-    if (is_executable)
-        make_executable(&chain, &recipe);
-    if (!comgr_finish(&chain, is_executable ? COMGR_EXECUTABLE : COMGR_BITCODE, &product->binary))
-        return stage_failure(what->stage);
-    if (is_executable)
-        code_object_describe(buf_span(&product->binary), &product->kernels);
-    return CL_SUCCESS;
+    if (!build->plan->is_executable)
+        return comgr_finish(&chain, COMGR_BITCODE, &product->binary) ? CL_SUCCESS : stage_failure(what->stage);
+
+    struct buf bitcode = {0};
+    add_libraries(&chain, &recipe);
+    comgr_peek(&chain, COMGR_BITCODE, &bitcode);
+    make_executable(&chain, &recipe);
+    const bool done = comgr_finish(&chain, COMGR_EXECUTABLE, &product->binary);
+    if (done)
+        describe_kernels(&recipe, buf_span(&bitcode), product);
+    buf_free(&bitcode);
+    return done ? CL_SUCCESS : stage_failure(what->stage);
 }
 
-/* ---- The architectures ---- */
-
-static const struct architecture architectures[] = {
-    {"amd:gfx803", .cards = "Radeon RX 460 to 590, R9 Fury"},
-    {"amd:gfx900", .cards = "Radeon RX Vega 56 and 64, Instinct MI25"},
-    {"amd:gfx902", .cards = "Ryzen 2000G and 3000G"},
-    {"amd:gfx906", .cards = "Radeon VII, Instinct MI50 and MI60"},
-    {"amd:gfx908", .cards = "Instinct MI100"},
-    {"amd:gfx90a", .cards = "Instinct MI210 and MI250"},
-    {"amd:gfx90c", .cards = "Ryzen 4000 and 5000 with Vega graphics"},
-    {"amd:gfx942", .cards = "Instinct MI300 and MI325"},
-    {"amd:gfx950", .cards = "Instinct MI350 and MI355"},
-    {"amd:gfx1010", .cards = "Radeon RX 5600 and 5700"},
-    {"amd:gfx1011", .cards = "Radeon Pro V520 and 5600M"},
-    {"amd:gfx1012", .cards = "Radeon RX 5300 and 5500"},
-    {"amd:gfx1030", .cards = "Radeon RX 6800 to 6950, Pro W6800"},
-    {"amd:gfx1031", .cards = "Radeon RX 6700 and 6750"},
-    {"amd:gfx1032", .cards = "Radeon RX 6600 and 6650"},
-    {"amd:gfx1033", .cards = "Steam Deck"},
-    {"amd:gfx1034", .cards = "Radeon RX 6400 and 6500"},
-    {"amd:gfx1035", .cards = "Radeon 660M and 680M"},
-    {"amd:gfx1036", .cards = "Ryzen 7000 and 9000 for desktops"},
-    {"amd:gfx1100", .cards = "Radeon RX 7900, Pro W7800 and W7900"},
-    {"amd:gfx1101", .cards = "Radeon RX 7700 and 7800"},
-    {"amd:gfx1102", .cards = "Radeon RX 7600"},
-    {"amd:gfx1103", .cards = "Radeon 740M to 780M"},
-    {"amd:gfx1150", .cards = "Radeon 880M and 890M"},
-    {"amd:gfx1151", .cards = "Radeon 8050S and 8060S"},
-    {"amd:gfx1152", .cards = "Radeon 840M and 860M"},
-    {"amd:gfx1200", .cards = "Radeon RX 9060"},
-    {"amd:gfx1201", .cards = "Radeon RX 9070"},
-    {0},
-};
+/* ---- The family ---- */
 
 /* As the ROCm driver lists them for a real device. */
 static const char extensions[] =
@@ -361,55 +284,23 @@ static bool describe(const struct architecture *architecture, struct buf *record
     if (!number)
         return false;
     const char *version = tool_printf("comgr %u.%u", number / 100, number % 100);
-    if (!comgr_knows(architecture->name + strlen("amd:")))
+    const char *chip = architecture->name + strlen("amd:");
+    const struct amd_design *design = amd_design_of(chip);
+    if (!comgr_knows(chip))
         return fail(why, FAULT_TOO_NEW, "it needs a later compiler than %s", version);
-    record_add_text(record, "device-version", "OpenCL 2.0");
+    record_add_text(record, "device-version", span_starts(span_of(chip), "gfx8") ? "OpenCL 1.2" : "OpenCL 2.0");
     record_add_text(record, "extensions", extensions);
-    record_add_number(record, "images", 1);
+    record_add_number(record, "images", !design->lacks_images);
+    record_add_number(record, "local-memory", (uint64_t)design->local_kib * 1024);
     return family_use_compiler("AMD comgr", version, NAME_LIST(COMGR_NAMES), record, why);
 }
 
 const struct family family_amd = {
     .vendor = "amd",
-    .architectures = architectures,
-    .needs = "install AMD's comgr (Debian: libamd-comgr2; ROCm: comgr, with its lib folder in "
-             "LD_LIBRARY_PATH)",
+    .architectures = amd_architectures,
+    .needs = "install AMD's comgr (Debian 12: libamd-comgr2; ROCm: comgr, with its lib folder in LD_LIBRARY_PATH)",
+    .needs_newer = "run 'micromamba create -p DIR -c conda-forge rocm-comgr' and put DIR/lib into LD_LIBRARY_PATH, or use a later ROCm or Debian (libamd-comgr3)",
     .describe = describe,
     .compiler = amd_compile,
 };
 
-/* ---- Looking inside ----
- *
- * AMD's binary is a code object, which has only machine code and notes. An object has bitcode. */
-
-static bool disassemble(const struct entry_content *entry, struct buf *text, struct error *why)
-{
-    const char *name = strstr(record_text(entry->section[SECTION_META], "device"), "gfx");
-    if (!name)
-        return fail(why, FAULT_INVALID, "its chip is not known");
-    if (!comgr_load(NULL))
-        return fail(why, FAULT_ABSENT, "libamd_comgr was not found (see 'clcc targets')");
-    const char *chip = tool_printf("%.*s", (int)strcspn(name, ":+ "), name);
-    struct elf_symbol symbol;
-    for (size_t i = 0; elf_read_symbol(entry->section[SECTION_BINARY], i, &symbol); i++) {
-        if (!symbol.is_function)
-            continue;
-        buf_printf(text, "%s%.*s:\n", text->size ? "\n" : "", SPAN_ARG(symbol.name));
-        if (!comgr_disassemble(chip, symbol.bytes, text))
-            return fail(why, FAULT_INVALID, "AMD's disassembler does not know %s", chip);
-    }
-    return true;
-}
-
-static struct span intermediate(struct span binary)
-{
-    return elf_find_section(binary, ".llvmir");
-}
-
-static void measure(const struct entry_content *entry, struct buf *kernels)
-{
-    if (comgr_load(NULL))
-        code_object_describe(entry->section[SECTION_BINARY], kernels);
-}
-
-const struct inspector inspector_amd = {"amd", disassemble, intermediate, measure};

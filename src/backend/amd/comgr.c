@@ -121,6 +121,7 @@ void comgr_run(struct comgr_chain *chain, enum comgr_action action, comgr_option
         [COMGR_ADD_LIBRARIES] = {3, -1},
         [COMGR_LINK_BITCODE] = {4, 3},
         [COMGR_GENERATE_CODE] = {6, 4},
+        [COMGR_GENERATE_ASSEMBLY] = {7, 5},
         [COMGR_LINK_EXECUTABLE] = {9, 7},
     };
     uint64_t info = 0;
@@ -142,9 +143,14 @@ void comgr_run(struct comgr_chain *chain, enum comgr_action action, comgr_option
     chain->files = output;
 }
 
+bool comgr_peek(const struct comgr_chain *chain, enum comgr_kind kind, struct buf *out)
+{
+    return !chain->failed && take_file(chain->files, kind, out);
+}
+
 bool comgr_finish(struct comgr_chain *chain, enum comgr_kind kind, struct buf *out)
 {
-    const bool done = !chain->failed && take_file(chain->files, kind, out);
+    const bool done = comgr_peek(chain, kind, out);
     if (chain->files)
         comgr.destroy_data_set(chain->files);
     chain->files = 0;

@@ -31,6 +31,7 @@ enum comgr_action {
     COMGR_ADD_LIBRARIES, /* only before version 3 */
     COMGR_LINK_BITCODE,
     COMGR_GENERATE_CODE,
+    COMGR_GENERATE_ASSEMBLY,
     COMGR_LINK_EXECUTABLE,
 };
 
@@ -57,7 +58,8 @@ void comgr_add(struct comgr_chain *chain, enum comgr_kind kind, const char *name
                struct span bytes);
 void comgr_run(struct comgr_chain *chain, enum comgr_action action, comgr_options options);
 
-/* Appends the file of that kind to `out`, and frees the chain. */
+/* Both append the file of that kind to `out`. The second also frees the chain. */
+bool comgr_peek(const struct comgr_chain *chain, enum comgr_kind kind, struct buf *out);
 bool comgr_finish(struct comgr_chain *chain, enum comgr_kind kind, struct buf *out);
 
 /* Appends a line for each instruction, with its offset. */

@@ -6,13 +6,13 @@
 #include "os/elf.h"
 
 static const struct architecture architectures[] = {
-    {"intel-cpu:sse42", "processors without AVX", "corei7"},
-    {"intel-cpu:avx", "Sandy Bridge and Ivy Bridge", "corei7-avx"},
-    {"intel-cpu:avx2", "processors with AVX2 and without AVX-512", "core-avx2"},
-    {"intel-cpu:avx512", "Xeon of Skylake to Cooper Lake", "skx"},
-    {"intel-cpu:avx512-vbmi2", "Ice Lake, Tiger Lake, Zen 4 and later", "icelake-client"},
-    {"intel-cpu:amx", "Sapphire Rapids and Emerald Rapids", "sapphirerapids"},
-    {"intel-cpu:amx-fp16", "Granite Rapids", "graniterapids"},
+    {"intel-cpu:sse42", "processors without AVX", .setting = "corei7"},
+    {"intel-cpu:avx", "Sandy Bridge and Ivy Bridge", .setting = "corei7-avx"},
+    {"intel-cpu:avx2", "processors with AVX2 and without AVX-512", .setting = "core-avx2"},
+    {"intel-cpu:avx512", "Xeon of Skylake to Cooper Lake", .setting = "skx"},
+    {"intel-cpu:avx512-vbmi2", "Ice Lake, Tiger Lake, Zen 4 and later", .setting = "icelake-client"},
+    {"intel-cpu:amx", "Sapphire Rapids and Emerald Rapids", .setting = "sapphirerapids"},
+    {"intel-cpu:amx-fp16", "Granite Rapids", .setting = "graniterapids"},
     {0},
 };
 
@@ -65,4 +65,4 @@ static void measure(const struct entry_content *entry, struct buf *kernels)
     }
 }
 
-const struct inspector inspector_intel_cpu = {"intel-cpu", disassemble, intermediate, measure};
+const struct inspector inspector_intel_cpu = {"intel-cpu", .disassemble = disassemble, intermediate, measure};

@@ -1,21 +1,31 @@
 /* Intel's GPUs, through ocloc. */
+#include <stdio.h>
+
 #include "backend/backend.h"
+#include "backend/intel/chips.h"
 #include "backend/intel/zebin.h"
 #include "base/arena.h"
 #include "base/buf.h"
 #include "base/error.h"
-#include "base/map.h"
+#include "base/record.h"
+#include "base/words.h"
 #include "cli/tool.h"
 #include "flow/link.h"
 #include "key/spirv.h"
 #include "os/elf.h"
 #include "os/tool/library.h"
+#include "pool/channel.h"
+#include "vendor/intel.h"
 
 /* ---- ocloc ----
  *
  * Intel's offline compiler for its GPUs, libocloc. It takes a command line, and files in memory. */
 
 #define OCLOC_NAME "libocloc.so"
+
+enum {
+    OCLOC_BAD_COMMAND = -5150
+};
 
 struct ocloc_file {
     const char *name;
@@ -113,49 +123,57 @@ static void ocloc_free(struct ocloc_call *call)
 
 /* ---- The family ---- */
 
-static const struct architecture architectures[] = {
-    {"intel:bdw", .cards = "HD and Iris of 5th generation Core (Broadwell)"},
-    {"intel:skl", .cards = "HD 510 to 530, Iris 540 to 580 (Skylake)"},
-    {"intel:kbl", .cards = "HD and UHD 610 to 630, Iris Plus 640 and 650 (Kaby Lake)"},
-    {"intel:cfl", .cards = "UHD 610 to 630 (Coffee, Whiskey and Comet Lake)"},
-    {"intel:apl", .cards = "HD 500 and 505 (Apollo Lake)"},
-    {"intel:glk", .cards = "UHD 600 and 605 (Gemini Lake)"},
-    {"intel:icllp", .cards = "UHD and Iris Plus of 10th generation Core (Ice Lake)"},
-    {"intel:ehl", .cards = "UHD of Elkhart Lake and Jasper Lake"},
-    {"intel:tgllp", .cards = "Iris Xe and UHD of 11th generation Core (Tiger Lake)"},
-    {"intel:rkl", .cards = "UHD 730 and 750 (Rocket Lake)"},
-    {"intel:adl-s", .cards = "UHD 710 to 770 (Alder and Raptor Lake for desktops)"},
-    {"intel:adl-p", .cards = "Iris Xe and UHD (Alder and Raptor Lake for laptops)"},
-    {"intel:adl-n", .cards = "UHD of the N100 and its relatives"},
-    {"intel:dg1", .cards = "Iris Xe MAX"},
-    {"intel:acm-g10", .cards = "Arc A580 to A770, Flex 170"},
-    {"intel:acm-g11", .cards = "Arc A310 to A380, Flex 140"},
-    {"intel:acm-g12", .cards = "Arc A530M and A570M, Pro A60"},
-    {"intel:pvc", .cards = "Data Center GPU Max"},
-    {"intel:mtl-u", .cards = "Core Ultra 100U and 200U, Core Ultra 200S"},
-    {"intel:mtl-h", .cards = "Arc of Core Ultra 100H"},
-    {"intel:arl-h", .cards = "Arc 130T and 140T"},
-    {"intel:lnl-m", .cards = "Arc 130V and 140V"},
-    {"intel:bmg-g21", .cards = "Arc B570 and B580, Pro B50 and B60"},
-    {"intel:bmg-g31", .cards = "the larger Battlemage cards"},
-    {"intel:ptl-h", .cards = "Panther Lake H"},
-    {"intel:ptl-u", .cards = "Panther Lake U"},
-    {0},
-};
-
-/* The driver gives these to its compiler too. */
-#define INTERNAL_OPTIONS "-cl-intel-has-buffer-offset-arg -fpreserve-vec3-type"
 #define COMPILER_NAME "ocloc "
 #define LOG "stdout.log"
 
-static const char *driver_version(void)
+/* Returns "" if ocloc does not know the question. `chip` may be NULL. */
+static const char *query(const char *name, const char *chip)
 {
     struct ocloc_call call = {0};
-    ocloc_add(&call, NAME_LIST("query", "OCL_DRIVER_VERSION"));
-    ocloc_run(&call);
-    const char *version = arena_copy(&tool.arena, ocloc_output(&call, "OCL_DRIVER_VERSION"));
+    ocloc_add(&call, NAME_LIST("query", name, chip ? "-device" : NULL, chip));
+    const struct span output = ocloc_run(&call) == 0 ? ocloc_output(&call, name) : span_of("");
+    const char *answer = arena_copy(&tool.arena, span_trim(span_of(output.data)));
     ocloc_free(&call);
-    return tool_printf(COMPILER_NAME "%s", version);
+    return answer;
+}
+
+/* `ids` knows the chips' names, and only a later ocloc's queries know their versions. */
+static bool knows_chip(const char *chip)
+{
+    struct ocloc_call call = {0};
+    ocloc_add(&call, NAME_LIST("ids", chip));
+    const bool is_known = ocloc_run(&call) == 0;
+    ocloc_free(&call);
+    return is_known;
+}
+
+/* Adds what the driver would answer about the device. */
+static void write_device(struct buf *record, const char *architecture, const char *told)
+{
+    const struct intel_design *design = intel_design_of(architecture);
+    struct buf extensions = {0};
+    struct buf features = {0};
+    struct span rest = span_of(*told ? query("CL_DEVICE_OPENCL_C_FEATURES", strchr(architecture, ':') + 1)
+                                     : intel_old_features(design));
+    for (struct span feature, name; span_split(&rest, ' ', &feature);)
+        if (span_split(&feature, ':', &name))
+            words_add(&features, name);
+    const bool has_images = words_hold(buf_span(&features), span_of("__opencl_c_images"));
+    words_add(&extensions, span_of(*told ? told : intel_old_extensions(design)));
+    /* The driver adds those that are about its surroundings. */
+    words_add(&extensions, span_of("cl_khr_pci_bus_info"));
+    if (has_images)
+        words_add(&extensions, span_of("cl_intel_sharing_format_query"));
+    if (has_images && *told)
+        words_add(&extensions, span_of("cl_khr_gl_sharing cl_khr_gl_depth_images cl_khr_gl_event "
+                                       "cl_khr_gl_msaa_sharing"));
+    record_add_text(record, "device-version", "OpenCL 3.0");
+    record_add(record, "extensions", tool_keep(&extensions));
+    record_add(record, "features", tool_keep(&features));
+    record_add_number(record, "images", has_images);
+    record_add_number(record, "max-work-group-size", design->largest_group);
+    record_add_number(record, "local-memory", (uint64_t)design->local_kib * 1024);
+    record_add_number(record, "waves", (uint64_t)design->subslices * design->engines * design->threads);
 }
 
 static bool describe(const struct architecture *architecture, struct buf *record,
@@ -164,24 +182,42 @@ static bool describe(const struct architecture *architecture, struct buf *record
     (void)driver;
     if (!ocloc_load(why))
         return false;
-    struct ocloc_call call = {0};
-    ocloc_add(&call, NAME_LIST("ids", architecture->name + strlen("intel:")));
-    const bool is_known = ocloc_run(&call) == 0;
-    ocloc_free(&call);
-    if (!is_known)
-        return fail(why, FAULT_TOO_NEW, "%s does not know it", driver_version());
+    const char *chip = strchr(architecture->name, ':') + 1;
+    const char *version = tool_printf(COMPILER_NAME "%s", query("OCL_DRIVER_VERSION", NULL));
+    const char *extensions = query("CL_DEVICE_EXTENSIONS", chip);
+    /* Releases after 24.35 have dropped the designs before Tiger Lake, whose groups are smaller. */
+    if (!*extensions && !knows_chip(chip))
+        return knows_chip("skl") || intel_design_of(architecture->name)->largest_group != 256
+                   ? fail(why, FAULT_TOO_NEW, "it needs a later compiler than %s", version)
+                   : fail(why, FAULT_INVALID, "%s has dropped it; use a release up to 24.35 (Debian 12: intel-opencl-icd)", version);
+    write_device(record, architecture->name, extensions);
     return family_use_compiler(
-        "Intel ocloc", driver_version(),
+        "Intel ocloc", version,
         NAME_LIST(OCLOC_NAME, "libigc.so.1 libigc.so.2", "libigdfcl.so.1 libigdfcl.so.2"), record,
         why);
 }
 
-static void begin_compile(struct ocloc_call *call, const struct build *build, const char *options)
+static bool takes_name(const char *name)
 {
-    /* Without options, ocloc would look for a file that has some. */
-    ocloc_add(call,
-              NAME_LIST("compile", "-q", "-device", family_own_name(build), "-internal_options",
-                        INTERNAL_OPTIONS, "-options", options && *options ? options : " "));
+    return intel_gpu_version(name) != 0;
+}
+
+/* What the driver tells its compiler beside the build's options. */
+static const char *internal_options(const struct build *build)
+{
+    const struct span record = buf_span(&build->plan->targets[0]->fields);
+    const char *standard = standard_of(build->plan);
+    struct buf names = {0};
+    buf_printf(&names, "-cl-ext=-all %s", record_text(record, "extensions"));
+    if (span_matches(span_of(standard), NAME_LIST("CL3.*", "CLC++2021")))
+        buf_printf(&names, " %s", record_text(record, "features"));
+    else if (span_starts(span_of(standard), "CL2."))
+        buf_add_text(&names, " cl_khr_3d_image_writes");
+    else if (span_matches(span_of(standard), NAME_LIST("CL1.0", "CL1.1")))
+        buf_replace(&names, " cl_khr_gl_msaa_sharing", "");
+    buf_replace(&names, " ", ",+");
+    return tool_printf("%s -cl-intel-has-buffer-offset-arg -fpreserve-vec3-type",
+                       tool_keep(&names).data);
 }
 
 /* ocloc wants the NUL after a text. */
@@ -191,17 +227,20 @@ static void add_source(struct ocloc_call *call, struct span source)
 }
 
 /* Appends the output to `out`, and what the compiler has said to the log, without ocloc's own
- * words. */
-static bool finish(struct ocloc_call *call, const char *suffix, struct buf *out, struct buf *log)
+ * words. It returns ocloc's status. */
+static int finish(struct ocloc_call *call, const char *suffix, struct buf *out, struct buf *log)
 {
-    const bool done = ocloc_run(call) == 0 && ocloc_output(call, suffix).size;
+    const int status = ocloc_run(call);
+    const struct span output = ocloc_output(call, suffix);
+    const bool has_output = output.size > 0;
     struct span lines = span_of(ocloc_output(call, LOG).data);
     for (struct span line; span_split(&lines, '\n', &line) && !span_starts(line, "Command was:");)
-        if (!span_matches(line, NAME_LIST("", "Build failed with error*", "Linker execution has*")))
+        if (!span_matches(line, NAME_LIST("", "Build failed with error*", "Build succeeded*",
+                                          "Compilation from IR*", "Linker execution has*")))
             buf_printf(log, "%.*s\n", SPAN_ARG(line));
-    buf_add(out, ocloc_output(call, suffix));
+    buf_add(out, output);
     ocloc_free(call);
-    return done;
+    return status || has_output ? status : CL_BUILD_PROGRAM_FAILURE;
 }
 
 /* A unit is kept as SPIR-V, and linking gives LLVM's bitcode. */
@@ -212,7 +251,7 @@ static bool link_units(const struct build *build, struct buf *linked, struct buf
     for (size_t i = 0; i < build->input_count; i++)
         ocloc_add_file(&call, tool_printf("unit%zu", i),
                        buf_span(&build->inputs[i].unit->results.at[0]->product.binary));
-    return finish(&call, "linked.bc", linked, log);
+    return finish(&call, "linked.bc", linked, log) == 0;
 }
 
 /* ocloc leaves this check to the driver, which also supplies a few symbols of its own. */
@@ -230,35 +269,75 @@ static bool is_complete(struct product *product)
     return complete;
 }
 
-/* `format` is NULL for an object. */
-static bool run_compiler(const struct build *build, const char *options, struct span code,
-                         const char *format, struct buf *out, struct buf *log)
+/* `form` has the arguments that say what to make. Its -q would drop the warnings. */
+static int call_compiler(const struct build *build, const char *options, struct span code,
+                         const char *const *form, struct buf *out, struct buf *log)
 {
     struct ocloc_call call = {0};
-    begin_compile(&call, build, options);
+    /* Without options, ocloc would look for a file that has some. */
+    ocloc_add(&call, NAME_LIST("compile", "-device", family_own_name(build), "-internal_options",
+                               internal_options(build), "-options", options && *options ? options : " "));
     if (build->plan->recipe.stage == STAGE_LINK || build->plan->is_module) {
         ocloc_add(&call, NAME_LIST(build->plan->is_module ? "-spirv_input" : "-llvm_input"));
         ocloc_add_file(&call, "module", code);
     } else {
         add_source(&call, build->plan->recipe.source);
     }
-    /* A driver would compile the intermediate code again if the machine code did not suit it. */
-    ocloc_add(&call,
-              format ? NAME_LIST("--format", format, "-exclude_ir") : NAME_LIST("-spv_only"));
-    return finish(&call, format ? ".bin" : ".spv", out, log);
+    ocloc_add(&call, form);
+    return finish(&call, build->plan->is_executable ? ".bin" : ".spv", out, log);
 }
 
-static bool make_binary(const struct build *build, const char *options, struct span code,
-                        struct product *product)
+/* ocloc's default for recent chips is "bindless" code, which the OpenCL driver refuses. An ocloc that
+ * lacks the option, or a chip that lacks the other mode, refuses the command before it compiles. */
+static bool run_compiler(const struct build *build, const char *options, struct span code,
+                         const char *format, struct buf *out, struct buf *log)
+{
+    /* A driver would compile the intermediate code again if the machine code did not suit it. */
+    const char *const *form = NAME_LIST("-stateful_address_mode", "bindful", "--format", format, "-exclude_ir");
+    const size_t said = log->size;
+    const int status = call_compiler(build, options, code, form, out, log);
+    if (status != OCLOC_BAD_COMMAND)
+        return status == 0;
+    struct buf usage = {0};
+    fflush(stdout);
+    channel_take_output(FILE_STDERR, &usage);
+    buf_free(&usage);
+    buf_resize(log, said);
+    return call_compiler(build, options, code, form + 2, out, log) == 0;
+}
+
+/* The driver checks this when it loads the code, as the last part of a build. */
+static bool fits_local_memory(const struct target *target, struct product *product)
+{
+    const uint64_t most = record_number(buf_span(&target->fields), "local-memory");
+    struct cursor cursor = {.rest = buf_span(&product->kernels)};
+    bool fits = true;
+    for (struct span kernel; most && record_next_named(&cursor, "kernel", &kernel);) {
+        if (record_number(kernel, "local-memory") <= most)
+            continue;
+        buf_printf(&product->log,
+                   "error: the kernel %s needs %s bytes of local memory, and the device has %s\n",
+                   record_text(kernel, "name"), record_text(kernel, "local-memory"),
+                   record_text(buf_span(&target->fields), "local-memory"));
+        fits = false;
+    }
+    return fits;
+}
+
+static cl_int make_binary(const struct build *build, const char *options, struct span code,
+                          struct product *product)
 {
     const struct target *target = build->plan->targets[0];
+    const cl_int failure = stage_failure(build->plan->recipe.stage);
     if (!build->plan->is_executable)
-        return run_compiler(build, options, code, NULL, &product->binary, &product->log);
+        return call_compiler(build, options, code, NAME_LIST("-spv_only"), &product->binary, &product->log) ? failure : CL_SUCCESS;
     if (!run_compiler(build, options, code, "zebin", &product->binary, &product->log) ||
         !is_complete(product))
-        return false;
+        return failure;
     zebin_hide_symbol_table(&product->binary);
-    zebin_describe(buf_span(&product->binary), &product->kernels);
+    zebin_describe(buf_span(&product->binary), buf_text(&product->log), &product->kernels);
+    if (!fits_local_memory(target, product))
+        return CL_OUT_OF_RESOURCES;
 
     /* Later drivers need the zebin. The compiler's own release is safe only with the old format. */
     struct buf unused = {0};
@@ -267,7 +346,7 @@ static bool make_binary(const struct build *build, const char *options, struct s
         !run_compiler(build, options, code, "patchtokens", &product->machine_code, &unused))
         buf_free(&product->machine_code);
     buf_free(&unused);
-    return true;
+    return CL_SUCCESS;
 }
 
 static cl_int compile(const struct build *build, const struct driver_options *options,
@@ -280,62 +359,21 @@ static cl_int compile(const struct build *build, const struct driver_options *op
         done = link_units(build, &code, &product->log);
     else if (build->plan->is_module)
         done = spirv_write_constants(recipe->source, recipe->constants, &code);
+    cl_int status = done ? CL_SUCCESS : stage_failure(recipe->stage);
     if (done && code.size && !build->plan->is_executable)
         buf_set(&product->binary, buf_span(&code));
     else if (done)
-        done = make_binary(build, options->text, buf_span(&code), product);
+        status = make_binary(build, options->text, buf_span(&code), product);
     buf_free(&code);
-    return done ? CL_SUCCESS : stage_failure(recipe->stage);
-}
-
-/* Returns a log with a warning for each of the names that is defined, or NULL. */
-static const char *ask_for_macros(const struct build *build, struct span names)
-{
-    struct buf source = {0};
-    struct buf log = {0};
-    struct buf unused = {0};
-    buf_add_text(&source, "#define TEXT(x) #x\n#define VALUE(x) TEXT(x)\n");
-    for (struct span name; span_split(&names, ' ', &name);)
-        buf_printf(&source, "#ifdef %.*s\n#pragma message \"<%.*s=\" VALUE(%.*s) \">\"\n#endif\n",
-                   SPAN_ARG(name), SPAN_ARG(name), SPAN_ARG(name));
-    buf_add_text(&source, "kernel void k(void) {}\n");
-    struct ocloc_call call = {0};
-    /* The macros of optional features exist from this version on. */
-    begin_compile(&call, build, "-cl-std=CL3.0");
-    ocloc_add(&call, NAME_LIST("-spv_only"));
-    add_source(&call, tool_keep(&source));
-    const bool done = finish(&call, ".spv", &unused, &log);
-    buf_free(&unused);
-    const char *answers = tool_keep(&log).data;
-    return done ? answers : NULL;
-}
-
-static const char *macro(const struct build *build, struct span name, struct span all_names)
-{
-    static struct map answers; /* architecture and name -> the log that tells its value */
-    const char *chip = family_own_name(build);
-    const struct span id = span_of(tool_printf("%s %.*s", chip, SPAN_ARG(name)));
-    if (!map_get(&answers, id)) {
-        const char *log = ask_for_macros(build, all_names);
-        for (struct span each; log && span_split(&all_names, ' ', &each);)
-            need_memory(map_put(&answers, &tool.arena,
-                                span_of(tool_printf("%s %.*s", chip, SPAN_ARG(each))),
-                                (void *)log));
-    }
-    const char *log = map_get(&answers, id);
-    const char *opening = tool_printf("warning: <%.*s=", SPAN_ARG(name));
-    const char *found = log ? strstr(log, opening) : NULL;
-    if (!found)
-        return log ? "" : NULL;
-    return arena_copy(&tool.arena, span_until(found + strlen(opening), '>'));
+    return status;
 }
 
 const struct family family_intel_gpu = {
     .vendor = "intel-gpu",
-    .architectures = architectures,
-    .needs =
-        "install Intel's ocloc (Debian 12: intel-opencl-icd; Intel's own packages: intel-ocloc)",
+    .architectures = intel_architectures,
+    .needs = "install Intel's ocloc (Debian 12: intel-opencl-icd; later releases, Ubuntu and Intel's own packages: intel-ocloc)",
+    .needs_newer = "install intel-ocloc and intel-opencl-icd from Debian testing, or from github.com/intel/compute-runtime/releases",
     .describe = describe,
+    .takes_name = takes_name,
     .compiler = compile,
-    .macro = macro,
 };

@@ -1,11 +1,13 @@
 /* Intel's GPUs have two formats of binary. Their disassembler, libiga, comes with the compiler. */
 #include "backend/backend.h"
+#include "backend/intel/chips.h"
 #include "backend/intel/zebin.h"
 #include "base/cursor.h"
 #include "base/record.h"
 #include "cli/tool.h"
 #include "os/elf.h"
 #include "os/tool/library.h"
+#include "store/kernels.h"
 #include "vendor/intel.h"
 
 /* ---- Patch tokens ----
@@ -18,7 +20,9 @@ struct token_kernel {
     struct span code;
     uint64_t simd_width;
     uint64_t registers;
-    uint64_t scratch; /* bytes for each thread */
+    uint64_t barriers;
+    uint64_t scratch;        /* bytes for each thread */
+    uint64_t private_memory; /* bytes for each work-item, outside of that */
 };
 
 typedef VEC(struct token_kernel) token_kernels;
@@ -30,7 +34,10 @@ enum {
     WORD_OF_SCRATCH_SIZE = 3,
     TOKEN_ENVIRONMENT = 23,
     WORD_OF_SIMD_WIDTH = 5,
+    WORD_OF_BARRIERS = 10,
     WORD_OF_REGISTERS = 22,
+    TOKEN_PRIVATE_MEMORY = 38,
+    WORD_OF_PRIVATE_SIZE = 5,
 };
 
 static uint64_t word_at(struct span bytes, size_t index)
@@ -46,9 +53,12 @@ static void read_tokens(struct span tokens, struct token_kernel *kernel)
         const struct span token = cursor_bytes(&cursor, word_at(cursor.rest, 1));
         if (word_at(token, 0) == TOKEN_SCRATCH)
             kernel->scratch = word_at(token, WORD_OF_SCRATCH_SIZE);
+        if (word_at(token, 0) == TOKEN_PRIVATE_MEMORY)
+            kernel->private_memory = word_at(token, WORD_OF_PRIVATE_SIZE);
         if (word_at(token, 0) != TOKEN_ENVIRONMENT)
             continue;
         kernel->simd_width = word_at(token, WORD_OF_SIMD_WIDTH);
+        kernel->barriers = word_at(token, WORD_OF_BARRIERS);
         kernel->registers = word_at(token, WORD_OF_REGISTERS);
     }
 }
@@ -124,28 +134,11 @@ static bool load(struct error *why)
                           "libigc1)");
 }
 
-static uint32_t generation_of(const struct entry_content *entry)
+static const struct intel_design *design_of(const struct entry_content *entry)
 {
-    const struct {
-        uint32_t generation;
-        const char *const *architectures;
-    } all[] = {
-        {0x80000, NAME_LIST("intel:bdw")},
-        {0x90000, NAME_LIST("intel:skl", "intel:kbl", "intel:cfl", "intel:apl", "intel:glk")},
-        {0xb0000, NAME_LIST("intel:icllp", "intel:ehl")},
-        {0x1000000, NAME_LIST("intel:tgllp", "intel:rkl", "intel:adl-*", "intel:dg1")},
-        {0x1000002, NAME_LIST("intel:acm-*", "intel:mtl-*", "intel:arl-*")},
-        {0x1000004, NAME_LIST("intel:pvc")},
-        {0x2000000, NAME_LIST("intel:lnl-*", "intel:bmg-*")},
-        {0x3000000, NAME_LIST("intel:ptl-*")},
-    };
-    struct span name = record_get(entry->section[SECTION_META], "architecture");
-    if (name.size == 0)
-        name = span_of(intel_gpu_architecture(&tool.arena, NULL, entry->section[SECTION_TARGET]));
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        if (span_matches(name, all[i].architectures))
-            return all[i].generation;
-    return 0;
+    const char *name = record_text(entry->section[SECTION_META], "architecture");
+    return intel_design_of(
+        *name ? name : intel_gpu_architecture(&tool.arena, NULL, entry->section[SECTION_TARGET]));
 }
 
 static token_kernels code_of(const struct entry_content *entry)
@@ -162,7 +155,7 @@ static token_kernels code_of(const struct entry_content *entry)
 
 static bool disassemble(const struct entry_content *entry, struct buf *text, struct error *why)
 {
-    const struct iga_context_options machine = {sizeof machine, generation_of(entry)};
+    const struct iga_context_options machine = {sizeof machine, design_of(entry)->disassembler};
     const struct iga_disassemble_options options = {.size = sizeof options};
     const token_kernels kernels = code_of(entry);
     void *context = NULL;
@@ -188,19 +181,79 @@ static struct span intermediate(struct span binary)
     return module.size ? module : elf_find_section(binary, "SPIRV Object");
 }
 
-static void measure(const struct entry_content *entry, struct buf *kernels)
+/* An instruction has 16 bytes, or 8 if a bit of its first word says so. Zeros pad the code. */
+static uint64_t count_instructions(struct span code)
 {
-    const token_kernels old = patch_tokens_read(entry->section[SECTION_BINARY]);
-    zebin_describe(entry->section[SECTION_BINARY], kernels);
-    VEC_EACH(each, &old) {
-        struct buf kernel = {0};
-        record_add(&kernel, "name", each->name);
-        record_add_number(&kernel, "registers", each->registers);
-        record_add_number(&kernel, "spills", each->scratch);
-        record_add_number(&kernel, "simd-width", each->simd_width);
-        record_add_number(&kernel, "code-size", each->code.size);
-        record_add(kernels, "kernel", tool_keep(&kernel));
-    }
+    enum {
+        IS_COMPACT = 1 << 29
+    };
+    uint64_t count = 0;
+    for (struct cursor cursor = {.rest = code}; word_at(cursor.rest, 0); count++)
+        cursor_bytes(&cursor, word_at(cursor.rest, 0) & IS_COMPACT ? 8 : 16);
+    return count;
 }
 
-const struct inspector inspector_intel_gpu = {"intel-gpu", disassemble, intermediate, measure};
+static void describe_old(const struct token_kernel *old, const char *log, struct buf *kernel)
+{
+    record_add(kernel, "name", old->name);
+    record_add_number(kernel, "registers", old->registers);
+    record_add_number(kernel, "simd-width", old->simd_width);
+    record_add_number(kernel, "code-size", old->code.size);
+    record_add_number(kernel, "barriers", old->barriers);
+    if (log || !old->scratch)
+        record_add_number(kernel, "spills", log ? intel_spills_in_log(log, old->name.data) : 0);
+    if (old->scratch && !old->private_memory)
+        record_add_text(kernel, "private-memory", FIGURE_NOT_TOLD);
+    else
+        record_add_number(kernel, "private-memory", old->private_memory);
+}
+
+static void measure(const struct entry_content *entry, struct buf *kernels)
+{
+    const struct span logs = entry->section[SECTION_LOG];
+    const char *log = logs.size ? record_text(logs, "log") : NULL;
+    const token_kernels all = code_of(entry);
+    struct buf described = {0};
+    zebin_describe(entry->section[SECTION_BINARY], log, &described);
+    VEC_EACH(each, &all) {
+        struct buf kernel = {0};
+        buf_add(&kernel, kernels_find(buf_span(&described), each->name.data));
+        if (kernel.size == 0)
+            describe_old(each, log, &kernel);
+        record_add_number(&kernel, "instructions", count_instructions(each->code));
+        record_add(kernels, "kernel", tool_keep(&kernel));
+    }
+    buf_free(&described);
+}
+
+/* A work-group gets a power of two. Designs that allow 128 KiB have three more sizes. */
+static uint64_t local_memory_given(uint64_t needed, const struct intel_design *design)
+{
+    uint64_t size = 1024;
+    while (size < needed)
+        size *= 2;
+    const bool has_smaller = design->local_kib > 64 && size >= 32768 && needed <= size / 4 * 3;
+    return needed == 0 ? 0 : has_smaller ? size / 4 * 3 : size;
+}
+
+static bool find_room(const struct entry_content *entry, struct span kernel, struct core_room *room)
+{
+    enum {
+        REGISTERS_OF_ENGINE = 1024,
+        BARRIERS_OF_CORE = 32
+    };
+    const struct intel_design *design = design_of(entry);
+    const uint64_t waves = (uint64_t)design->engines * design->threads;
+    const uint64_t groups = how_many_fit(record_number(kernel, "barriers"), BARRIERS_OF_CORE);
+    *room = (struct core_room){
+        waves,
+        design->engines * how_many_fit(record_number(kernel, "registers"), REGISTERS_OF_ENGINE),
+        .groups = groups,
+        .single_groups = groups,
+        .groups_by_local_memory = how_many_fit(local_memory_given(record_number(kernel, "local-memory"), design),
+                                               (uint64_t)design->core_local_kib * 1024),
+        .largest_group = design->largest_group};
+    return waves > 0;
+}
+
+const struct inspector inspector_intel_gpu = {"intel-gpu", disassemble, intermediate, measure, find_room};

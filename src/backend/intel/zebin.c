@@ -1,5 +1,6 @@
 #include "backend/intel/zebin.h"
 
+#include <stdlib.h>
 #include <yaml.h>
 
 #include "backend/backend.h"
@@ -8,6 +9,11 @@
 #include "os/elf.h"
 
 #define SYMBOL_TABLE "Intel_Symbol_Table_Void_Program"
+#define SPILL_WARNING "spilled around "
+
+enum {
+    REGISTER_SIZE = 32
+};
 
 /* A node that does not exist has no `node`, and may be asked like any other. */
 struct yaml_place {
@@ -102,21 +108,43 @@ static void describe_arguments(struct yaml_place passed, struct yaml_place named
     }
 }
 
-/* Older compilers keep spills and private arrays in one space, which the driver reports as spills.
- */
-static void describe_scratch(struct yaml_place buffers, struct buf *kernel)
+uint64_t intel_spills_in_log(const char *log, const char *kernel)
 {
-    uint64_t spills = 0;
-    uint64_t private_memory = 0;
-    for (size_t i = 0; i < count_items(buffers); i++) {
-        const bool is_private = strcmp(text_of(item(buffers, i), "usage"), "private_space") == 0;
-        *(is_private ? &private_memory : &spills) += number_of(item(buffers, i), "size");
-    }
-    record_add_number(kernel, "spills", spills);
-    record_add_number(kernel, "private-memory", private_memory);
+    const char *line = strstr(log, tool_printf("warning: kernel %s ", kernel));
+    const char *count = line ? span_find(span_until(line, '\n'), SPILL_WARNING) : NULL;
+    return count ? REGISTER_SIZE * strtoull(count + strlen(SPILL_WARNING), NULL, 10) : 0;
 }
 
-void zebin_describe(struct span binary, struct buf *kernels)
+/* A thread's scratch space holds its spills and some of its private arrays, and its size is rounded
+ * up. Older compilers tell only that size. */
+static void describe_memory(struct yaml_place info, const char *log, struct buf *kernel)
+{
+    const struct yaml_place settings = member(info, "execution_env");
+    const struct yaml_place buffers = member(info, "per_thread_memory_buffers");
+    const uint64_t width = number_of(settings, "simd_size");
+    if (width && (member(settings, "spill_size").node || member(settings, "private_size").node)) {
+        record_add_number(kernel, "spills", number_of(settings, "spill_size"));
+        record_add_number(kernel, "private-memory", number_of(settings, "private_size") / width);
+        return;
+    }
+    uint64_t outside = 0;
+    bool has_scratch = false;
+    bool may_hide_arrays = false;
+    for (size_t i = 0; i < count_items(buffers); i++) {
+        const bool is_scratch = strcmp(text_of(item(buffers, i), "type"), "scratch") == 0;
+        has_scratch |= is_scratch;
+        may_hide_arrays |= is_scratch && strcmp(text_of(item(buffers, i), "usage"), "spill_fill_space") != 0;
+        outside += is_scratch ? 0 : number_of(item(buffers, i), "size");
+    }
+    if (log || !has_scratch)
+        record_add_number(kernel, "spills", log ? intel_spills_in_log(log, text_of(info, "name")) : 0);
+    if (may_hide_arrays)
+        record_add_text(kernel, "private-memory", FIGURE_NOT_TOLD);
+    else
+        record_add_number(kernel, "private-memory", outside);
+}
+
+void zebin_describe(struct span binary, const char *log, struct buf *kernels)
 {
     yaml_document_t document = {0};
     const struct yaml_place info = read_info(elf_find_section(binary, ".ze_info"), &document);
@@ -136,7 +164,8 @@ void zebin_describe(struct span binary, struct buf *kernels)
         record_add_number(&kernel, "registers", number_of(settings, "grf_count"));
         record_add_number(&kernel, "simd-width", number_of(settings, "simd_size"));
         record_add_number(&kernel, "code-size", elf_find_function(binary, name).size);
-        describe_scratch(member(item(list, i), "per_thread_memory_buffers"), &kernel);
+        record_add_number(&kernel, "barriers", number_of(settings, "barrier_count"));
+        describe_memory(item(list, i), log, &kernel);
         if (size.node)
             record_add_text(&kernel, "required-size",
                             tool_printf("%s,%s,%s", text_at(item(size, 0)), text_at(item(size, 1)),

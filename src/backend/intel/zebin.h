@@ -5,8 +5,12 @@
 
 #include "base/buf.h"
 
-/* Appends the descriptions of its kernels, as store/kernels.h reads them. */
-void zebin_describe(struct span binary, struct buf *kernels);
+/* Appends the descriptions of its kernels, as store/kernels.h reads them. `log` may be NULL. */
+void zebin_describe(struct span binary, const char *log, struct buf *kernels);
+
+/* Compilers up to 2022 tell a kernel's spills only in a warning, which -w does not silence. This
+ * returns their bytes. */
+uint64_t intel_spills_in_log(const char *log, const char *kernel);
 
 /* The compiler adds a kernel that holds the program's functions and constants, which old drivers
  * show to the application. Where that kernel has no functions, this takes it off the list. */

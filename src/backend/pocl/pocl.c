@@ -119,14 +119,14 @@ const struct backend backend_pocl = {
  * Other processors than this one, through a PoCL that was built for many, as distributions do. */
 
 static const struct architecture architectures[] = {
-    {"pocl:sse2", "any x86-64 processor that has none of the later levels", "sse2"},
-    {"pocl:ssse3", "Core 2", "ssse3"},
-    {"pocl:sse41", "Penryn to Westmere", "sse41"},
-    {"pocl:avx", "Sandy Bridge", "avx"},
-    {"pocl:avx_f16c", "Ivy Bridge", "avx_f16c"},
-    {"pocl:avx_fma4", "Bulldozer", "avx_fma4"},
-    {"pocl:avx2", "processors with AVX2 and without AVX-512", "avx2"},
-    {"pocl:avx512", "processors with AVX-512", "avx512"},
+    {"pocl:sse2", "any x86-64 processor that has none of the later levels", .setting = "sse2"},
+    {"pocl:ssse3", "Core 2", .setting = "ssse3"},
+    {"pocl:sse41", "Penryn to Westmere", .setting = "sse41"},
+    {"pocl:avx", "Sandy Bridge", .setting = "avx"},
+    {"pocl:avx_f16c", "Ivy Bridge", .setting = "avx_f16c"},
+    {"pocl:avx_fma4", "Bulldozer", .setting = "avx_fma4"},
+    {"pocl:avx2", "processors with AVX2 and without AVX-512", .setting = "avx2"},
+    {"pocl:avx512", "processors with AVX-512", .setting = "avx512"},
     {0},
 };
 
@@ -197,4 +197,4 @@ static void measure(const struct entry_content *entry, struct buf *kernels)
     pocl_archive_visit(entry->section[SECTION_BINARY], measure_variant, kernels);
 }
 
-const struct inspector inspector_pocl = {"pocl", disassemble, pocl_archive_program, measure};
+const struct inspector inspector_pocl = {"pocl", .disassemble = disassemble, pocl_archive_program, measure};
