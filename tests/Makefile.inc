@@ -161,6 +161,13 @@ check-apps:
 		--override-channels 'gromacs=*=nompi_h*' openmm
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(APP_TESTS)'
 
+EXTRA_DIST += tests/corpus
+
+# CORPUS=sample takes a few of the programs.
+check-corpus:
+	$(srcdir)/build-aux/install-packages libclblast-dev python3-mako libwaffle-1-0 $$(test '$(CORPUS)' = sample || echo hashcat)
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS=tests/corpus/corpus.test
+
 EXTRA_DIST += tests/apps/s3.test
 
 check-s3:

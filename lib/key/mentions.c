@@ -26,12 +26,13 @@ static struct mentioned *mention(struct mentions *mentions, struct span word)
                : &mentions->spare;
 }
 
-static void add_tested(struct mentions *mentions, struct span word)
+static void add_tested(struct mentions *mentions, struct span word, enum test test)
 {
     struct mentioned *known = mention(mentions, word);
-    if (!known->is_tested)
-        VEC_PUSH(&mentions->arena, &mentions->tested, word);
-    known->is_tested = true;
+    if (known->test >= test)
+        return;
+    VEC_PUSH(&mentions->arena, &mentions->tested, word);
+    known->test = test;
 }
 
 /* A first piece stands before the ##, or ends an argument or a definition. */
@@ -54,7 +55,8 @@ static void add_mention(struct line_reader *reader, struct span word, struct spa
     if (reader->defined)
         VEC_PUSH(&mentions->arena, &reader->defined->body, word);
     if (span_matches(reader->directive, NAME_LIST("if*", "elif*")))
-        add_tested(mentions, word);
+        add_tested(mentions, word,
+                   span_ends(reader->directive, "def") || span_is(reader->previous, "defined") ? TEST_OF_NAME : TEST_OF_VALUE);
     /* No macro is expanded in "#pragma OPENCL EXTENSION name". */
     if (is_device_macro(word) && !(span_is(reader->directive, "pragma") && span_is(reader->previous, "EXTENSION")))
         words_add(&mentions->device_macros, word);
@@ -169,7 +171,8 @@ static struct span find_foreign(struct mentions *mentions)
         const struct span name = mentions->tested.at[i];
         const struct mentioned *known = mention(mentions, name);
         VEC_EACH(word, &known->body)
-            add_tested(mentions, *word);
+            if (known->test == TEST_OF_VALUE)
+                add_tested(mentions, *word, TEST_OF_VALUE);
         if (!known->is_defined && !known->is_set && !is_device_macro(name) &&
             !span_matches(name, SETTLED_MACROS) &&
             (span_matches(name, NAME_LIST("_*", "FP_FAST_*")) || vendor_may_define(name)))

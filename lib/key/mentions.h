@@ -13,11 +13,18 @@
 
 typedef VEC(struct span) span_list;
 
+/* How far the conditions look into a macro. */
+enum test {
+    TEST_NONE,
+    TEST_OF_NAME,
+    TEST_OF_VALUE,
+};
+
 struct mentioned {
     span_list body; /* the names in its definitions */
     bool is_defined;
     bool is_set; /* by an option, which overrides the compiler */
-    bool is_tested;
+    enum test test;
     bool may_open; /* ## may take it for a first piece */
 };
 

@@ -198,6 +198,7 @@ void zebin_hide_symbol_table(struct buf *binary)
     const struct yaml_place kernels = member(info, "kernels");
     /* The later one goes first, since erasing adds lines. */
     if (!member(info, "functions").node && !span_find(text, "has_stack_calls") &&
+        !elf_find_section(buf_span(binary), ".rel.text." SYMBOL_TABLE).size &&
         count_items(kernels) > 1) {
         erase(text, item_named(member(info, "kernels_misc_info"), SYMBOL_TABLE));
         erase(text, item_named(kernels, SYMBOL_TABLE));
