@@ -8,6 +8,8 @@ CLI_TESTS = \
 	tests/cli/stale.test \
 	tests/cli/portable.test \
 	tests/cli/inspect.test \
+	tests/cli/architectures.test \
+	tests/cli/modules.test \
 	tests/cli/doors.test \
 	tests/cli/damage.test \
 	tests/cli/library.test \
@@ -165,7 +167,7 @@ EXTRA_DIST += tests/corpus
 
 # CORPUS=sample takes a few of the programs.
 check-corpus:
-	$(srcdir)/build-aux/install-packages libclblast-dev python3-mako libwaffle-1-0 $$(test '$(CORPUS)' = sample || echo hashcat)
+	$(srcdir)/build-aux/install-packages libclblast-dev libegl1 $$(test '$(CORPUS)' = sample || echo hashcat)
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS=tests/corpus/corpus.test
 
 EXTRA_DIST += tests/apps/s3.test

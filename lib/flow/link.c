@@ -11,7 +11,9 @@ static bool find_part(const struct link_input *input, const struct target *targe
 {
     const struct result *result = input->made_by ? result_of_target(input->made_by, target) : NULL;
     if (result) {
-        *part = (struct link_part){target->digest, result->key, result_is_portable(result) ? span_of("") : buf_span(&result->product.binary)};
+        *part = (struct link_part){target->digest, result->key,
+                                   result_is_portable(result) ? span_of("")
+                                                              : buf_span(&result->product.binary)};
         return true;
     }
     VEC_EACH(known, &input->parts) {

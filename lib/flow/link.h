@@ -2,7 +2,8 @@
  * program only if the linker has to run. Its binary is loaded then, or else it is compiled.
  *
  * A portable object has no code. It only says that the source compiles, and what the log is, so
- * that an application can go on to a link that is portable too. If that link misses, it is compiled. */
+ * that an application can go on to a link that is portable too. If that link misses, it is
+ * compiled. */
 #ifndef CLCC_FLOW_LINK_H
 #define CLCC_FLOW_LINK_H
 

@@ -208,7 +208,8 @@ static void make_keys(struct build *build, struct plan *plan)
     if (link_write_recipe_ids(&fields, build))
         plan->recipe_id = digest_of(buf_span(&fields));
     /* Only an application's own compile needs a portable object: see link.h. */
-    const bool is_own_object = plan->recipe.stage == STAGE_COMPILE && plan->recipe.door == DOOR_LAYER && !plan->scan.uses_path;
+    const bool is_own_object = plan->recipe.stage == STAGE_COMPILE &&
+                               plan->recipe.door == DOOR_LAYER && !plan->scan.uses_path;
     if (!fields.failed && (plan->is_executable || is_own_object))
         VEC_PUSH(&build->arena, &plan->offers, plan->recipe_id);
     buf_free(&fields);

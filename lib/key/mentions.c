@@ -56,9 +56,12 @@ static void add_mention(struct line_reader *reader, struct span word, struct spa
         VEC_PUSH(&mentions->arena, &reader->defined->body, word);
     if (span_matches(reader->directive, NAME_LIST("if*", "elif*")))
         add_tested(mentions, word,
-                   span_ends(reader->directive, "def") || span_is(reader->previous, "defined") ? TEST_OF_NAME : TEST_OF_VALUE);
+                   span_ends(reader->directive, "def") || span_is(reader->previous, "defined")
+                       ? TEST_OF_NAME
+                       : TEST_OF_VALUE);
     /* No macro is expanded in "#pragma OPENCL EXTENSION name". */
-    if (is_device_macro(word) && !(span_is(reader->directive, "pragma") && span_is(reader->previous, "EXTENSION")))
+    if (is_device_macro(word) &&
+        !(span_is(reader->directive, "pragma") && span_is(reader->previous, "EXTENSION")))
         words_add(&mentions->device_macros, word);
     note_opening(reader, word, rest);
     if (!reader->defined && span_is(reader->directive, "define")) {

@@ -96,7 +96,8 @@ static cl_int CL_API_CALL get_program_info(cl_program handle, cl_program_info wh
         status = layer_next->clGetProgramInfo(handle, what, room, into, size_ret);
     else if (what == CL_PROGRAM_REFERENCE_COUNT)
         status = answer_references(&pin, question);
-    else if (is_binary && !needs_code && pin.twin && pin.twin->build.results.at[0]->product.binary.size)
+    else if (is_binary && !needs_code && pin.twin &&
+             pin.twin->build.results.at[0]->product.binary.size)
         status = answer_binaries(&pin, what, question);
     else if (pin.twin && pin.twin->program && what == CL_PROGRAM_KERNEL_NAMES)
         status = answer_kernel_names(pin.twin, question);

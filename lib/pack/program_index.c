@@ -121,6 +121,9 @@ void program_index_explain(const struct program_index *index, const struct targe
                 buf_printf(&has, "%s%s (driver %s, target %.12s%s%s)", has.size ? ", " : "",
                            record_text(built, "device"), record_text(built, "driver"),
                            record_text(built, "target"), *options ? ", options " : "", options);
+            if (*record_text(form, "offers"))
+                buf_printf(&has, "%sportable entries%s%s", has.size ? ", " : "",
+                           *options ? " for the options " : "", options);
         }
     }
     fail(error, FAULT_ABSENT,
@@ -130,9 +133,7 @@ void program_index_explain(const struct program_index *index, const struct targe
          target->driver_version, digest_hex(target->digest).text,
          *index->options ? ", options " : "", index->options,
          *why ? why : "its headers differ with the options",
-         has.size                       ? buf_text(&has)
-         : *program_index_offers(index) ? "only portable entries"
-                                        : "no binaries");
+         has.size ? buf_text(&has) : "no binaries");
     buf_free(&has);
 }
 

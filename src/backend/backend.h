@@ -86,8 +86,8 @@ struct family {
     const char *variable;                     /* that tells a driver the architecture, or NULL */
 
     /* Adds the fields of the target's record. `driver` gets the device that is to compile, if any.
-     * FAULT_ABSENT means that what the family needs is not installed, and FAULT_TOO_NEW that it is too
-     * old. */
+     * FAULT_ABSENT means that what the family needs is not installed, and FAULT_TOO_NEW that it is
+     * too old. */
     bool (*describe)(const struct architecture *architecture, struct buf *record,
                      const struct device **driver, struct error *why);
 
@@ -140,8 +140,8 @@ bool assumptions_write(struct buf *assumes, const struct mentions *mentions, mac
  * this table, and registry.c lists them. Its functions run in the tool's first process, and may be
  * NULL. */
 
-/* How many of a kernel's waves fit into one core of a GPU at a time. A wave is also called a warp or
- * a hardware thread, and a core a compute unit, a multiprocessor or a subslice. */
+/* How many of a kernel's waves fit into one core of a GPU at a time. A wave is also called a warp
+ * or a hardware thread, and a core a compute unit, a multiprocessor or a subslice. */
 struct core_room {
     uint64_t waves; /* of any kernel */
     uint64_t waves_by_registers;
@@ -176,8 +176,10 @@ struct inspector {
      * descriptions, and FIGURE_NOT_TOLD prevents that. */
     void (*measure)(const struct entry_content *entry, struct buf *kernels);
 
-    /* `kernel` has the figures, with "registers" among them. It returns false for an unknown chip. */
-    bool (*find_room)(const struct entry_content *entry, struct span kernel, struct core_room *room);
+    /* `kernel` has the figures, with "registers" among them. It returns false for an unknown chip.
+     */
+    bool (*find_room)(const struct entry_content *entry, struct span kernel,
+                      struct core_room *room);
 };
 
 #define FIGURE_NOT_TOLD "-"

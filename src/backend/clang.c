@@ -99,8 +99,10 @@ static bool clang_knows(struct span flag)
 /* Those of the specification that clang does without, and those of any vendor. */
 static bool is_for_others(struct span flag)
 {
-    bool is_known = span_matches(flag, NAME_LIST("-g", "-O*", "-cl-strict-aliasing", "-cl-no-subgroup-ifp", "-create-library",
-                                                 "-enable-link-options", "-cl-nv-*", "-nv-*", "-cl-intel-*", "-cl-arm-*"));
+    bool is_known =
+        span_matches(flag, NAME_LIST("-g", "-O*", "-cl-strict-aliasing", "-cl-no-subgroup-ifp",
+                                     "-create-library", "-enable-link-options", "-cl-nv-*", "-nv-*",
+                                     "-cl-intel-*", "-cl-arm-*"));
     for (size_t i = 0; vendor_at(i); i++)
         is_known |= span_matches(flag, vendor_at(i)->dialect.harmless_options);
     return is_known;
@@ -113,8 +115,8 @@ bool clang_takes_options(const struct plan *plan, struct buf *log)
     if (plan->options.has_trusted)
         return true;
     VEC_EACH(item, &plan->options.items) {
-        if (item->kind != OPTION_FLAG || !span_starts(item->typed, "-") || clang_knows(item->typed) ||
-            is_for_others(item->typed))
+        if (item->kind != OPTION_FLAG || !span_starts(item->typed, "-") ||
+            clang_knows(item->typed) || is_for_others(item->typed))
             continue;
         buf_printf(log, "error: unknown build option %.*s\n", SPAN_ARG(item->typed));
         takes_all = false;

@@ -25,7 +25,8 @@ const char *llvm_program(const char *name);
  * extensions, clang takes all that it knows. `device` may be NULL. */
 void clang_add_device(name_list *command, const struct target *target, cl_device_id device);
 
-/* Returns false, with errors in the log, if the build has an option that no compiler is known to take. */
+/* Returns false, with errors in the log, if the build has an option that no compiler is known to
+ * take. */
 bool clang_takes_options(const struct plan *plan, struct buf *log);
 
 /* Adds those options of a build that clang knows. `options` may be NULL. */

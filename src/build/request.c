@@ -219,7 +219,8 @@ static void take_long_flag(struct request *request, int letter, char **argv)
         !span_matches(flag, NAME_LIST("-cl-*", "-W*", "-O0", "-f*", "-m*", "-nv-*", "-pedantic*",
                                       "-profiling", "-ze-*")))
         die_usage("unknown option '%s'", argv[optind - 1]);
-    if (span_matches(flag, NAME_LIST("-mwavefrontsize64", "-mno-wavefrontsize64", "-mcumode", "-mno-cumode", "-munsafe-fp-atomics")))
+    if (span_matches(flag, NAME_LIST("-mwavefrontsize64", "-mno-wavefrontsize64", "-mcumode",
+                                     "-mno-cumode", "-munsafe-fp-atomics")))
         buf_add_text(&text, "-Wf,");
     buf_add_text(&text, span_is(flag, "-O0") ? "-cl-opt-disable" : word);
     add_options(request, &text);

@@ -66,7 +66,9 @@ static struct span model_of(const char *card)
         if (is_letter(*card) || is_digit(*card))
             buf_add_char(&letters, to_lower(*card));
     struct span model = tool_keep(&letters);
-    for (const char *const *brand = NAME_LIST("radeon", "instinct", "arc", "geforce", "tesla", "ai", "pro"); *brand; brand++)
+    for (const char *const *brand =
+             NAME_LIST("radeon", "instinct", "arc", "geforce", "tesla", "ai", "pro");
+         *brand; brand++)
         model = span_starts(model, *brand) ? span_after(model, strlen(*brand)) : model;
     for (const char *const *grade = NAME_LIST("super", "ti", "xtx", "xt", "gre"); *grade; grade++)
         model.size -= span_ends(model, *grade) ? strlen(*grade) : 0;

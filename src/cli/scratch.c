@@ -28,7 +28,8 @@ bool scratch_blame(void)
     is_known = true;
     file_remove(path);
     if (is_full)
-        complain("no space is left in %.*s, where the compiler keeps its files: free some, or set TMPDIR",
+        complain("no space is left in %.*s, where the compiler keeps its files: free some, or set "
+                 "TMPDIR",
                  (int)(strrchr(folder, '/') - folder), folder);
     return is_full;
 }

@@ -13,8 +13,8 @@ const char *scratch_folder(void);
 /* Makes a new folder inside the scratch folder. */
 const char *scratch_new_folder(void);
 
-/* For a build that has failed, since compilers seldom name this cause. It returns whether the folder
- * lacks the room that they need, and says so the first time. */
+/* For a build that has failed, since compilers seldom name this cause. It returns whether the
+ * folder lacks the room that they need, and says so the first time. */
 bool scratch_blame(void);
 
 /* Deletes the scratch folder now, for a process that will not get to call exit. */

@@ -377,7 +377,8 @@ static enum exit_status run(int argc, char **argv)
     else
         batch_run(&command.batch, command.files, command.file_count);
     if (command.checks_syntax && first == clang_device())
-        complain("note: there is no device, so only clang has looked; a vendor's compiler may differ (see 'clcc targets')");
+        complain("note: there is no device, so only clang has looked; a vendor's compiler may "
+                 "differ (see 'clcc targets')");
     return build_report_end(&report);
 }
 

@@ -14,7 +14,8 @@ static const char help[] =
     "\n"
     "  --failed               only a build that failed\n" CHOICE_HELP
     "  --raw                  the driver's own bytes, with nothing escaped\n"
-    "  --sarif                SARIF 2.1.0, for code-scanning tools; with --failed, of the whole run\n" COLOUR_HELP "\n"
+    "  --sarif                SARIF 2.1.0, for code-scanning tools; with --failed, of the whole "
+    "run\n" COLOUR_HELP "\n"
     "Example: clcc log --failed\n";
 
 enum {
@@ -71,7 +72,8 @@ static json_t *sarif_of_programs(const stored_list *found)
     VEC(struct collection) programs = {0};
     struct map places = {0};
     VEC_EACH(stored, found) {
-        const struct span id = span_of(tool_printf("%s %s", stored->meta.source, stored_name(stored)));
+        const struct span id =
+            span_of(tool_printf("%s %s", stored->meta.source, stored_name(stored)));
         size_t *place = map_get(&places, id);
         if (!place) {
             place = tool_alloc(sizeof *place);

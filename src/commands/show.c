@@ -151,7 +151,8 @@ static const char help[] =
     "file, its latest build on each device. A key may be abbreviated. For a pack, its\n"
     "programs and their targets.\n"
     "\n" CHOICE_HELP "  --source               print the text that was compiled instead\n"
-    "  --resources            list each kernel's registers, spills, memory, size and occupancy instead\n"
+    "  --resources            list each kernel's registers, spills, memory, size and occupancy "
+    "instead\n"
     "  --kernel NAME          with that, only this kernel; may be repeated, or end in *\n"
     "  -E, -S, --emit FORM    print the preprocessed source, the assembly, or binary, asm, ir or "
     "spirv\n"
@@ -396,7 +397,7 @@ static void parse_question(int argc, char **argv, struct question *question)
     static const struct option names[] = {{"source", no_argument, NULL, SOURCE},
                                           {"resources", no_argument, NULL, RESOURCES},
                                           {"kernel", required_argument, NULL, KERNEL},
-{"emit", required_argument, NULL, EMIT},
+                                          {"emit", required_argument, NULL, EMIT},
                                           {"output", required_argument, NULL, 'o'},
                                           REQUEST_OPTIONS,
                                           COMMON_OPTIONS};

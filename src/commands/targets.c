@@ -26,7 +26,8 @@ static void print_obstacles(const possible_targets *targets)
             continue;
         const char *cure = target->why_not.fault == FAULT_ABSENT ? NULL : target_cure(target);
         if (!previous || strcmp(obstacle_of(previous), obstacle_of(target)) != 0)
-            printf("%s\nNot here: %s%s%s\n ", previous ? "\n" : "", escaped(obstacle_of(target)), cure ? "; " : "", cure ? cure : "");
+            printf("%s\nNot here: %s%s%s\n ", previous ? "\n" : "", escaped(obstacle_of(target)),
+                   cure ? "; " : "", cure ? cure : "");
         printf(" %s", target->member.architecture->name);
         previous = target;
     }

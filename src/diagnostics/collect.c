@@ -132,7 +132,8 @@ void repeats_drop(struct repeats *repeats, struct collection *collection)
         if (repeat) {
             repeat->count++;
             if (collection->variant && repeat->count <= MOST_VARIANTS_NAMED)
-                repeat->variants = tool_printf("%s [%s]", repeat->variants ? repeat->variants : "", collection->variant);
+                repeat->variants = tool_printf("%s [%s]", repeat->variants ? repeat->variants : "",
+                                               collection->variant);
             continue;
         }
         collection->all.at[kept++] = *each;
@@ -154,5 +155,6 @@ void repeats_report(const struct repeats *repeats)
             complain("%s is in %" PRIu64 " programs, and was shown once%s%s%s", (*repeat)->what,
                      (*repeat)->count + 1, (*repeat)->variants ? "; it is also in" : "",
                      (*repeat)->variants ? (*repeat)->variants : "",
-                     (*repeat)->variants && (*repeat)->count > MOST_VARIANTS_NAMED ? " and more" : "");
+                     (*repeat)->variants && (*repeat)->count > MOST_VARIANTS_NAMED ? " and more"
+                                                                                   : "");
 }

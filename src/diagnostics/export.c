@@ -47,7 +47,8 @@ void export_json(json_t *array, const struct collection *collection)
     VEC_EACH(diagnostic, &collection->all)
         add_diagnostic(array, collection, *diagnostic);
     for (size_t i = first; i < json_array_size(array); i++)
-        put_text(json_array_get(array, i), "variant", collection->variant ? collection->variant : "");
+        put_text(json_array_get(array, i), "variant",
+                 collection->variant ? collection->variant : "");
 }
 
 /* ---- SARIF ---- */

@@ -269,8 +269,8 @@ static bool is_marks(struct span line)
 /* What to insert stands under the marks, so it starts a line only where they do. */
 static bool is_hint(struct span line, struct span marks)
 {
-    return span_starts(line, " ") ||
-           (!span_starts(marks, " ") && !span_has_any(line, ":") && !is_chatter(arena_copy(&tool.arena, line)));
+    return span_starts(line, " ") || (!span_starts(marks, " ") && !span_has_any(line, ":") &&
+                                      !is_chatter(arena_copy(&tool.arena, line)));
 }
 
 /* The quoted source must be taken here: it could itself look like a diagnostic. */
@@ -287,9 +287,9 @@ static void take_excerpt(struct parser *parser, struct diagnostic *diagnostic)
     TOOL_PUSH(&diagnostic->excerpt, line);
     TOOL_PUSH(&diagnostic->excerpt, marks);
     parser->rest = rest;
-    while (next_line(&rest, &line) &&
-           (numbered ? take_gutter(&line)
-                     : diagnostic->excerpt.count == 2 && is_hint(line, marks))) {
+    while (
+        next_line(&rest, &line) &&
+        (numbered ? take_gutter(&line) : diagnostic->excerpt.count == 2 && is_hint(line, marks))) {
         TOOL_PUSH(&diagnostic->excerpt, line);
         parser->rest = rest;
     }

@@ -35,8 +35,8 @@ typedef VEC(struct difference) difference_list;
  * for its data. */
 void say(difference_list *differences, const char *sentence);
 
-/* Whether the entry is a portable one of the build's vendor. Its target is then no difference, and the
- * search itself says if the architecture is the wrong one. */
+/* Whether the entry is a portable one of the build's vendor. Its target is then no difference, and
+ * the search itself says if the architecture is the wrong one. */
 bool might_serve(const struct meta *entry, const struct meta *build);
 
 /* Appends a difference for each way in which `now` differs from `then`. */

@@ -228,7 +228,8 @@ static const struct stored *find_nearest(const struct inputs *now, const stored_
     VEC(struct contender) contenders = {0};
     VEC_EACH(stored, entries) {
         if (stored->kind != ITEM_ENTRY || strcmp(stored->meta.step, meta->step) != 0 ||
-            (strcmp(stored->meta.architecture, meta->architecture) != 0 && !might_serve(&stored->meta, meta)) ||
+            (strcmp(stored->meta.architecture, meta->architecture) != 0 &&
+             !might_serve(&stored->meta, meta)) ||
             stored->meta.created_ns >= meta->created_ns || digest_equal(stored->key, now->key))
             continue;
         const unsigned score = likeness(meta, &stored->meta);
@@ -249,7 +250,8 @@ static const struct stored *find_nearest(const struct inputs *now, const stored_
         compared++;
         difference_list found = {0};
         compare_inputs(now, then, &found);
-        if ((nearest && found.count > differences->count) || (!found.count && might_serve(&then->meta, meta)))
+        if ((nearest && found.count > differences->count) ||
+            (!found.count && might_serve(&then->meta, meta)))
             continue;
         /* A file has one history, whose latest version is wanted. But an application may generate
          * many programs with the same kernels, and there the lines decide. */

@@ -201,7 +201,8 @@ static struct span ask_clang(struct span program, const struct plan *plan)
     struct buf kernels = {0};
     subprocess_add(&command, NAME_LIST("-E", "-w"));
     VEC_EACH(item, &plan->options.items)
-        if (item->kind == OPTION_FLAG && span_matches(item->typed, NAME_LIST("-cl-std=*", "-cl-fast-relaxed-math")))
+        if (item->kind == OPTION_FLAG &&
+            span_matches(item->typed, NAME_LIST("-cl-std=*", "-cl-fast-relaxed-math")))
             TOOL_PUSH(&command, arena_copy(&tool.arena, item->typed));
     subprocess_run(command, program, &text, &text);
     struct span lines = tool_keep(&text);
@@ -236,8 +237,9 @@ static name_list own_macros(const struct plan *plan, const struct device *device
             read_text(&questions, (*node)->header->text);
     const struct span program = write_program(&questions);
     const struct span kernels = !questions.names.size ? span_of("")
-                                : clang_is_compiler(plan->targets[0]) ? ask_clang(program, plan)
-                                                                      : compile(program, plan, device);
+                                : clang_is_compiler(plan->targets[0])
+                                    ? ask_clang(program, plan)
+                                    : compile(program, plan, device);
     struct span names = tool_keep(&questions.names);
     const struct span valued = tool_keep(&questions.valued);
     if (names.size && kernels_find(kernels, "answered").size == 0) {

@@ -10,14 +10,16 @@ static struct occupancy with_waves(const struct core_room *room, uint64_t waves)
     } limits[] = {
         {slots < room->waves / waves ? slots : room->waves / waves, "group"},
         {room->waves_by_registers / waves, "registers"},
-        {room->waves_by_scalar_registers ? room->waves_by_scalar_registers / waves : UINT64_MAX, "scalar"},
+        {room->waves_by_scalar_registers ? room->waves_by_scalar_registers / waves : UINT64_MAX,
+         "scalar"},
         {room->groups_by_local_memory, "local"},
     };
     size_t least = 0;
     for (size_t i = 1; i < COUNT_OF(limits); i++)
         least = limits[i].groups < limits[least].groups ? i : least;
     const uint64_t resident = limits[least].groups * waves;
-    return (struct occupancy){100 * resident / room->waves, resident == room->waves ? "none" : limits[least].name};
+    return (struct occupancy){100 * resident / room->waves,
+                              resident == room->waves ? "none" : limits[least].name};
 }
 
 struct occupancy occupancy_of(const struct core_room *room, uint64_t group, uint64_t width)

@@ -9,7 +9,8 @@ struct occupancy {
     const char *limit; /* the column that keeps it from being higher; "none" at 100 */
 };
 
-/* `group` is the work-items in a work-group, or 0 for the size that does best. A wave has `width`. */
+/* `group` is the work-items in a work-group, or 0 for the size that does best. A wave has `width`.
+ */
 struct occupancy occupancy_of(const struct core_room *room, uint64_t group, uint64_t width);
 
 #endif

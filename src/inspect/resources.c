@@ -48,7 +48,8 @@ static void fill_row(struct resource_row *row, const struct inspector *inspector
     if (!inspector->find_room || !width || !record_number(kernel, "registers") ||
         !inspector->find_room(entry, kernel, &room))
         return;
-    const struct occupancy occupancy = occupancy_of(&room, items_in(record_get(kernel, "required-size")), width);
+    const struct occupancy occupancy =
+        occupancy_of(&room, items_in(record_get(kernel, "required-size")), width);
     row->figures[FIGURE_OCCUPANCY] = occupancy.percent;
     row->limit = occupancy.limit;
 }
@@ -144,7 +145,10 @@ static const char *cell(const struct resource_row *row, size_t column)
     if (column < NAME_COLUMNS)
         return escaped(names[column]);
     const uint64_t figure = row->figures[column - NAME_COLUMNS];
-    return figure == FIGURE_UNKNOWN ? "-" : tool_printf("%" PRIu64 "%s", figure, column == NAME_COLUMNS + FIGURE_OCCUPANCY ? "%" : "");
+    return figure == FIGURE_UNKNOWN
+               ? "-"
+               : tool_printf("%" PRIu64 "%s", figure,
+                             column == NAME_COLUMNS + FIGURE_OCCUPANCY ? "%" : "");
 }
 
 static void print_row(const struct resource_row *row, const int *widths)
@@ -239,13 +243,17 @@ void resources_check_launch(struct span kernels, const struct target *target, co
         const char *name = record_text(kernel, "name");
         const uint64_t needed = record_number(kernel, "local-memory");
         const uint64_t items = items_in(record_get(kernel, "required-size"));
-        /* A target with this field has a driver that sets private memory aside for all its waves. */
-        const uint64_t set_aside = record_number(kernel, "private-memory") * record_number(kernel, "simd-width") *
+        /* A target with this field has a driver that sets private memory aside for all its waves.
+         */
+        const uint64_t set_aside = record_number(kernel, "private-memory") *
+                                   record_number(kernel, "simd-width") *
                                    record_number(buf_span(&target->fields), "waves");
         if (set_aside > MOST_MEMORY)
-            complain("warning: %s: the kernel %s cannot be launched: it needs %s of private memory for each "
+            complain("warning: %s: the kernel %s cannot be launched: it needs %s of private memory "
+                     "for each "
                      "work-item, which is %s on the whole device",
-                     where, name, format_size(record_number(kernel, "private-memory")), format_size(set_aside));
+                     where, name, format_size(record_number(kernel, "private-memory")),
+                     format_size(set_aside));
         if (memory && needed > memory)
             complain("warning: %s: the kernel %s cannot be launched: it needs %s of local memory, "
                      "and the device has %s",

@@ -44,8 +44,8 @@ typedef VEC(struct resource_row) resource_table;
 void resources_add(resource_table *table, const struct entry_content *entry,
                    struct program_label program);
 
-/* Keeps the rows of the kernels that match one of the patterns, if there are any patterns. It returns
- * false, after an error message, if one matches no row. */
+/* Keeps the rows of the kernels that match one of the patterns, if there are any patterns. It
+ * returns false, after an error message, if one matches no row. */
 bool resources_choose(resource_table *table, const text_list *kernels);
 
 /* Both put the rows of one kernel next to each other. */

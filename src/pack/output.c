@@ -29,7 +29,8 @@ static bool is_c_identifier(const char *text)
         "friend mutable namespace new noexcept not not_eq operator or or_eq private protected "
         "public reinterpret_cast requires static_cast std template this throw try typeid typename "
         "using virtual xor xor_eq "
-        "NULL max_align_t nullptr_t offsetof ptrdiff_t size_t wchar_t main linux unix i386 WIN32 WIN64";
+        "NULL max_align_t nullptr_t offsetof ptrdiff_t size_t wchar_t main linux unix i386 WIN32 "
+        "WIN64";
     if (text[0] == '_' && (text[1] == '_' || (text[1] >= 'A' && text[1] <= 'Z')))
         return false;
     for (const char *at = text; *at; at++)

@@ -272,9 +272,12 @@ void packer_add_entry(struct packer *packer, const struct entry_content *entry)
     struct error error;
     if (is_aimed && is_library)
         return;
-    if (span_is(record_get(meta, "architecture"), ARCHITECTURE_SPIRV) && !record_get(meta, "portable").size &&
+    if (span_is(record_get(meta, "architecture"), ARCHITECTURE_SPIRV) &&
+        !record_get(meta, "portable").size &&
         !record_number(entry->section[SECTION_TARGET], TARGET_VALIDATES))
-        die(EXIT_FAILED, "the module of %s has not been validated: build it again, and pack the new entry by its name",
+        die(EXIT_FAILED,
+            "the module of %s has not been validated: build it again, and pack the new entry by "
+            "its name",
             record_text(meta, "name"));
     if ((is_aimed || packer->all_portable) && !is_library && record_get(meta, "portable").size == 0)
         make_portable(packer, &content);

@@ -28,6 +28,22 @@ static void print_hash(const unsigned char *code, size_t size)
     printf("code-%016" PRIx64, hash);
 }
 
+/* Intel's newer compiler ends a kernel with a nop and four instructions that hold a hash of its
+ * source. */
+static size_t size_without_signature(const unsigned char *code, size_t size)
+{
+    enum {
+        SIZE = 16,
+        NOP = 0x60,
+        IS_COMPACT = 0x20
+    };
+    size_t end = size;
+    for (size_t at = 0; at + SIZE <= size && code[at];
+         at += code[at + 3] & IS_COMPACT ? SIZE / 2 : SIZE)
+        end = code[at] == NOP ? at : end;
+    return end;
+}
+
 static bool print_from_query(cl_kernel kernel)
 {
     const cl_icd_dispatch *driver = driver_of(kernel);
@@ -36,7 +52,7 @@ static bool print_from_query(cl_kernel kernel)
         return false;
     unsigned char *code = malloc(size);
     CHECK(driver->clGetKernelInfo(kernel, KERNEL_BINARY_PROGRAM_INTEL, size, code, NULL));
-    print_hash(code, size);
+    print_hash(code, size_without_signature(code, size));
     free(code);
     return true;
 }

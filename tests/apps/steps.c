@@ -9,6 +9,7 @@
  *     devices=N           the next compile or build is for device N alone; -1 is a mistake
  *     compile  build      the top one
  *     retain  release     the same
+ *     drop                release the top one, and take it off the stack
  *     links=N             that many threads link the top one with a source of their own, whose
  *                         kernel writes f() plus the thread's number
  *     link=N              replace the top N by their link
@@ -251,6 +252,8 @@ static void step(const char *name, char *value)
         CHECK(clRetainProgram(stack[depth - 1]));
     } else if (strcmp(name, "release") == 0) {
         CHECK(clReleaseProgram(stack[depth - 1]));
+    } else if (strcmp(name, "drop") == 0) {
+        CHECK(clReleaseProgram(stack[--depth]));
     } else if (strcmp(name, "links") == 0) {
         link_in_threads(strtoul(value, NULL, 10));
     } else if (strcmp(name, "shell") == 0) {

@@ -101,8 +101,9 @@ static size_t read_swap(const char *variable)
     return size;
 }
 
-static cl_program CL_API_CALL create_with_source(cl_context context, cl_uint count, const char **texts,
-                                                 const size_t *sizes, cl_int *status)
+static cl_program CL_API_CALL create_with_source(cl_context context, cl_uint count,
+                                                 const char **texts, const size_t *sizes,
+                                                 cl_int *status)
 {
     const size_t size = read_swap("SPY_SWAP_SOURCE");
     if (size)

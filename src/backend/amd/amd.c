@@ -1,4 +1,5 @@
-/* Compiling for AMD's GPUs through comgr, with the actions and options that the ROCm driver would use. */
+/* Compiling for AMD's GPUs through comgr, with the actions and options that the ROCm driver would
+ * use. */
 #include "backend/amd/chips.h"
 #include "backend/amd/code_object.h"
 #include "backend/amd/comgr.h"
@@ -111,9 +112,10 @@ static comgr_options front_end_options(const struct recipe_for_chip *recipe,
     buf_replace(&extensions, " ", ",+");
     const char *version = device_macro(&tool.arena, NULL, target, span_of("__OPENCL_VERSION__"));
     const bool has_images = record_number(buf_span(&target->fields), "images");
-    return clang_options(
-        recipe, NAME_LIST(tool_printf("-D__OPENCL_VERSION__=%s", version), "-Xclang", tool_keep(&extensions).data,
-                          "-mllvm", "-amdgpu-prelink", has_images ? "-D__IMAGE_SUPPORT__=1" : NULL));
+    return clang_options(recipe,
+                         NAME_LIST(tool_printf("-D__OPENCL_VERSION__=%s", version), "-Xclang",
+                                   tool_keep(&extensions).data, "-mllvm", "-amdgpu-prelink",
+                                   has_images ? "-D__IMAGE_SUPPORT__=1" : NULL));
 }
 
 static comgr_options library_options(const struct recipe_for_chip *recipe)
@@ -156,7 +158,8 @@ static void add_libraries(struct comgr_chain *chain, const struct recipe_for_chi
 
 static comgr_options back_end_options(const struct recipe_for_chip *recipe)
 {
-    return clang_options(recipe, NAME_LIST("-Qunused-arguments", "-mllvm", "-amdgpu-internalize-symbols"));
+    return clang_options(recipe,
+                         NAME_LIST("-Qunused-arguments", "-mllvm", "-amdgpu-internalize-symbols"));
 }
 
 static void make_executable(struct comgr_chain *chain, const struct recipe_for_chip *recipe)
@@ -165,21 +168,24 @@ static void make_executable(struct comgr_chain *chain, const struct recipe_for_c
     comgr_run(chain, COMGR_LINK_EXECUTABLE, (comgr_options){0});
 }
 
-/* Only the comments of the assembly tell the spills of a function that is no kernel. So for the few
- * programs that have such a function, the code is generated a second time. */
+/* Only the code generator knows the spills of a function that is no kernel. So for the few programs
+ * that have such a function, it runs a second time, and stops when it has laid out the stacks. */
 static void describe_kernels(const struct recipe_for_chip *recipe, struct span bitcode,
                              struct product *product)
 {
-    struct buf assembly = {0};
+    struct buf frames = {0};
     struct buf unused = {0};
     if (code_object_hides_spills(buf_span(&product->binary))) {
         struct comgr_chain chain = {recipe->chip, .log = &unused};
         comgr_add(&chain, COMGR_BITCODE, "linked.bc", bitcode);
-        comgr_run(&chain, COMGR_GENERATE_ASSEMBLY, back_end_options(recipe));
-        comgr_finish(&chain, COMGR_SOURCE, &assembly);
+        comgr_options options = back_end_options(recipe);
+        add(&options, NAME_LIST("-mllvm", "-stop-after=prologepilog"));
+        comgr_run(&chain, COMGR_GENERATE_ASSEMBLY, options);
+        comgr_finish(&chain, COMGR_SOURCE, &frames);
     }
-    code_object_describe(buf_span(&product->binary), recipe->chip, buf_text(&assembly), &product->kernels);
-    buf_free(&assembly);
+    code_object_describe(buf_span(&product->binary), recipe->chip, buf_text(&frames),
+                         &product->kernels);
+    buf_free(&frames);
     buf_free(&unused);
 }
 
@@ -251,7 +257,8 @@ static cl_int amd_compile(const struct build *build, const struct driver_options
         make_bitcode(&chain, &recipe, what->source, target);
     }
     if (!build->plan->is_executable)
-        return comgr_finish(&chain, COMGR_BITCODE, &product->binary) ? CL_SUCCESS : stage_failure(what->stage);
+        return comgr_finish(&chain, COMGR_BITCODE, &product->binary) ? CL_SUCCESS
+                                                                     : stage_failure(what->stage);
 
     struct buf bitcode = {0};
     add_libraries(&chain, &recipe);
@@ -288,7 +295,8 @@ static bool describe(const struct architecture *architecture, struct buf *record
     const struct amd_design *design = amd_design_of(chip);
     if (!comgr_knows(chip))
         return fail(why, FAULT_TOO_NEW, "it needs a later compiler than %s", version);
-    record_add_text(record, "device-version", span_starts(span_of(chip), "gfx8") ? "OpenCL 1.2" : "OpenCL 2.0");
+    record_add_text(record, "device-version",
+                    span_starts(span_of(chip), "gfx8") ? "OpenCL 1.2" : "OpenCL 2.0");
     record_add_text(record, "extensions", extensions);
     record_add_number(record, "images", !design->lacks_images);
     record_add_number(record, "local-memory", (uint64_t)design->local_kib * 1024);
@@ -298,9 +306,10 @@ static bool describe(const struct architecture *architecture, struct buf *record
 const struct family family_amd = {
     .vendor = "amd",
     .architectures = amd_architectures,
-    .needs = "install AMD's comgr (Debian 12: libamd-comgr2; ROCm: comgr, with its lib folder in LD_LIBRARY_PATH)",
-    .needs_newer = "run 'micromamba create -p DIR -c conda-forge rocm-comgr' and put DIR/lib into LD_LIBRARY_PATH, or use a later ROCm or Debian (libamd-comgr3)",
+    .needs = "install AMD's comgr (Debian 12: libamd-comgr2; ROCm: comgr, with its lib folder in "
+             "LD_LIBRARY_PATH)",
+    .needs_newer = "run 'micromamba create -p DIR -c conda-forge rocm-comgr' and put DIR/lib into "
+                   "LD_LIBRARY_PATH, or use a later ROCm or Debian (libamd-comgr3)",
     .describe = describe,
     .compiler = amd_compile,
 };
-

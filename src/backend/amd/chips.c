@@ -1,8 +1,10 @@
 #include "backend/amd/chips.h"
 
 const struct architecture amd_architectures[] = {
-    {"amd:gfx803", .cards = "Radeon RX 460 to 590, R9 Fury", "rx460 rx470 rx480 rx550 rx560 rx570 rx580 rx590 r9fury"},
-    {"amd:gfx900", .cards = "Radeon RX Vega 56 and 64, Instinct MI25", "rxvega56 rxvega64 vega56 vega64 mi25"},
+    {"amd:gfx803", .cards = "Radeon RX 460 to 590, R9 Fury",
+     "rx460 rx470 rx480 rx550 rx560 rx570 rx580 rx590 r9fury"},
+    {"amd:gfx900", .cards = "Radeon RX Vega 56 and 64, Instinct MI25",
+     "rxvega56 rxvega64 vega56 vega64 mi25"},
     {"amd:gfx902", .cards = "Ryzen 2000G and 3000G"},
     {"amd:gfx906", .cards = "Radeon VII, Instinct MI50 and MI60", "vii mi50 mi60"},
     {"amd:gfx908", .cards = "Instinct MI100", "mi100"},
@@ -13,7 +15,8 @@ const struct architecture amd_architectures[] = {
     {"amd:gfx1010", .cards = "Radeon RX 5600 and 5700", "rx5600 rx5700 w5700"},
     {"amd:gfx1011", .cards = "Radeon Pro V520 and 5600M", "v520"},
     {"amd:gfx1012", .cards = "Radeon RX 5300 and 5500", "rx5300 rx5500 w5500"},
-    {"amd:gfx1030", .cards = "Radeon RX 6800 to 6950, Pro W6800", "rx6800 rx6900 rx6950 w6800 v620"},
+    {"amd:gfx1030", .cards = "Radeon RX 6800 to 6950, Pro W6800",
+     "rx6800 rx6900 rx6950 w6800 v620"},
     {"amd:gfx1031", .cards = "Radeon RX 6700 and 6750", "rx6700 rx6750 rx6800m"},
     {"amd:gfx1032", .cards = "Radeon RX 6600 and 6650", "rx6600 rx6650 rx6600m w6600"},
     {"amd:gfx1033", .cards = "Steam Deck", "steamdeck"},

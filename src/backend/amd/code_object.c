@@ -12,9 +12,9 @@
 
 struct function {
     struct elf_symbol symbol;
-    uint64_t instructions;         /* 0 until it has been read */
+    uint64_t instructions;        /* 0 until it has been read */
     VEC(const char *) references; /* the places in the file whose addresses it computes */
-    const struct function *user;   /* the latest kernel that was found to reach it */
+    const struct function *user;  /* the latest kernel that was found to reach it */
 };
 
 typedef VEC(struct function) function_list;
@@ -52,16 +52,17 @@ static void read_function(struct function *function, struct span binary, const c
     buf_free(&text);
 }
 
-/* The compiler marks each store of a register with a comment, as in "; 16-byte Folded Spill". */
-static uint64_t spills_in(const char *assembly, struct span name)
+/* Each function is a document of YAML, with a line for each slot of its stack. */
+static uint64_t spills_in(const char *frames, struct span name)
 {
-    const char *start = strstr(assembly, tool_printf("\n%.*s:", SPAN_ARG(name)));
-    const char *end = start ? strstr(start, "\n.Lfunc_end") : NULL;
+    static const char size_mark[] = " size: ";
+    const char *start = strstr(frames, tool_printf("\nname:            %.*s\n", SPAN_ARG(name)));
+    const char *end = start ? strstr(start, "\nbody:") : NULL;
     struct span lines = end ? span_between(start, end) : span_of("");
     uint64_t bytes = 0;
     for (struct span line; span_split(&lines, '\n', &line);)
-        if (span_ends(line, "-byte Folded Spill"))
-            bytes += strtoull(span_find_last(line, ';') + 1, NULL, 10);
+        if (span_find(line, "type: spill-slot") && span_find(line, size_mark))
+            bytes += strtoull(span_find(line, size_mark) + strlen(size_mark), NULL, 10);
     return bytes;
 }
 
@@ -69,7 +70,7 @@ static uint64_t spills_in(const char *assembly, struct span name)
 struct reach {
     struct span binary;
     const char *chip;
-    const char *assembly;
+    const char *frames;
     function_list *functions;
     const struct function *kernel;
 
@@ -90,7 +91,7 @@ static void add_function(struct reach *reach, struct function *function)
     reach->instructions += function->instructions;
     if (function != reach->kernel) {
         reach->callees++;
-        reach->callee_spills += spills_in(reach->assembly, function->symbol.name);
+        reach->callee_spills += spills_in(reach->frames, function->symbol.name);
     }
     VEC_EACH(place, &function->references)
         VEC_EACH(callee, reach->functions)
@@ -161,11 +162,13 @@ static void describe_code(comgr_node notes, struct reach reach, struct buf *kern
     if (reach.instructions)
         record_add_number(kernel, "instructions", reach.instructions);
     /* A scalar register is spilled into a vector register, and not to memory. */
-    if (*reach.assembly || !reach.callees || !number_of(notes, ".private_segment_fixed_size"))
-        record_add_number(kernel, "spills", 4 * number_of(notes, ".vgpr_spill_count") + reach.callee_spills);
+    if (*reach.frames || !reach.callees || !number_of(notes, ".private_segment_fixed_size"))
+        record_add_number(kernel, "spills",
+                          4 * number_of(notes, ".vgpr_spill_count") + reach.callee_spills);
 }
 
-void code_object_describe(struct span binary, const char *chip, const char *assembly, struct buf *kernels)
+void code_object_describe(struct span binary, const char *chip, const char *frames,
+                          struct buf *kernels)
 {
     static const char *const figures[][2] = {{"work-group-size", ".max_flat_workgroup_size"},
                                              {"size-multiple", ".wavefront_size"},
@@ -184,7 +187,7 @@ void code_object_describe(struct span binary, const char *chip, const char *asse
         describe_arguments(comgr_member(each, ".args"), &kernel);
         for (size_t i = 0; i < COUNT_OF(figures); i++)
             record_add_text(&kernel, figures[i][0], text_of(each, figures[i][1]));
-        describe_code(each, (struct reach){binary, chip, assembly, .functions = &functions}, &kernel);
+        describe_code(each, (struct reach){binary, chip, frames, .functions = &functions}, &kernel);
         if (size)
             record_add_text(&kernel, "required-size",
                             tool_printf("%s,%s,%s", comgr_text(comgr_item(size, 0)),
@@ -230,7 +233,9 @@ static struct span intermediate(struct span binary)
 /* An entry of `--target` has all its figures among its descriptions. */
 static void measure(const struct entry_content *entry, struct buf *kernels)
 {
-    if (record_get(record_get(entry->section[SECTION_KERNELS], "kernel"), "instructions").size == 0 && comgr_load(NULL))
+    if (record_get(record_get(entry->section[SECTION_KERNELS], "kernel"), "instructions").size ==
+            0 &&
+        comgr_load(NULL))
         code_object_describe(entry->section[SECTION_BINARY], chip_of(entry), "", kernels);
 }
 
@@ -238,7 +243,8 @@ static bool find_room(const struct entry_content *entry, struct span kernel, str
 {
     enum {
         UNITS = 4,
-        SCALAR_REGISTERS = 800, /* of a unit, up to gfx9; later waves each have all that they can name */
+        SCALAR_REGISTERS =
+            800, /* of a unit, up to gfx9; later waves each have all that they can name */
         LOCAL_UNIT = 512,
         BARRIERS = 16, /* of a compute unit */
     };
@@ -247,16 +253,18 @@ static bool find_room(const struct entry_content *entry, struct span kernel, str
     const uint64_t scale = record_number(kernel, "simd-width") == 32 ? 2 : 1;
     if (!design->waves)
         return false;
-    const uint64_t registers = round_up(record_number(kernel, "registers"), scale * design->register_unit);
+    const uint64_t registers =
+        round_up(record_number(kernel, "registers"), scale * design->register_unit);
     const uint64_t scalars = record_number(kernel, "scalar-registers");
-    *room = (struct core_room){
-        (uint64_t)UNITS * design->waves,
-        UNITS * how_many_fit(registers, scale * design->registers),
-        is_paired || !scalars ? 0 : UNITS * (SCALAR_REGISTERS / scalars),
-        is_paired ? 2 * BARRIERS : BARRIERS,
-        UINT64_MAX,
-        how_many_fit(round_up(record_number(kernel, "local-memory"), LOCAL_UNIT), (uint64_t)design->core_local_kib * 1024),
-        record_number(kernel, "work-group-size")};
+    *room =
+        (struct core_room){(uint64_t)UNITS * design->waves,
+                           UNITS * how_many_fit(registers, scale * design->registers),
+                           is_paired || !scalars ? 0 : UNITS * (SCALAR_REGISTERS / scalars),
+                           is_paired ? 2 * BARRIERS : BARRIERS,
+                           UINT64_MAX,
+                           how_many_fit(round_up(record_number(kernel, "local-memory"), LOCAL_UNIT),
+                                        (uint64_t)design->core_local_kib * 1024),
+                           record_number(kernel, "work-group-size")};
     return true;
 }
 

@@ -10,7 +10,8 @@ static const struct architecture architectures[] = {
     {"intel-cpu:avx", "Sandy Bridge and Ivy Bridge", .setting = "corei7-avx"},
     {"intel-cpu:avx2", "processors with AVX2 and without AVX-512", .setting = "core-avx2"},
     {"intel-cpu:avx512", "Xeon of Skylake to Cooper Lake", .setting = "skx"},
-    {"intel-cpu:avx512-vbmi2", "Ice Lake, Tiger Lake, Zen 4 and later", .setting = "icelake-client"},
+    {"intel-cpu:avx512-vbmi2", "Ice Lake, Tiger Lake, Zen 4 and later",
+     .setting = "icelake-client"},
     {"intel-cpu:amx", "Sapphire Rapids and Emerald Rapids", .setting = "sapphirerapids"},
     {"intel-cpu:amx-fp16", "Granite Rapids", .setting = "graniterapids"},
     {0},
@@ -65,4 +66,5 @@ static void measure(const struct entry_content *entry, struct buf *kernels)
     }
 }
 
-const struct inspector inspector_intel_cpu = {"intel-cpu", .disassemble = disassemble, intermediate, measure};
+const struct inspector inspector_intel_cpu = {"intel-cpu", .disassemble = disassemble, intermediate,
+                                              measure};

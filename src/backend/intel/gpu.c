@@ -131,13 +131,14 @@ static const char *query(const char *name, const char *chip)
 {
     struct ocloc_call call = {0};
     ocloc_add(&call, NAME_LIST("query", name, chip ? "-device" : NULL, chip));
-    const struct span output = ocloc_run(&call) == 0 ? ocloc_output(&call, name) : span_of("");
+    /* Only what it prints is text for every question about a chip. */
+    const struct span output =
+        ocloc_run(&call) == 0 ? ocloc_output(&call, chip ? LOG : name) : span_of("");
     const char *answer = arena_copy(&tool.arena, span_trim(span_of(output.data)));
     ocloc_free(&call);
     return answer;
 }
 
-/* `ids` knows the chips' names, and only a later ocloc's queries know their versions. */
 static bool knows_chip(const char *chip)
 {
     struct ocloc_call call = {0};
@@ -153,8 +154,9 @@ static void write_device(struct buf *record, const char *architecture, const cha
     const struct intel_design *design = intel_design_of(architecture);
     struct buf extensions = {0};
     struct buf features = {0};
-    struct span rest = span_of(*told ? query("CL_DEVICE_OPENCL_C_FEATURES", strchr(architecture, ':') + 1)
-                                     : intel_old_features(design));
+    struct span rest =
+        span_of(*told ? query("CL_DEVICE_OPENCL_C_FEATURES", strchr(architecture, ':') + 1)
+                      : intel_old_features(design));
     for (struct span feature, name; span_split(&rest, ' ', &feature);)
         if (span_split(&feature, ':', &name))
             words_add(&features, name);
@@ -173,7 +175,8 @@ static void write_device(struct buf *record, const char *architecture, const cha
     record_add_number(record, "images", has_images);
     record_add_number(record, "max-work-group-size", design->largest_group);
     record_add_number(record, "local-memory", (uint64_t)design->local_kib * 1024);
-    record_add_number(record, "waves", (uint64_t)design->subslices * design->engines * design->threads);
+    record_add_number(record, "waves",
+                      (uint64_t)design->subslices * design->engines * design->threads);
 }
 
 static bool describe(const struct architecture *architecture, struct buf *record,
@@ -189,7 +192,10 @@ static bool describe(const struct architecture *architecture, struct buf *record
     if (!*extensions && !knows_chip(chip))
         return knows_chip("skl") || intel_design_of(architecture->name)->largest_group != 256
                    ? fail(why, FAULT_TOO_NEW, "it needs a later compiler than %s", version)
-                   : fail(why, FAULT_INVALID, "%s has dropped it; use a release up to 24.35 (Debian 12: intel-opencl-icd)", version);
+                   : fail(why, FAULT_INVALID,
+                          "%s has dropped it; use a release up to 24.35 (Debian 12: "
+                          "intel-opencl-icd)",
+                          version);
     write_device(record, architecture->name, extensions);
     return family_use_compiler(
         "Intel ocloc", version,
@@ -275,8 +281,9 @@ static int call_compiler(const struct build *build, const char *options, struct 
 {
     struct ocloc_call call = {0};
     /* Without options, ocloc would look for a file that has some. */
-    ocloc_add(&call, NAME_LIST("compile", "-device", family_own_name(build), "-internal_options",
-                               internal_options(build), "-options", options && *options ? options : " "));
+    ocloc_add(&call,
+              NAME_LIST("compile", "-device", family_own_name(build), "-internal_options",
+                        internal_options(build), "-options", options && *options ? options : " "));
     if (build->plan->recipe.stage == STAGE_LINK || build->plan->is_module) {
         ocloc_add(&call, NAME_LIST(build->plan->is_module ? "-spirv_input" : "-llvm_input"));
         ocloc_add_file(&call, "module", code);
@@ -287,13 +294,15 @@ static int call_compiler(const struct build *build, const char *options, struct 
     return finish(&call, build->plan->is_executable ? ".bin" : ".spv", out, log);
 }
 
-/* ocloc's default for recent chips is "bindless" code, which the OpenCL driver refuses. An ocloc that
- * lacks the option, or a chip that lacks the other mode, refuses the command before it compiles. */
+/* ocloc's default for recent chips is "bindless" code, which the OpenCL driver refuses. An ocloc
+ * that lacks the option, or a chip that lacks the other mode, refuses the command before it
+ * compiles. */
 static bool run_compiler(const struct build *build, const char *options, struct span code,
                          const char *format, struct buf *out, struct buf *log)
 {
     /* A driver would compile the intermediate code again if the machine code did not suit it. */
-    const char *const *form = NAME_LIST("-stateful_address_mode", "bindful", "--format", format, "-exclude_ir");
+    const char *const *form =
+        NAME_LIST("-stateful_address_mode", "bindful", "--format", format, "-exclude_ir");
     const size_t said = log->size;
     const int status = call_compiler(build, options, code, form, out, log);
     if (status != OCLOC_BAD_COMMAND)
@@ -330,7 +339,10 @@ static cl_int make_binary(const struct build *build, const char *options, struct
     const struct target *target = build->plan->targets[0];
     const cl_int failure = stage_failure(build->plan->recipe.stage);
     if (!build->plan->is_executable)
-        return call_compiler(build, options, code, NAME_LIST("-spv_only"), &product->binary, &product->log) ? failure : CL_SUCCESS;
+        return call_compiler(build, options, code, NAME_LIST("-spv_only"), &product->binary,
+                             &product->log)
+                   ? failure
+                   : CL_SUCCESS;
     if (!run_compiler(build, options, code, "zebin", &product->binary, &product->log) ||
         !is_complete(product))
         return failure;
@@ -371,8 +383,10 @@ static cl_int compile(const struct build *build, const struct driver_options *op
 const struct family family_intel_gpu = {
     .vendor = "intel-gpu",
     .architectures = intel_architectures,
-    .needs = "install Intel's ocloc (Debian 12: intel-opencl-icd; later releases, Ubuntu and Intel's own packages: intel-ocloc)",
-    .needs_newer = "install intel-ocloc and intel-opencl-icd from Debian testing, or from github.com/intel/compute-runtime/releases",
+    .needs = "install Intel's ocloc (Debian 12: intel-opencl-icd; later releases, Ubuntu and "
+             "Intel's own packages: intel-ocloc)",
+    .needs_newer = "install intel-ocloc and intel-opencl-icd from Debian testing, or from "
+                   "github.com/intel/compute-runtime/releases",
     .describe = describe,
     .takes_name = takes_name,
     .compiler = compile,

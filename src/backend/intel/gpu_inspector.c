@@ -250,10 +250,12 @@ static bool find_room(const struct entry_content *entry, struct span kernel, str
         design->engines * how_many_fit(record_number(kernel, "registers"), REGISTERS_OF_ENGINE),
         .groups = groups,
         .single_groups = groups,
-        .groups_by_local_memory = how_many_fit(local_memory_given(record_number(kernel, "local-memory"), design),
-                                               (uint64_t)design->core_local_kib * 1024),
+        .groups_by_local_memory =
+            how_many_fit(local_memory_given(record_number(kernel, "local-memory"), design),
+                         (uint64_t)design->core_local_kib * 1024),
         .largest_group = design->largest_group};
     return waves > 0;
 }
 
-const struct inspector inspector_intel_gpu = {"intel-gpu", disassemble, intermediate, measure, find_room};
+const struct inspector inspector_intel_gpu = {"intel-gpu", disassemble, intermediate, measure,
+                                              find_room};

@@ -133,11 +133,13 @@ static void describe_memory(struct yaml_place info, const char *log, struct buf 
     for (size_t i = 0; i < count_items(buffers); i++) {
         const bool is_scratch = strcmp(text_of(item(buffers, i), "type"), "scratch") == 0;
         has_scratch |= is_scratch;
-        may_hide_arrays |= is_scratch && strcmp(text_of(item(buffers, i), "usage"), "spill_fill_space") != 0;
+        may_hide_arrays |=
+            is_scratch && strcmp(text_of(item(buffers, i), "usage"), "spill_fill_space") != 0;
         outside += is_scratch ? 0 : number_of(item(buffers, i), "size");
     }
     if (log || !has_scratch)
-        record_add_number(kernel, "spills", log ? intel_spills_in_log(log, text_of(info, "name")) : 0);
+        record_add_number(kernel, "spills",
+                          log ? intel_spills_in_log(log, text_of(info, "name")) : 0);
     if (may_hide_arrays)
         record_add_text(kernel, "private-memory", FIGURE_NOT_TOLD);
     else

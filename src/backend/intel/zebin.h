@@ -13,7 +13,8 @@ void zebin_describe(struct span binary, const char *log, struct buf *kernels);
 uint64_t intel_spills_in_log(const char *log, const char *kernel);
 
 /* The compiler adds a kernel that holds the program's functions and constants, which old drivers
- * show to the application. Where that kernel has no functions and no addresses to fill in, this takes it off the list. */
+ * show to the application. Where that kernel has no functions and no addresses to fill in, this
+ * takes it off the list. */
 void zebin_hide_symbol_table(struct buf *binary);
 
 #endif

@@ -13,17 +13,23 @@
 
 static const struct architecture architectures[] = {
     {"nvidia:sm_50", .cards = "GeForce GTX 750, Tesla M10", "gtx750 m10"},
-    {"nvidia:sm_52", .cards = "GeForce GTX 950 to 980, Tesla M40 and M60", "gtx950 gtx960 gtx970 gtx980 m40 m60"},
+    {"nvidia:sm_52", .cards = "GeForce GTX 950 to 980, Tesla M40 and M60",
+     "gtx950 gtx960 gtx970 gtx980 m40 m60"},
     {"nvidia:sm_60", .cards = "Tesla P100", "p100"},
-    {"nvidia:sm_61", .cards = "GeForce GT 1030 to GTX 1080, Tesla P4 and P40", "gt1030 gtx1050 gtx1060 gtx1070 gtx1080 p4 p40"},
+    {"nvidia:sm_61", .cards = "GeForce GT 1030 to GTX 1080, Tesla P4 and P40",
+     "gt1030 gtx1050 gtx1060 gtx1070 gtx1080 p4 p40"},
     {"nvidia:sm_70", .cards = "Tesla V100, Titan V", "v100 titanv"},
-    {"nvidia:sm_75", .cards = "GeForce GTX 1630 to RTX 2080, Tesla T4", "gtx1630 gtx1650 gtx1660 rtx2060 rtx2070 rtx2080 t4"},
+    {"nvidia:sm_75", .cards = "GeForce GTX 1630 to RTX 2080, Tesla T4",
+     "gtx1630 gtx1650 gtx1660 rtx2060 rtx2070 rtx2080 t4"},
     {"nvidia:sm_80", .cards = "A100 and A30", "a100 a30"},
-    {"nvidia:sm_86", .cards = "GeForce RTX 3050 to 3090, A10 and A40", "rtx3050 rtx3060 rtx3070 rtx3080 rtx3090 a10 a40"},
-    {"nvidia:sm_89", .cards = "GeForce RTX 4050 to 4090, L4 and L40", "rtx4050 rtx4060 rtx4070 rtx4080 rtx4090 l4 l40 l40s"},
+    {"nvidia:sm_86", .cards = "GeForce RTX 3050 to 3090, A10 and A40",
+     "rtx3050 rtx3060 rtx3070 rtx3080 rtx3090 a10 a40"},
+    {"nvidia:sm_89", .cards = "GeForce RTX 4050 to 4090, L4 and L40",
+     "rtx4050 rtx4060 rtx4070 rtx4080 rtx4090 l4 l40 l40s"},
     {"nvidia:sm_90", .cards = "H100 and H200", "h100 h200 gh200"},
     {"nvidia:sm_100", .cards = "B100 and B200", "b100 b200"},
-    {"nvidia:sm_120", .cards = "GeForce RTX 5050 to 5090", "rtx5050 rtx5060 rtx5070 rtx5080 rtx5090"},
+    {"nvidia:sm_120", .cards = "GeForce RTX 5050 to 5090",
+     "rtx5050 rtx5060 rtx5070 rtx5080 rtx5090"},
     {0},
 };
 
@@ -126,7 +132,8 @@ static uint64_t declared_stack(const char *ptx, struct span kernel)
     return size ? strtoull(size + 1, NULL, 10) : 0;
 }
 
-/* From sm_70 on, an instruction has 16 bytes. The code ends in a branch to itself, and then in padding. */
+/* From sm_70 on, an instruction has 16 bytes. The code ends in a branch to itself, and then in
+ * padding. */
 static uint64_t count_instructions(struct span code)
 {
     enum {
@@ -135,7 +142,9 @@ static uint64_t count_instructions(struct span code)
         NO_OPERATION = 0x918
     };
     size_t count = code.size / SIZE;
-    while (count && (cursor_number(&(struct cursor){.rest = span_after(code, SIZE * (count - 1))}, 2) & OPCODE_MASK) == NO_OPERATION)
+    while (count &&
+           (cursor_number(&(struct cursor){.rest = span_after(code, SIZE * (count - 1))}, 2) &
+            OPCODE_MASK) == NO_OPERATION)
         count--;
     return count;
 }
@@ -184,19 +193,25 @@ static bool find_room(const struct entry_content *entry, struct span kernel, str
                  {89, 48, 24, 100}, {90, 64, 32, 228}, {100, 64, 32, 228}, {120, 48, 24, 100}};
     enum {
         REGISTERS = 65536,
-        REGISTER_UNIT = 256, /* a warp gets a multiple of this */
+        REGISTER_UNIT = 256,   /* a warp gets a multiple of this */
         RESERVED_LOCAL = 1024, /* for each work-group, from sm_80 on */
     };
     const long capability = capability_of(entry);
     const uint64_t parts = capability == 60 ? 2 : 4;
     const uint64_t local = record_number(kernel, "local-memory");
-    const uint64_t given = capability < 80 ? round_up(local, 256) : round_up(local + RESERVED_LOCAL, 128);
-    const uint64_t registers = round_up(WARP_WIDTH * record_number(kernel, "registers"), REGISTER_UNIT);
+    const uint64_t given =
+        capability < 80 ? round_up(local, 256) : round_up(local + RESERVED_LOCAL, 128);
+    const uint64_t registers =
+        round_up(WARP_WIDTH * record_number(kernel, "registers"), REGISTER_UNIT);
     for (const struct core *core = cores; core < cores + COUNT_OF(cores); core++) {
         if (core->capability != capability)
             continue;
-        *room = (struct core_room){core->warps, parts * how_many_fit(registers, REGISTERS / parts), 0,
-                                   core->groups, core->groups, how_many_fit(given, (uint64_t)core->local_kib * 1024),
+        *room = (struct core_room){core->warps,
+                                   parts * how_many_fit(registers, REGISTERS / parts),
+                                   0,
+                                   core->groups,
+                                   core->groups,
+                                   how_many_fit(given, (uint64_t)core->local_kib * 1024),
                                    record_number(kernel, "work-group-size")};
         return true;
     }

@@ -197,4 +197,5 @@ static void measure(const struct entry_content *entry, struct buf *kernels)
     pocl_archive_visit(entry->section[SECTION_BINARY], measure_variant, kernels);
 }
 
-const struct inspector inspector_pocl = {"pocl", .disassemble = disassemble, pocl_archive_program, measure};
+const struct inspector inspector_pocl = {"pocl", .disassemble = disassemble, pocl_archive_program,
+                                         measure};

@@ -13,6 +13,7 @@ enum {
     OP_CAPABILITY = 17,
     OP_TYPE_VOID = 19,
     OP_TYPE_BOOL = 20,
+    OP_TYPE_FLOAT = 22,
     OP_TYPE_VECTOR = 23,
     OP_TYPE_PIPE = 38,
     OP_CONSTANT = 43,
@@ -30,6 +31,7 @@ enum {
     OP_GROUP_ALL = 261,
     OP_GROUP_S_MAX = 271,
 
+    CAPABILITY_HALF = 9,
     DECORATION_BUILT_IN = 11,
     DECORATION_LINKAGE = 41,
     LINKAGE_IMPORT = 1,
@@ -98,17 +100,22 @@ static instruction type_of(const struct module *module, uint32_t value)
 static void read_module(struct module *module, struct span bytes)
 {
     const size_t count = bytes.size / 4;
-    uint32_t *words = module->header = arena_alloc(&module->arena, bytes.size + sizeof *words * HEADER_WORDS);
+    uint32_t *words = module->header =
+        arena_alloc(&module->arena, bytes.size + sizeof *words * HEADER_WORDS);
     need_memory(words);
     span_put((char *)words, bytes);
-    module->bound = words[0] == MAGIC && words[WORD_OF_BOUND] <= MOST_IDS ? words[WORD_OF_BOUND] : 0;
+    module->bound =
+        words[0] == MAGIC && words[WORD_OF_BOUND] <= MOST_IDS ? words[WORD_OF_BOUND] : 0;
     module->by_id = arena_alloc(&module->arena, (module->bound + 1) * sizeof *module->by_id);
     need_memory(module->by_id);
-    for (size_t i = HEADER_WORDS; module->bound && i < count && size_of(words + i) && i + size_of(words + i) <= count;
+    for (size_t i = HEADER_WORDS;
+         module->bound && i < count && size_of(words + i) && i + size_of(words + i) <= count;
          i += size_of(words + i)) {
         instruction at = words + i;
         const bool is_typed = is_type(definition_of(module, word_of(at, 1))->at);
-        const uint32_t id = is_type(at) || is_a(at, OP_LABEL) ? word_of(at, 1) : is_typed ? word_of(at, 2) : 0;
+        const uint32_t id = is_type(at) || is_a(at, OP_LABEL) ? word_of(at, 1)
+                            : is_typed                        ? word_of(at, 2)
+                                                              : 0;
         if (id && id < module->bound)
             module->by_id[id] = (struct definition){at, .index = module->all.count};
         need_memory(VEC_PUSH(&module->arena, &module->all, at));
@@ -137,9 +144,12 @@ static uint32_t write_repeated(struct mender *mender, uint32_t condition, uint32
     if (!*type) {
         *type = mender->next_id++;
         const uint32_t scalar = word_of(type_of(&mender->module, condition), 1);
-        write_words(&mender->globals, (uint32_t[]){4 << 16 | OP_TYPE_VECTOR, *type, scalar, count}, 4);
+        write_words(&mender->globals, (uint32_t[]){4 << 16 | OP_TYPE_VECTOR, *type, scalar, count},
+                    4);
     }
-    write_words(&mender->functions, (uint32_t[]){(3 + count) << 16 | OP_COMPOSITE_CONSTRUCT, *type, mender->next_id}, 3);
+    write_words(&mender->functions,
+                (uint32_t[]){(3 + count) << 16 | OP_COMPOSITE_CONSTRUCT, *type, mender->next_id},
+                3);
     for (uint32_t i = 0; i < count; i++)
         write_words(&mender->functions, &condition, 1);
     return mender->next_id++;
@@ -172,7 +182,8 @@ static struct targets targets_of(const struct module *module, instruction at)
     if (!is_a(at, OP_SWITCH))
         return (struct targets){0, 0, 1};
     /* The default is followed by pairs of a value and a label. */
-    return (struct targets){2, size_of(at), word_of(type_of(module, word_of(at, 1)), 2) > 32 ? 3 : 2};
+    return (struct targets){2, size_of(at),
+                            word_of(type_of(module, word_of(at, 1)), 2) > 32 ? 3 : 2};
 }
 
 static bool ends_block(const struct module *module, size_t index)
@@ -213,15 +224,34 @@ static void write_global(struct mender *mender, instruction at)
     write_words(&mender->globals, at, size_of(at));
 }
 
+/* Whether a half is ever a value, and not only something that vload_half and its relatives point
+ * to. */
+static bool lacks_half_capability(const struct module *module)
+{
+    bool has_value = false;
+    VEC_EACH(each, &module->all) {
+        instruction type = is_type(*each) ? NULL : definition_of(module, word_of(*each, 1))->at;
+        type = is_a(type, OP_TYPE_VECTOR) ? definition_of(module, word_of(type, 2))->at : type;
+        has_value |= is_a(type, OP_TYPE_FLOAT) && word_of(type, 2) == 16 &&
+                     definition_of(module, word_of(*each, 2))->at == *each;
+        if (is_a(*each, OP_CAPABILITY) && word_of(*each, 1) == CAPABILITY_HALF)
+            return false;
+    }
+    return has_value;
+}
+
 void module_mend(struct buf *module)
 {
     struct mender mender = {0};
     bool is_in_block = false;
     read_module(&mender.module, buf_span(module));
     mender.next_id = mender.module.bound;
+    if (lacks_half_capability(&mender.module))
+        write_words(&mender.globals, (uint32_t[]){2 << 16 | OP_CAPABILITY, CAPABILITY_HALF}, 2);
     VEC_EACH(each, &mender.module.all) {
         instruction at = *each;
-        struct definition *label = is_a(at, OP_LABEL) ? definition_of(&mender.module, word_of(at, 1)) : NULL;
+        struct definition *label =
+            is_a(at, OP_LABEL) ? definition_of(&mender.module, word_of(at, 1)) : NULL;
         is_in_block = label || (is_in_block && !is_a(at, OP_FUNCTION_END));
         if (label && label->at && !label->is_placed)
             write_blocks(&mender, label);
@@ -251,7 +281,8 @@ void module_list_imports(struct span bytes, struct buf *names)
     read_module(&module, bytes);
     VEC_EACH(each, &module.all) {
         instruction at = *each;
-        if (!is_a(at, OP_DECORATE) || word_of(at, 2) != DECORATION_LINKAGE || at[size_of(at) - 1] != LINKAGE_IMPORT)
+        if (!is_a(at, OP_DECORATE) || word_of(at, 2) != DECORATION_LINKAGE ||
+            at[size_of(at) - 1] != LINKAGE_IMPORT)
             continue;
         const struct span name = span_of((const char *)(at + 3));
         if (!span_starts(name, "__spirv_BuiltIn"))
@@ -264,7 +295,7 @@ void module_list_imports(struct span bytes, struct buf *names)
 static const char *need_of_capability(uint32_t capability)
 {
     static const char *const names[] = {
-        [9] = "cl_khr_fp16",
+        [CAPABILITY_HALF] = "cl_khr_fp16",
         [10] = "cl_khr_fp64",
         [12] = "cl_khr_int64_base_atomics",
         [13] = "__IMAGE_SUPPORT__",
@@ -290,10 +321,15 @@ static const char *need_of(const struct module *module, instruction at)
     if (is_a(at, OP_VARIABLE) && word_of(at, 3) == STORAGE_GLOBAL)
         return "__opencl_c_program_scope_global_variables";
     if (opcode_of(at) >= OP_GROUP_ALL && opcode_of(at) <= OP_GROUP_S_MAX)
-        return is_subgroup(module, word_of(at, 3)) ? subgroups : "__opencl_c_work_group_collective_functions";
-    const bool is_subgroup_variable = is_a(at, OP_DECORATE) && word_of(at, 2) == DECORATION_BUILT_IN &&
-                                      word_of(at, 3) >= BUILT_IN_SUBGROUP_SIZE && word_of(at, 3) <= BUILT_IN_SUBGROUP_LOCAL_ID;
-    return is_subgroup_variable || (is_a(at, OP_CONTROL_BARRIER) && is_subgroup(module, word_of(at, 1))) ? subgroups : NULL;
+        return is_subgroup(module, word_of(at, 3)) ? subgroups
+                                                   : "__opencl_c_work_group_collective_functions";
+    const bool is_subgroup_variable =
+        is_a(at, OP_DECORATE) && word_of(at, 2) == DECORATION_BUILT_IN &&
+        word_of(at, 3) >= BUILT_IN_SUBGROUP_SIZE && word_of(at, 3) <= BUILT_IN_SUBGROUP_LOCAL_ID;
+    return is_subgroup_variable ||
+                   (is_a(at, OP_CONTROL_BARRIER) && is_subgroup(module, word_of(at, 1)))
+               ? subgroups
+               : NULL;
 }
 
 void module_list_needs(struct span bytes, struct buf *assumes)

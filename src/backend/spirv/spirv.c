@@ -1,4 +1,5 @@
-/* SPIR-V, through clang, the translator llvm-spirv and the validator spirv-val. A unit is kept as LLVM's bitcode. */
+/* SPIR-V, through clang, the translator llvm-spirv and the validator spirv-val. A unit is kept as
+ * LLVM's bitcode. */
 #include "key/spirv.h"
 #include "backend/backend.h"
 #include "backend/clang.h"
@@ -35,10 +36,11 @@ static bool describe(const struct architecture *architecture, struct buf *record
                     "cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics "
                     "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics "
                     "cl_khr_3d_image_writes cl_khr_depth_images cl_khr_subgroups");
-    record_add_text(record, "features",
-                    "__opencl_c_fp64 __opencl_c_images __opencl_c_int64 __opencl_c_3d_image_writes "
-                    "__opencl_c_read_write_images __opencl_c_subgroups __opencl_c_generic_address_space "
-                    "__opencl_c_program_scope_global_variables");
+    record_add_text(
+        record, "features",
+        "__opencl_c_fp64 __opencl_c_images __opencl_c_int64 __opencl_c_3d_image_writes "
+        "__opencl_c_read_write_images __opencl_c_subgroups __opencl_c_generic_address_space "
+        "__opencl_c_program_scope_global_variables");
     record_add_number(record, "images", 1);
     record_add_number(record, TARGET_VALIDATES, 1);
     return family_use_compiler(CLANG_PLATFORM, clang->version,
@@ -62,9 +64,10 @@ static bool make_bitcode(const struct build *build, const struct driver_options 
     }
     const char *folder = build->input_count ? scratch_new_folder() : NULL;
     command = clang_command(clang, build->plan->targets[0]);
-    /* LLVM's optimizer makes forms that SPIR-V lacks, so optimizing is left to the driver, which -O0
-     * would forbid. In C, a plain `inline` must then leave a definition behind. */
-    subprocess_add(&command, NAME_LIST("-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"));
+    /* LLVM's optimizer makes forms that SPIR-V lacks, so optimizing is left to the driver, which
+     * -O0 would forbid. In C, a plain `inline` must then leave a definition behind. */
+    subprocess_add(&command,
+                   NAME_LIST("-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"));
     if (!span_holds_any_case(span_of(build->plan->option_text), "-cl-std=CLC++"))
         TOOL_PUSH(&command, "-fgnu89-inline");
     if (recipe->stage != STAGE_LINK)
@@ -100,7 +103,8 @@ static bool examine(struct product *product)
     subprocess_add(&command, NAME_LIST(subprocess_find(VALIDATOR), "-"));
     if (!subprocess_run(command, module, &text, &text)) {
         buf_replace(&text, "error: ", "");
-        buf_printf(&product->log, "error: the module is not valid SPIR-V: %s", tool_keep(&text).data);
+        buf_printf(&product->log, "error: the module is not valid SPIR-V: %s",
+                   tool_keep(&text).data);
         return false;
     }
     buf_free(&text);
@@ -165,13 +169,15 @@ static const char *macro(const struct build *build, struct span name)
 {
     const char *value = value_under(build, standard_of(build->plan), name);
     /* A device has its features whatever the language's version. */
-    return value && !*value && span_starts(name, "__opencl_c_") ? value_under(build, "CL3.0", name) : value;
+    return value && !*value && span_starts(name, "__opencl_c_") ? value_under(build, "CL3.0", name)
+                                                                : value;
 }
 
 const struct family family_spirv = {
     .vendor = "other",
     .architectures = architectures,
-    .needs = "install clang and llvm-spirv, and SPIRV-Tools (Debian 12: clang-15 llvm-spirv-15 spirv-tools)",
+    .needs = "install clang and llvm-spirv, and SPIRV-Tools (Debian 12: clang-15 llvm-spirv-15 "
+             "spirv-tools)",
     .describe = describe,
     .compiler = compile,
     .macro = macro,
