@@ -52,7 +52,7 @@ CLI_TESTS = \
 TESTS += $(CLI_TESTS)
 EXTRA_DIST += $(CLI_TESTS) tests/cli/harness.sh tests/cli/servers.sh tests/cli/driver-leaks.supp \
 	tests/cli/assertions.sh tests/cli/fixtures.sh tests/cli/doors.sh \
-	tests/cli/long-run tests/cli/steps.sh tests/cli/switching.sh tests/cli/releases.sh tests/apps/bad_server.py tests/apps/from_memory.py tests/apps/dead_code.py tests/apps/argon.py \
+	tests/cli/long-run tests/cli/steps.sh tests/cli/switching.sh tests/cli/releases.sh tests/apps/bad_server.py tests/apps/from_memory.py tests/apps/dead_code.py tests/apps/argon.py tests/apps/cuda_occupancy.py \
 	tests/apps/outside.c tests/apps/include_trees.py tests/unit/missing.test tests/data \
 	tests/drivers tests/ports
 

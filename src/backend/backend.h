@@ -145,12 +145,15 @@ bool assumptions_write(struct buf *assumes, const struct mentions *mentions, mac
 struct core_room {
     uint64_t waves; /* of any kernel */
     uint64_t waves_by_registers;
-    uint64_t waves_by_scalar_registers; /* 0 if they set no limit */
+    uint64_t waves_by_scalar_registers;
     uint64_t groups;                    /* of several waves */
     uint64_t single_groups;             /* of one wave */
-    uint64_t groups_by_local_memory;    /* UINT64_MAX for a kernel that needs none */
+    uint64_t groups_by_local_memory;
     uint64_t largest_group;             /* in work-items */
 };
+
+/* More than any core holds, and small enough to multiply. */
+#define NO_LIMIT UINT64_C(0xffffffff)
 
 static inline uint64_t round_up(uint64_t number, uint64_t unit)
 {
@@ -159,7 +162,7 @@ static inline uint64_t round_up(uint64_t number, uint64_t unit)
 
 static inline uint64_t how_many_fit(uint64_t size, uint64_t room)
 {
-    return size ? room / size : UINT64_MAX;
+    return size ? room / size : NO_LIMIT;
 }
 
 struct inspector {

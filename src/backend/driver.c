@@ -106,6 +106,13 @@ static void fit_to_architecture(struct step *step, struct build *build)
     struct error why;
     if (!step->family || result->outcome != OUTCOME_MISS)
         return;
+    for (size_t i = 0; i < build->input_count && build->inputs[i].unit; i++) {
+        const struct result *unit = build->inputs[i].unit->results.at[0];
+        if (unit->outcome == OUTCOME_UNCACHED) {
+            result_uncached(result, cause_of(unit->cause.reason, "in an input, %.1000s", unit->cause.text));
+            return;
+        }
+    }
     if (!build->plan->is_module)
         mentions_add_scan(&mentions, &build->plan->scan, result->key_fields);
     if (!mentions_are_complete(

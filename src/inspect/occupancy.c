@@ -10,7 +10,7 @@ static struct occupancy with_waves(const struct core_room *room, uint64_t waves)
     } limits[] = {
         {slots < room->waves / waves ? slots : room->waves / waves, "group"},
         {room->waves_by_registers / waves, "registers"},
-        {room->waves_by_scalar_registers ? room->waves_by_scalar_registers / waves : UINT64_MAX,
+        {room->waves_by_scalar_registers / waves,
          "scalar"},
         {room->groups_by_local_memory, "local"},
     };

@@ -45,7 +45,7 @@ static void fill_row(struct resource_row *row, const struct inspector *inspector
     for (enum figure i = 0; i < FIGURE_COUNT; i++)
         if (!parse_number(record_get(kernel, figures[i].field), &row->figures[i]))
             row->figures[i] = FIGURE_UNKNOWN;
-    if (!inspector->find_room || !width || !record_number(kernel, "registers") ||
+    if (!inspector->find_room || !width || row->figures[FIGURE_REGISTERS] == FIGURE_UNKNOWN ||
         !inspector->find_room(entry, kernel, &room))
         return;
     const struct occupancy occupancy =

@@ -4,6 +4,11 @@
 # shellcheck source=tests/bench/common.sh
 . "$(dirname "$0")/common.sh"
 
+# shellcheck source=tests/corpus/corpus.sh
+. "$SOURCE_DIR/tests/corpus/corpus.sh"
+APPLICATIONS=(darktable)
+gather
+
 ROUNDS=${ROUNDS:-3}
 export PROGRAMS_OPTIONS=-I.
 
@@ -170,13 +175,21 @@ the_workers_cost() {
 # Each vendor's compiler is installed with its driver, so each is measured by itself. Its own time
 # is that of the compile calls alone, one after another.
 many_targets() {
-    local wall own targets=amd:gfx900,amd:gfx906,amd:gfx90a,amd:gfx1030,amd:gfx1100
-    driver_is amd || targets=intel:skl,intel:icllp,intel:tgllp,intel:dg1,intel:acm-g10
-    make_programs 50
-    wall=$(afresh clcc build --json --target $targets -o app.pack "${FILES[@]}")
+    local wall own again targets=amd:gfx906,amd:gfx1030,intel:tgllp,intel:acm-g10,spirv
+    ! is_new "$DRIVER" || targets=intel:tgllp,intel:acm-g10,intel:mtl-h,intel:bmg-g21,spirv
+    programs UNKNOWN
+    mapfile -t FILES < <(cut -d'|' -f2 programs)
+    local build=(clcc build --json --target "$targets" --options "$(sed -n '1s/.*|//p' programs)" -o app.pack)
+    # A compiler without a build-id is hashed once per installation.
+    clcc key --target "$targets" "${FILES[0]}" >/dev/null
+    wall=$(timed "${build[@]}" "${FILES[@]}")
     own=$(calc "$(jq '[.results[].compile_seconds] | add' "$CASE/timed") * 1000 / $(nproc)" 1)
-    row '50 files, 5 targets' "$wall ms / $own ms in the compiler: x$(calc "$wall / $own")" x1.1 "$wall <= 1.1 * $own"
-    row '  again' "$(timed clcc build --target $targets -o app.pack "${FILES[@]}") ms"
+    row "darktable's ${#FILES[@]}, 5 targets" "$wall ms / $own ms in the compiler: x$(calc "$wall / $own")" x1.1 "$wall <= 1.1 * $own"
+    for _ in 1 2 3 4 5; do
+        timed "${build[@]}" "${FILES[@]}"
+    done >again
+    figures again
+    row '  again' "$again ms" '500 ms' "$again < 500"
 }
 
 a_portable_hit() {
@@ -195,7 +208,7 @@ a_portable_hit() {
 }
 
 parts() {
-    on 'amd intel-gpu' many_targets
+    on_new_too intel-gpu many_targets
     on 'amd intel pocl' a_portable_hit
     on 'pocl* intel-cpu' on_two_cores
     on 'pocl*' both_grid_forms

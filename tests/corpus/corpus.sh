@@ -42,9 +42,9 @@ list_piglit() {
 # list_recorded NAME DRIVER COMMAND...: the programs that the command builds, named by their first kernels.
 list_recorded() {
     local key input step name
-    local -x CLCC_DIR=$PWD/$1/cache HOME=$PWD/$1
+    local -x CLCC_DIR=$PWD/$1/cache HOME=$PWD/$1 XDG_CACHE_HOME=$PWD/$1/home XDG_DATA_HOME=$PWD/$1/home
     rm -rf "$1" && mkdir "$1"
-    env -u OPENCL_LAYERS -u XDG_CACHE_HOME "$SOURCE_DIR/tests/drivers/with" "$2" clcc run --wait "${@:3}" >&2 ||
+    env -u OPENCL_LAYERS "$SOURCE_DIR/tests/drivers/with" "$2" clcc run --wait "${@:3}" >&2 ||
         give_up "$1 does not run on $2" >&2
     for key in $(clcc ls --json | jq -r '.entries[] | select(.step != "compile") | .key'); do
         clcc show --json "$key" >entry.json
@@ -54,7 +54,7 @@ list_recorded() {
         clcc show --source "${input:-$key}" >"$1/$name.cl"
         echo "$1/$name.cl|$PWD/$1/$name.cl|$step|$(clcc show --json "${input:-$key}" | jq -r '.entries[0].options')"
     done | sort
-    rm -r "$CLCC_DIR" entry.json
+    rm -rf "$CLCC_DIR" "$XDG_CACHE_HOME" entry.json
 }
 
 list_clblast() {

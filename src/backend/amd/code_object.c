@@ -259,9 +259,9 @@ static bool find_room(const struct entry_content *entry, struct span kernel, str
     *room =
         (struct core_room){(uint64_t)UNITS * design->waves,
                            UNITS * how_many_fit(registers, scale * design->registers),
-                           is_paired || !scalars ? 0 : UNITS * (SCALAR_REGISTERS / scalars),
+                           is_paired ? NO_LIMIT : UNITS * how_many_fit(scalars, SCALAR_REGISTERS),
                            is_paired ? 2 * BARRIERS : BARRIERS,
-                           UINT64_MAX,
+                           NO_LIMIT,
                            how_many_fit(round_up(record_number(kernel, "local-memory"), LOCAL_UNIT),
                                         (uint64_t)design->core_local_kib * 1024),
                            record_number(kernel, "work-group-size")};

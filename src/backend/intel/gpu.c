@@ -351,13 +351,17 @@ static cl_int make_binary(const struct build *build, const char *options, struct
     if (!fits_local_memory(target, product))
         return CL_OUT_OF_RESOURCES;
 
-    /* Later drivers need the zebin. The compiler's own release is safe only with the old format. */
-    struct buf unused = {0};
-    if (target->vendor->binary.crashes_at_argument_names(
-            target->driver_version + strlen(COMPILER_NAME), buf_span(&product->binary)) &&
-        !run_compiler(build, options, code, "patchtokens", &product->machine_code, &unused))
+    /* Later drivers need the zebin. The compiler's own release is safe only with the old format,
+     * whose code and warnings differ a little. */
+    struct buf log = {0};
+    if (!target->vendor->binary.crashes_at_argument_names(
+            target->driver_version + strlen(COMPILER_NAME), buf_span(&product->binary)))
+        return CL_SUCCESS;
+    if (run_compiler(build, options, code, "patchtokens", &product->machine_code, &log))
+        buf_set(&product->log, buf_span(&log));
+    else
         buf_free(&product->machine_code);
-    buf_free(&unused);
+    buf_free(&log);
     return CL_SUCCESS;
 }
 

@@ -34,7 +34,7 @@ enum {
     WORD_OF_SCRATCH_SIZE = 3,
     TOKEN_ENVIRONMENT = 23,
     WORD_OF_SIMD_WIDTH = 5,
-    WORD_OF_BARRIERS = 10,
+    WORD_OF_BARRIERS = 7,
     WORD_OF_REGISTERS = 22,
     TOKEN_PRIVATE_MEMORY = 38,
     WORD_OF_PRIVATE_SIZE = 5,
@@ -141,9 +141,16 @@ static const struct intel_design *design_of(const struct entry_content *entry)
         *name ? name : intel_gpu_architecture(&tool.arena, NULL, entry->section[SECTION_TARGET]));
 }
 
+/* An old ocloc's entry has both formats. The one that its own driver loads is the one to show. */
+static struct span binary_of(const struct entry_content *entry)
+{
+    const struct span old = entry->section[SECTION_MACHINE_CODE];
+    return old.size ? old : entry->section[SECTION_BINARY];
+}
+
 static token_kernels code_of(const struct entry_content *entry)
 {
-    const struct span binary = entry->section[SECTION_BINARY];
+    const struct span binary = binary_of(entry);
     token_kernels kernels = patch_tokens_read(binary);
     struct cursor cursor = {.rest = kernels.count ? span_of("") : entry->section[SECTION_KERNELS]};
     for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);)
@@ -214,7 +221,7 @@ static void measure(const struct entry_content *entry, struct buf *kernels)
     const char *log = logs.size ? record_text(logs, "log") : NULL;
     const token_kernels all = code_of(entry);
     struct buf described = {0};
-    zebin_describe(entry->section[SECTION_BINARY], log, &described);
+    zebin_describe(binary_of(entry), log, &described);
     VEC_EACH(each, &all) {
         struct buf kernel = {0};
         buf_add(&kernel, kernels_find(buf_span(&described), each->name.data));
@@ -248,12 +255,13 @@ static bool find_room(const struct entry_content *entry, struct span kernel, str
     *room = (struct core_room){
         waves,
         design->engines * how_many_fit(record_number(kernel, "registers"), REGISTERS_OF_ENGINE),
-        .groups = groups,
-        .single_groups = groups,
-        .groups_by_local_memory =
+        NO_LIMIT,
+        groups,
+        groups,
+
             how_many_fit(local_memory_given(record_number(kernel, "local-memory"), design),
                          (uint64_t)design->core_local_kib * 1024),
-        .largest_group = design->largest_group};
+        design->largest_group};
     return waves > 0;
 }
 

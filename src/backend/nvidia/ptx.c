@@ -208,7 +208,7 @@ static bool find_room(const struct entry_content *entry, struct span kernel, str
             continue;
         *room = (struct core_room){core->warps,
                                    parts * how_many_fit(registers, REGISTERS / parts),
-                                   0,
+                                   NO_LIMIT,
                                    core->groups,
                                    core->groups,
                                    how_many_fit(given, (uint64_t)core->local_kib * 1024),

@@ -20,9 +20,18 @@ enum {
     OP_FUNCTION = 54,
     OP_FUNCTION_END = 56,
     OP_VARIABLE = 59,
+    OP_LOAD = 61,
     OP_DECORATE = 71,
+    OP_EXTRACT_DYNAMIC = 77,
     OP_COMPOSITE_CONSTRUCT = 80,
+    OP_COMPOSITE_EXTRACT = 81,
+    OP_COPY = 83,
+    OP_U_CONVERT = 113,
+    OP_S_CONVERT = 114,
+    OP_SAT_CONVERT_S_TO_U = 118,
+    OP_SAT_CONVERT_U_TO_S = 119,
     OP_SELECT = 169,
+    OP_U_LESS_THAN = 176,
     OP_CONTROL_BARRIER = 224,
     OP_LABEL = 248,
     OP_BRANCH = 249,
@@ -33,12 +42,18 @@ enum {
 
     CAPABILITY_HALF = 9,
     DECORATION_BUILT_IN = 11,
+    DECORATION_ROUNDING = 39,
     DECORATION_LINKAGE = 41,
     LINKAGE_IMPORT = 1,
+    BUILT_IN_GROUP_COUNT = 24,
+    BUILT_IN_GROUP_SIZE = 25,
+    BUILT_IN_GLOBAL_SIZE = 31,
+    BUILT_IN_ENQUEUED_GROUP_SIZE = 32,
     BUILT_IN_SUBGROUP_SIZE = 36,
     BUILT_IN_SUBGROUP_LOCAL_ID = 41,
     SCOPE_SUBGROUP = 3,
     STORAGE_GLOBAL = 5,
+    DIMENSIONS = 3,
     MOST_COMPONENTS = 16,
 };
 
@@ -75,6 +90,7 @@ struct definition {
     instruction at; /* of a type, a value or a label */
     size_t index;   /* of that in the module */
     bool is_placed; /* of a label's block */
+    uint32_t built_in; /* of a variable, which of them it is; else 0 */
 };
 
 struct module {
@@ -127,7 +143,7 @@ static void read_module(struct module *module, struct span bytes)
 struct mender {
     struct module module;
     uint32_t next_id;
-    uint32_t bool_vectors[MOST_COMPONENTS + 1]; /* the ids of those types, by their sizes */
+    uint32_t bool_types[MOST_COMPONENTS + 1]; /* see bool_type */
     struct buf globals;                         /* all that precedes the functions */
     struct buf functions;
 };
@@ -137,35 +153,85 @@ static void write_words(struct buf *out, const uint32_t *words, size_t count)
     buf_add(out, (struct span){(const char *)words, count * sizeof *words});
 }
 
-/* Returns the id of a new vector that repeats the condition. */
-static uint32_t write_repeated(struct mender *mender, uint32_t condition, uint32_t count)
+#define WRITE(out, opcode, ...) write_instruction(out, opcode, (uint32_t[]){__VA_ARGS__}, COUNT_OF(((uint32_t[]){__VA_ARGS__})))
+
+static void write_instruction(struct buf *out, uint32_t opcode, const uint32_t *operands, size_t count)
 {
-    uint32_t *type = &mender->bool_vectors[count];
-    if (!*type) {
-        *type = mender->next_id++;
-        const uint32_t scalar = word_of(type_of(&mender->module, condition), 1);
-        write_words(&mender->globals, (uint32_t[]){4 << 16 | OP_TYPE_VECTOR, *type, scalar, count},
-                    4);
+    write_words(out, &(uint32_t){(uint32_t)(count + 1) << 16 | opcode}, 1);
+    write_words(out, operands, count);
+}
+
+/* Returns the id of the type of that many conditions. A module may declare each only once. */
+static uint32_t bool_type(struct mender *mender, uint32_t count)
+{
+    uint32_t *types = mender->bool_types;
+    if (!types[1]) {
+        types[1] = mender->next_id++;
+        WRITE(&mender->globals, OP_TYPE_BOOL, types[1]);
     }
-    write_words(&mender->functions,
-                (uint32_t[]){(3 + count) << 16 | OP_COMPOSITE_CONSTRUCT, *type, mender->next_id},
-                3);
+    if (!types[count]) {
+        types[count] = mender->next_id++;
+        WRITE(&mender->globals, OP_TYPE_VECTOR, types[count], types[1], count);
+    }
+    return types[count];
+}
+
+static uint32_t new_constant(struct mender *mender, instruction type, uint32_t value)
+{
+    const uint32_t id = mender->next_id++;
+    write_instruction(&mender->globals, OP_CONSTANT, (uint32_t[]){word_of(type, 1), id, value, 0}, word_of(type, 2) > 32 ? 4 : 3);
+    return id;
+}
+
+/* SPIR-V 1.2 chooses between vectors only by a vector of conditions. */
+static bool mend_select(struct mender *mender, instruction at)
+{
+    instruction type = definition_of(&mender->module, word_of(at, 1))->at;
+    const uint32_t count = word_of(type, 3);
+    if (!is_a(at, OP_SELECT) || !is_a(type, OP_TYPE_VECTOR) || count > MOST_COMPONENTS ||
+        !is_a(type_of(&mender->module, word_of(at, 3)), OP_TYPE_BOOL))
+        return false;
+    uint32_t operands[2 + MOST_COMPONENTS] = {bool_type(mender, count)};
+    operands[1] = mender->next_id++;
     for (uint32_t i = 0; i < count; i++)
-        write_words(&mender->functions, &condition, 1);
-    return mender->next_id++;
+        operands[2 + i] = at[3];
+    write_instruction(&mender->functions, OP_COMPOSITE_CONSTRUCT, operands, 2 + count);
+    WRITE(&mender->functions, OP_SELECT, at[1], at[2], operands[1], word_of(at, 4), word_of(at, 5));
+    return true;
+}
+
+/* get_global_id and its relatives become elements of vectors. Past the third dimension, OpenCL C
+ * gives 1 for a size and 0 for the rest, and SPIR-V anything. */
+static bool mend_dimension(struct mender *mender, instruction at)
+{
+    const struct module *module = &mender->module;
+    instruction load = definition_of(module, word_of(at, 3))->at;
+    const uint32_t built_in = is_a(load, OP_LOAD) ? definition_of(module, word_of(load, 3))->built_in : 0;
+    const bool is_past = is_a(at, OP_COMPOSITE_EXTRACT) && word_of(at, 4) >= DIMENSIONS;
+    if (!built_in || !(is_past || is_a(at, OP_EXTRACT_DYNAMIC)))
+        return false;
+    const bool is_size = built_in == BUILT_IN_GROUP_COUNT || built_in == BUILT_IN_GROUP_SIZE ||
+                         built_in == BUILT_IN_GLOBAL_SIZE || built_in == BUILT_IN_ENQUEUED_GROUP_SIZE;
+    const uint32_t beyond = new_constant(mender, definition_of(module, at[1])->at, is_size);
+    if (is_past) {
+        WRITE(&mender->functions, OP_COPY, at[1], at[2], beyond);
+        return true;
+    }
+    const uint32_t index = word_of(at, 4);
+    const uint32_t limit = new_constant(mender, type_of(module, index), DIMENSIONS);
+    const uint32_t type = bool_type(mender, 1);
+    const uint32_t element = mender->next_id++;
+    const uint32_t is_within = mender->next_id++;
+    WRITE(&mender->functions, OP_EXTRACT_DYNAMIC, at[1], element, at[3], index);
+    WRITE(&mender->functions, OP_U_LESS_THAN, type, is_within, index, limit);
+    WRITE(&mender->functions, OP_SELECT, at[1], at[2], is_within, element, beyond);
+    return true;
 }
 
 static void write_code(struct mender *mender, instruction at)
 {
-    instruction type = definition_of(&mender->module, word_of(at, 1))->at;
-    if (!is_a(at, OP_SELECT) || !is_a(type, OP_TYPE_VECTOR) || word_of(type, 3) > MOST_COMPONENTS ||
-        !is_a(type_of(&mender->module, word_of(at, 3)), OP_TYPE_BOOL)) {
+    if (!mend_select(mender, at) && !mend_dimension(mender, at))
         write_words(&mender->functions, at, size_of(at));
-        return;
-    }
-    const uint32_t condition = write_repeated(mender, at[3], word_of(type, 3));
-    write_words(&mender->functions, (uint32_t[]){at[0], at[1], at[2], condition}, 4);
-    write_words(&mender->functions, at + 4, size_of(at) - 4);
 }
 
 /* The words of a branch that name its targets, from `first` up to `end`. */
@@ -192,7 +258,8 @@ static bool ends_block(const struct module *module, size_t index)
            is_a(module->all.at[index], OP_FUNCTION_END);
 }
 
-/* Writes the block, and then those that it reaches, so that each comes after a way to it. */
+/* In SPIR-V, a block must come after those that every way to it leads through. So this writes the
+ * block, and then those that it reaches. */
 static void write_blocks(struct mender *mender, struct definition *first)
 {
     struct module *module = &mender->module;
@@ -216,16 +283,29 @@ static void write_blocks(struct mender *mender, struct definition *first)
     }
 }
 
-static void write_global(struct mender *mender, instruction at)
+/* convert_int_rte and its like leave a rounding mode on conversions that do not round. */
+static bool is_needless_rounding(const struct module *module, instruction at)
 {
-    if (is_a(at, OP_TYPE_VECTOR) && word_of(at, 3) <= MOST_COMPONENTS &&
-        is_a(definition_of(&mender->module, word_of(at, 2))->at, OP_TYPE_BOOL))
-        mender->bool_vectors[word_of(at, 3)] = at[1];
-    write_words(&mender->globals, at, size_of(at));
+    instruction target = definition_of(module, word_of(at, 1))->at;
+    return is_a(at, OP_DECORATE) && word_of(at, 2) == DECORATION_ROUNDING &&
+           (is_a(target, OP_U_CONVERT) || is_a(target, OP_S_CONVERT) ||
+            is_a(target, OP_SAT_CONVERT_S_TO_U) || is_a(target, OP_SAT_CONVERT_U_TO_S));
 }
 
-/* Whether a half is ever a value, and not only something that vload_half and its relatives point
- * to. */
+static void write_global(struct mender *mender, instruction at)
+{
+    const struct module *module = &mender->module;
+    if (is_a(at, OP_TYPE_BOOL))
+        mender->bool_types[1] = word_of(at, 1);
+    if (is_a(at, OP_TYPE_VECTOR) && word_of(at, 3) <= MOST_COMPONENTS && word_of(at, 2) == mender->bool_types[1])
+        mender->bool_types[word_of(at, 3)] = word_of(at, 1);
+    if (is_a(at, OP_DECORATE) && word_of(at, 2) == DECORATION_BUILT_IN)
+        definition_of(module, word_of(at, 1))->built_in = word_of(at, 3);
+    if (!is_needless_rounding(module, at))
+        write_words(&mender->globals, at, size_of(at));
+}
+
+/* A module must declare that a half is ever a value, and not only something that vload_half points to. */
 static bool lacks_half_capability(const struct module *module)
 {
     bool has_value = false;
@@ -247,7 +327,7 @@ void module_mend(struct buf *module)
     read_module(&mender.module, buf_span(module));
     mender.next_id = mender.module.bound;
     if (lacks_half_capability(&mender.module))
-        write_words(&mender.globals, (uint32_t[]){2 << 16 | OP_CAPABILITY, CAPABILITY_HALF}, 2);
+        WRITE(&mender.globals, OP_CAPABILITY, CAPABILITY_HALF);
     VEC_EACH(each, &mender.module.all) {
         instruction at = *each;
         struct definition *label =

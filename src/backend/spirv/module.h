@@ -4,9 +4,8 @@
 
 #include "base/buf.h"
 
-/* The translator passes on two things that LLVM allows and SPIR-V 1.2 does not: a block that comes
- * before one through which it is reached, and one condition that chooses between two vectors. It
- * also fails to declare that a module computes with halves. */
+/* The translator passes on some things that LLVM allows and SPIR-V 1.2 does not, and loses a rule of
+ * OpenCL C. module.c describes each. */
 void module_mend(struct buf *module);
 
 /* The next two take a valid module. */
