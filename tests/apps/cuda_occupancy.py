@@ -1,6 +1,6 @@
-"""Prints how many warps of a cubin's kernel CUDA fits into a multiprocessor, as a percentage.
+"""Prints how many warps of a kernel CUDA fits into a multiprocessor, as a percentage.
 
-usage: cuda_occupancy.py CUBIN KERNEL GROUP_SIZE"""
+usage: cuda_occupancy.py ENTRY KERNEL GROUP_SIZE"""
 import ctypes
 import sys
 
@@ -17,7 +17,9 @@ def result_of(function, kind, *arguments):
 
 assert cuda.cuInit(0) == 0
 assert cuda.cuCtxSetCurrent(result_of(cuda.cuDevicePrimaryCtxRetain, ctypes.c_void_p, 0)) == 0
-module = result_of(cuda.cuModuleLoad, ctypes.c_void_p, sys.argv[1].encode())
+with open(sys.argv[1], "rb") as file:
+    entry = file.read()
+module = result_of(cuda.cuModuleLoadData, ctypes.c_void_p, entry[entry.index(b"\x7fELF"):])
 kernel = result_of(cuda.cuModuleGetFunction, ctypes.c_void_p, module, sys.argv[2].encode())
 size = int(sys.argv[3])
 groups = result_of(cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor, ctypes.c_int, kernel, size, ctypes.c_size_t(0))
