@@ -68,6 +68,9 @@ AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)' SOURCE_DIR='$(abs_srcd
 check-quick:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='tests/cli/quick.test $(UNIT_TESTS)'
 
+check-new:
+	DRIVER_AGE=new $(MAKE) $(AM_MAKEFLAGS) check TESTS='$(CLI_TESTS)'
+
 # A line of the list that names no case would be a check that never runs.
 check-long:
 	LONG_RUN=1 $(MAKE) $(AM_MAKEFLAGS) check TESTS='$(CLI_TESTS)'

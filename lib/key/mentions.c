@@ -167,11 +167,13 @@ static struct span find_pasted(struct mentions *mentions, enum compilers compile
     return span_of("");
 }
 
-/* C leaves these names to compilers, though programs take those in _H for the guards of their headers. */
+/* C leaves these names to compilers, though programs take those in _H for the guards of their
+ * headers. */
 static bool is_reserved(struct span name)
 {
     return span_matches(name, RESERVED_MACROS) ||
-           (name.size > 1 && name.data[0] == '_' && to_lower(name.data[1]) != name.data[1] && !span_ends(name, "_H"));
+           (name.size > 1 && name.data[0] == '_' && to_lower(name.data[1]) != name.data[1] &&
+            !span_ends(name, "_H"));
 }
 
 /* Returns a tested name that one compiler may define and another not. */
@@ -184,8 +186,7 @@ static struct span find_foreign(struct mentions *mentions)
             if (known->test == TEST_OF_VALUE)
                 add_tested(mentions, *word, TEST_OF_VALUE);
         if (!known->is_defined && !known->is_set && !is_device_macro(name) &&
-            !span_matches(name, SETTLED_MACROS) &&
-            (is_reserved(name) || vendor_may_define(name)))
+            !span_matches(name, SETTLED_MACROS) && (is_reserved(name) || vendor_may_define(name)))
             return name;
     }
     return span_of("");

@@ -146,10 +146,10 @@ struct core_room {
     uint64_t waves; /* of any kernel */
     uint64_t waves_by_registers;
     uint64_t waves_by_scalar_registers;
-    uint64_t groups;                    /* of several waves */
-    uint64_t single_groups;             /* of one wave */
+    uint64_t groups;        /* of several waves */
+    uint64_t single_groups; /* of one wave */
     uint64_t groups_by_local_memory;
-    uint64_t largest_group;             /* in work-items */
+    uint64_t largest_group; /* in work-items */
 };
 
 /* More than any core holds, and small enough to multiply. */

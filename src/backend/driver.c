@@ -109,7 +109,8 @@ static void fit_to_architecture(struct step *step, struct build *build)
     for (size_t i = 0; i < build->input_count && build->inputs[i].unit; i++) {
         const struct result *unit = build->inputs[i].unit->results.at[0];
         if (unit->outcome == OUTCOME_UNCACHED) {
-            result_uncached(result, cause_of(unit->cause.reason, "in an input, %.1000s", unit->cause.text));
+            result_uncached(result,
+                            cause_of(unit->cause.reason, "in an input, %.1000s", unit->cause.text));
             return;
         }
     }

@@ -10,8 +10,7 @@ static struct occupancy with_waves(const struct core_room *room, uint64_t waves)
     } limits[] = {
         {slots < room->waves / waves ? slots : room->waves / waves, "group"},
         {room->waves_by_registers / waves, "registers"},
-        {room->waves_by_scalar_registers / waves,
-         "scalar"},
+        {room->waves_by_scalar_registers / waves, "scalar"},
         {room->groups_by_local_memory, "local"},
     };
     size_t least = 0;
@@ -24,6 +23,8 @@ static struct occupancy with_waves(const struct core_room *room, uint64_t waves)
 
 struct occupancy occupancy_of(const struct core_room *room, uint64_t group, uint64_t width)
 {
+    if (group > room->largest_group)
+        return (struct occupancy){0, "group"};
     if (group)
         return with_waves(room, round_up(group, width) / width);
     /* Among equals, the larger group names the limit that another size would not lift. */

@@ -208,7 +208,7 @@ a_portable_hit() {
 }
 
 parts() {
-    on_new_too intel-gpu many_targets
+    DRIVER_AGE=any on_new_too intel-gpu many_targets
     on 'amd intel pocl' a_portable_hit
     on 'pocl* intel-cpu' on_two_cores
     on 'pocl*' both_grid_forms

@@ -8,11 +8,11 @@
 #
 #     BUILD_DIR=build ONLY=S1 tests/cli/stale.test
 #
-# The drivers are pocl, pocl7, rusticl, rusticl25, oclgrind, intel-cpu, intel-gpu and amd. Today's
-# releases of three of them, rusticl-new, intel-gpu-new and amd-new, get only the cases of `on_new_too`
-# and those that name them. All but Debian's own three come from `./bootstrap drivers`. These
-# variables steer a run:
+# The drivers are pocl, pocl7, rusticl, rusticl25, oclgrind, intel-cpu, intel-gpu and amd, and today's
+# releases of three of them: rusticl-new, intel-gpu-new and amd-new. All but Debian's own three come
+# from `./bootstrap drivers`. These variables steer a run:
 #
+#     DRIVER_AGE=old|new|any             whether the cases on today's releases run (default: old)
 #     DRIVERS_DIR=FOLDER                 where they were set up (default: drivers, in BUILD_DIR)
 #     ONLY_DRIVERS='amd pocl*'           leave out the cases of the other drivers
 #     EVERY_DRIVER=1                     run the cases of `on_some` on all drivers, and those of long-run
@@ -176,6 +176,7 @@ run_case() {
     local title="${2//_/ } [$1${3:+, $3}]" status
     [[ $title =~ ${ONLY:-.} ]] || return 0
     is_among "$1" "${ONLY_DRIVERS:-*}" || return 0
+    if is_new "$1"; then [ "${DRIVER_AGE:-old}" != old ]; else [ "${DRIVER_AGE:-old}" != new ]; fi || return 0
     if [[ $LONG_CASES == *$'\n'"$title"$'\n'* ]]; then
         [[ ${LONG_RUN:-}${EVERY_DRIVER:-} ]] || return 0
     elif [ -n "${LONG_RUN:-}" ]; then
@@ -248,7 +249,7 @@ on() {
 }
 
 # on_all FUNCTION [DOOR]: for a case in which any two drivers may differ.
-on_all() { on '*' "$@"; }
+on_all() { on_new_too '*' "$@"; }
 
 # on_some 'WORD...' FUNCTION [DOOR]: for one that applies to all, where those drivers stand for the rest.
 on_some() {
@@ -256,7 +257,8 @@ on_some() {
     on "$1 $MORE_DRIVERS" "${@:2}"
 }
 
-# on_new_too 'WORD...' FUNCTION [DOOR]: for one in which a vendor's releases may differ.
+# on_new_too 'WORD...' FUNCTION [DOOR]: for one in which a vendor's releases may differ. Otherwise
+# today's releases get only the cases that name them in full.
 on_new_too() {
     local NEW_TOO=yes
     on "$@"

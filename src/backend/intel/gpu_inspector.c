@@ -259,8 +259,8 @@ static bool find_room(const struct entry_content *entry, struct span kernel, str
         groups,
         groups,
 
-            how_many_fit(local_memory_given(record_number(kernel, "local-memory"), design),
-                         (uint64_t)design->core_local_kib * 1024),
+        how_many_fit(local_memory_given(record_number(kernel, "local-memory"), design),
+                     (uint64_t)design->core_local_kib * 1024),
         design->largest_group};
     return waves > 0;
 }

@@ -149,10 +149,22 @@ static uint64_t count_instructions(struct span code)
     return count;
 }
 
-/* An entry has a cubin only for the GPU whose driver has made its PTX. */
+static struct span cubin_of(const struct entry_content *entry)
+{
+    const struct span binary = entry->section[SECTION_BINARY];
+    return is_cubin(binary) ? binary : entry->section[SECTION_MACHINE_CODE];
+}
+
+/* The cubin's own, which may be later than that of the PTX. It is a byte of the ELF header's flags.
+ */
 static long capability_of(const struct entry_content *entry)
 {
-    return capability_in(span_find(entry->section[SECTION_BINARY], TARGET_LINE));
+    enum {
+        ABI_VERSION = 8,
+        FLAGS = 48
+    };
+    const struct span cubin = cubin_of(entry);
+    return cubin.size > FLAGS + 1 ? (uint8_t)cubin.data[FLAGS + (cubin.data[ABI_VERSION] >= 8)] : 0;
 }
 
 /* A cubin does not tell spills apart. They are the part of the stack that the PTX has not asked
@@ -160,7 +172,7 @@ static long capability_of(const struct entry_content *entry)
 static void measure(const struct entry_content *entry, struct buf *kernels)
 {
     const struct span binary = entry->section[SECTION_BINARY];
-    const struct span cubin = is_cubin(binary) ? binary : entry->section[SECTION_MACHINE_CODE];
+    const struct span cubin = cubin_of(entry);
     const char *ptx = arena_copy(&tool.arena, binary);
     struct elf_symbol symbol;
     for (size_t i = 0; elf_read_symbol(cubin, i, &symbol); i++) {
@@ -192,6 +204,7 @@ static bool find_room(const struct entry_content *entry, struct span kernel, str
                  {70, 64, 32, 96},  {75, 32, 16, 64},  {80, 64, 32, 164},  {86, 48, 16, 100},
                  {89, 48, 24, 100}, {90, 64, 32, 228}, {100, 64, 32, 228}, {120, 48, 24, 100}};
     enum {
+        LARGEST_GROUP = 1024,
         REGISTERS = 65536,
         REGISTER_UNIT = 256,   /* a warp gets a multiple of this */
         RESERVED_LOCAL = 1024, /* for each work-group, from sm_80 on */
@@ -206,13 +219,11 @@ static bool find_room(const struct entry_content *entry, struct span kernel, str
     for (const struct core *core = cores; core < cores + COUNT_OF(cores); core++) {
         if (core->capability != capability)
             continue;
-        *room = (struct core_room){core->warps,
-                                   parts * how_many_fit(registers, REGISTERS / parts),
-                                   NO_LIMIT,
-                                   core->groups,
-                                   core->groups,
-                                   how_many_fit(given, (uint64_t)core->local_kib * 1024),
-                                   record_number(kernel, "work-group-size")};
+        *room =
+            (struct core_room){core->warps,  parts * how_many_fit(registers, REGISTERS / parts),
+                               NO_LIMIT,     core->groups,
+                               core->groups, how_many_fit(given, (uint64_t)core->local_kib * 1024),
+                               LARGEST_GROUP};
         return true;
     }
     return false;

@@ -87,9 +87,9 @@ static bool is_type(instruction at)
 }
 
 struct definition {
-    instruction at; /* of a type, a value or a label */
-    size_t index;   /* of that in the module */
-    bool is_placed; /* of a label's block */
+    instruction at;    /* of a type, a value or a label */
+    size_t index;      /* of that in the module */
+    bool is_placed;    /* of a label's block */
     uint32_t built_in; /* of a variable, which of them it is; else 0 */
 };
 
@@ -144,7 +144,7 @@ struct mender {
     struct module module;
     uint32_t next_id;
     uint32_t bool_types[MOST_COMPONENTS + 1]; /* see bool_type */
-    struct buf globals;                         /* all that precedes the functions */
+    struct buf globals;                       /* all that precedes the functions */
     struct buf functions;
 };
 
@@ -153,9 +153,11 @@ static void write_words(struct buf *out, const uint32_t *words, size_t count)
     buf_add(out, (struct span){(const char *)words, count * sizeof *words});
 }
 
-#define WRITE(out, opcode, ...) write_instruction(out, opcode, (uint32_t[]){__VA_ARGS__}, COUNT_OF(((uint32_t[]){__VA_ARGS__})))
+#define WRITE(out, opcode, ...)                                                                    \
+    write_instruction(out, opcode, (uint32_t[]){__VA_ARGS__}, COUNT_OF(((uint32_t[]){__VA_ARGS__})))
 
-static void write_instruction(struct buf *out, uint32_t opcode, const uint32_t *operands, size_t count)
+static void write_instruction(struct buf *out, uint32_t opcode, const uint32_t *operands,
+                              size_t count)
 {
     write_words(out, &(uint32_t){(uint32_t)(count + 1) << 16 | opcode}, 1);
     write_words(out, operands, count);
@@ -179,7 +181,8 @@ static uint32_t bool_type(struct mender *mender, uint32_t count)
 static uint32_t new_constant(struct mender *mender, instruction type, uint32_t value)
 {
     const uint32_t id = mender->next_id++;
-    write_instruction(&mender->globals, OP_CONSTANT, (uint32_t[]){word_of(type, 1), id, value, 0}, word_of(type, 2) > 32 ? 4 : 3);
+    write_instruction(&mender->globals, OP_CONSTANT, (uint32_t[]){word_of(type, 1), id, value, 0},
+                      word_of(type, 2) > 32 ? 4 : 3);
     return id;
 }
 
@@ -206,12 +209,14 @@ static bool mend_dimension(struct mender *mender, instruction at)
 {
     const struct module *module = &mender->module;
     instruction load = definition_of(module, word_of(at, 3))->at;
-    const uint32_t built_in = is_a(load, OP_LOAD) ? definition_of(module, word_of(load, 3))->built_in : 0;
+    const uint32_t built_in =
+        is_a(load, OP_LOAD) ? definition_of(module, word_of(load, 3))->built_in : 0;
     const bool is_past = is_a(at, OP_COMPOSITE_EXTRACT) && word_of(at, 4) >= DIMENSIONS;
     if (!built_in || !(is_past || is_a(at, OP_EXTRACT_DYNAMIC)))
         return false;
     const bool is_size = built_in == BUILT_IN_GROUP_COUNT || built_in == BUILT_IN_GROUP_SIZE ||
-                         built_in == BUILT_IN_GLOBAL_SIZE || built_in == BUILT_IN_ENQUEUED_GROUP_SIZE;
+                         built_in == BUILT_IN_GLOBAL_SIZE ||
+                         built_in == BUILT_IN_ENQUEUED_GROUP_SIZE;
     const uint32_t beyond = new_constant(mender, definition_of(module, at[1])->at, is_size);
     if (is_past) {
         WRITE(&mender->functions, OP_COPY, at[1], at[2], beyond);
@@ -297,7 +302,8 @@ static void write_global(struct mender *mender, instruction at)
     const struct module *module = &mender->module;
     if (is_a(at, OP_TYPE_BOOL))
         mender->bool_types[1] = word_of(at, 1);
-    if (is_a(at, OP_TYPE_VECTOR) && word_of(at, 3) <= MOST_COMPONENTS && word_of(at, 2) == mender->bool_types[1])
+    if (is_a(at, OP_TYPE_VECTOR) && word_of(at, 3) <= MOST_COMPONENTS &&
+        word_of(at, 2) == mender->bool_types[1])
         mender->bool_types[word_of(at, 3)] = word_of(at, 1);
     if (is_a(at, OP_DECORATE) && word_of(at, 2) == DECORATION_BUILT_IN)
         definition_of(module, word_of(at, 1))->built_in = word_of(at, 3);
@@ -305,7 +311,8 @@ static void write_global(struct mender *mender, instruction at)
         write_words(&mender->globals, at, size_of(at));
 }
 
-/* A module must declare that a half is ever a value, and not only something that vload_half points to. */
+/* A module must declare that a half is ever a value, and not only something that vload_half points
+ * to. */
 static bool lacks_half_capability(const struct module *module)
 {
     bool has_value = false;

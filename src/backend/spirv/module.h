@@ -4,8 +4,8 @@
 
 #include "base/buf.h"
 
-/* The translator passes on some things that LLVM allows and SPIR-V 1.2 does not, and loses a rule of
- * OpenCL C. module.c describes each. */
+/* The translator passes on some things that LLVM allows and SPIR-V 1.2 does not, and loses a rule
+ * of OpenCL C. module.c describes each. */
 void module_mend(struct buf *module);
 
 /* The next two take a valid module. */
