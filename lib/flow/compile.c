@@ -62,7 +62,7 @@ static cl_program make_module(const struct build *build, cl_context context,
  * the driver would have given it. */
 static bool needs_compiling(const struct build *build, const struct link_input *input)
 {
-    if (link_needs_options(build) || (input->made_by && build_has_portable(input->made_by)))
+    if (link_needs_sources(build) || (input->made_by && build_has_portable(input->made_by)))
         return input->unit || input->compile;
     return build->plan->vendor->binary.objects_lose_arguments &&
            (input->unit ? input->unit->plan->options.argument_info : input->compile != NULL);

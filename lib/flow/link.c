@@ -98,9 +98,12 @@ cl_program link_load_input(struct build *build, const struct link_input *input, 
                     : NULL;
 }
 
-bool link_needs_options(const struct build *build)
+bool link_needs_sources(const struct build *build)
 {
-    return build->plan->traits.has_flags && build->plan->vendor->binary.objects_lose_options;
+    const struct vendor_binary *binary = &build->plan->vendor->binary;
+    return (build->plan->traits.has_flags && binary->objects_lose_options) ||
+           (binary->cannot_load_objects &&
+            binary->cannot_load_objects(build->plan->targets[0]->driver_version));
 }
 
 bool link_input_of_program(struct link_input *input, struct arena *arena, cl_program program,

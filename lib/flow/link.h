@@ -39,8 +39,9 @@ void link_make_units(struct build *build, unit_maker *make, void *data);
 
 struct traits link_inherit_traits(const struct build *build);
 
-/* Whether the linker needs the inputs' compile options, which their binaries have lost. */
-bool link_needs_options(const struct build *build);
+/* Whether the inputs' binaries will not do, since they have lost compile options that the linker
+ * needs, or since the driver cannot load them. */
+bool link_needs_sources(const struct build *build);
 
 /* Returns false, with the cause, if the key of some input does not say what that input is. */
 bool link_inputs_are_known(const struct build *build, struct cause *cause);

@@ -35,9 +35,7 @@ static void parse_options(struct build *build, struct plan *plan)
         arena->failed |= text.failed;
         buf_free(&text);
     }
-    plan->options.dialect = vendor->dialect;
-    if (vendor->dialect.adjust)
-        vendor->dialect.adjust(&plan->options.dialect, plan->targets[0]->driver_version);
+    plan->options.dialect = vendor_dialect(vendor, plan->targets[0]->driver_version);
     plan->options.trusted =
         arena_copy(arena, span_of(build->cache->settings.value[SETTING_TRUSTED_OPTIONS].text));
     options_parse(&plan->options, arena, plan->option_text, false);
@@ -139,9 +137,9 @@ static void examine(struct build *build, struct plan *plan, struct header_table 
                 MAX_SOURCE_SIZE);
     plan->traits = find_traits(build);
     work_groups_can_be_kept(build, &build->uncached);
-    if (plan->recipe.stage == STAGE_LINK && !plan->is_executable && link_needs_options(build))
+    if (plan->recipe.stage == STAGE_LINK && !plan->is_executable && link_needs_sources(build))
         because(&build->uncached, REASON_NO_BINARY,
-                "on this driver, a library's binary would lose its inputs' options");
+                "on this driver, a library cannot be linked from its binary as it was built");
     link_inputs_are_known(build, &build->uncached);
     options_are_known(&plan->options, &build->uncached);
     plan_targets_are_certain(plan, &build->uncached);

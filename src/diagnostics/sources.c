@@ -171,7 +171,8 @@ struct sources sources_of_stored(const struct stored *stored, const char *file)
     struct sources sources = {
         .directory = meta->directory,
         .from_memory = !file && !*meta->name,
-        .physical_lines = vendor_named(meta->vendor)->dialect.ignores_line_marks,
+        .physical_lines =
+            vendor_dialect(vendor_named(meta->vendor), meta->driver).ignores_line_marks,
     };
     if (!file)
         file = *meta->name ? path_from_here(meta->directory, meta->name) : stored_name(stored);
@@ -198,7 +199,7 @@ struct sources sources_of_log(const struct build_log *log)
 {
     const struct plan *plan = log->plan;
     struct sources sources = {.directory = plan->directory,
-                              .physical_lines = log->target->vendor->dialect.ignores_line_marks};
+                              .physical_lines = log->plan->options.dialect.ignores_line_marks};
     struct buf own = {0};
     struct stored stored;
     const bool earlier =

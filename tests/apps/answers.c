@@ -64,6 +64,14 @@ bool device_is(const struct machine *machine, const char *name)
     return strstr(last.text, name) != NULL;
 }
 
+/* Mesa 26 builds in a thread that lets go of the program some time after the call has returned, so
+ * two bare runs give different counts. */
+static bool counts_references_late(const struct machine *machine)
+{
+    ASK(&last, clGetDeviceInfo, machine->devices[0], CL_DRIVER_VERSION);
+    return strtol(last.text, NULL, 10) >= 26 && device_is(machine, "llvmpipe");
+}
+
 bool refuses_rebuild_under_kernels(const struct machine *machine)
 {
     return !device_is(machine, "Oclgrind") && !device_is(machine, "gfx");
@@ -97,10 +105,12 @@ static void print_binaries(const struct machine *machine, cl_program program)
 void print_program(const struct machine *machine, cl_program program, unsigned answers)
 {
     bool built = false;
-    ASK(&last, clGetProgramInfo, program, CL_PROGRAM_REFERENCE_COUNT);
-    print_number("references");
-    ASK(&last, clGetContextInfo, machine->context, CL_CONTEXT_REFERENCE_COUNT);
-    print_number("context");
+    if (!counts_references_late(machine)) {
+        ASK(&last, clGetProgramInfo, program, CL_PROGRAM_REFERENCE_COUNT);
+        print_number("references");
+        ASK(&last, clGetContextInfo, machine->context, CL_CONTEXT_REFERENCE_COUNT);
+        print_number("context");
+    }
     ASK(&last, clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES);
     print_number("devices");
     ASK(&last, clGetProgramInfo, program, CL_PROGRAM_SOURCE);

@@ -82,12 +82,12 @@ elsewhere() {
 # use_chip NAME: the GPU that the driver is to see, by what follows the colon in its architecture.
 use_chip() {
     local id revision vram
-    declare -A chips=([bdw]='0x1616 8 0' [skl]='0x1912 6 0' [apl]='0x5a84 0 0' [icllp]='0x8a52 7 0' [ehl]='0x4571 0 0'
+    declare -A hardware=([bdw]='0x1616 8 0' [skl]='0x1912 6 0' [apl]='0x5a84 0 0' [icllp]='0x8a52 7 0' [ehl]='0x4571 0 0'
         [tgllp]='0x9a49 1 0' [acm-g10]='0x56a0 8 8' [pvc]='0x0bd5 47 8' [mtl-h]='0x7d55 8 0' [arl-h]='0x7d51 8 0' [bmg-g21]='0xe20b 0 8')
     if driver_is amd; then
         use_hardware "TEST_AMD_DEVICES=$1"
     else
-        read -r id revision vram <<<"${chips[$1]}"
+        read -r id revision vram <<<"${hardware[$1]}"
         use_hardware "TEST_INTEL_PCI_ID=$id" "TEST_INTEL_REVISION=$revision" "TEST_INTEL_VRAM=$vram"
     fi
 }

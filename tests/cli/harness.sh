@@ -236,7 +236,7 @@ on() {
     local driver found=
     for driver in "${DRIVERS[@]}"; do
         is_among "$driver" "${1:-*}" || continue
-        ! is_new "$driver" || [[ ${NEW_TOO:-}${EVERY_DRIVER:-} || " $1 " == *" $driver "* ]] || continue
+        ! is_new "$driver" || [[ ${NEW_TOO:-} || " $1 " == *" $driver "* ]] || continue
         found=yes
         # Sanitizers check clcc's code, and PoCL's cold compiler is most of a case's time. So under
         # them PoCL gets its own cases, and those for many drivers only if they are about handles.
@@ -249,7 +249,7 @@ on() {
 }
 
 # on_all FUNCTION [DOOR]: for a case in which any two drivers may differ.
-on_all() { on_new_too '*' "$@"; }
+on_all() { NEW_TOO=${EVERY_DRIVER:-} on '*' "$@"; }
 
 # on_some 'WORD...' FUNCTION [DOOR]: for one that applies to all, where those drivers stand for the rest.
 on_some() {
@@ -262,6 +262,14 @@ on_some() {
 on_new_too() {
     local NEW_TOO=yes
     on "$@"
+}
+
+# on_new 'WORD...' FUNCTION [DOOR]: only on today's releases of those drivers.
+on_new() {
+    local word
+    for word in $1; do
+        on "$word-new" "${@:2}"
+    done
 }
 
 on_usual() { on_some "$USUAL_DRIVERS" "$@"; }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # its variables are for the scripts that read it
 # The corpus: the programs of darktable, hashcat, CLBlast and piglit, as Debian packages them, each
 # with the options that its application gives. It is gathered once, under $DRIVERS_DIR/corpus.
 #

@@ -187,7 +187,8 @@ static bool describe(const struct architecture *architecture, struct buf *record
         return false;
     const char *chip = strchr(architecture->name, ':') + 1;
     const char *version = tool_printf(COMPILER_NAME "%s", query("OCL_DRIVER_VERSION", NULL));
-    const char *extensions = query("CL_DEVICE_EXTENSIONS", chip);
+    const char *answer = query("CL_DEVICE_EXTENSIONS", chip);
+    const char *extensions = span_starts(span_of(answer), "cl_") ? answer : "";
     /* Releases after 24.35 have dropped the designs before Tiger Lake, whose groups are smaller. */
     if (!*extensions && !knows_chip(chip))
         return knows_chip("skl") || intel_design_of(architecture->name)->largest_group != 256
