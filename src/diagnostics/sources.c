@@ -198,8 +198,10 @@ static const struct scan_node *same_content(const struct scan *scan, const struc
 struct sources sources_of_log(const struct build_log *log)
 {
     const struct plan *plan = log->plan;
-    struct sources sources = {.directory = plan->directory,
-                              .physical_lines = log->plan->options.dialect.ignores_line_marks};
+    struct sources sources = {
+        .directory = plan->directory,
+        .physical_lines =
+            vendor_dialect(log->target->vendor, log->target->driver_version).ignores_line_marks};
     struct buf own = {0};
     struct stored stored;
     const bool earlier =

@@ -88,6 +88,7 @@ void fuzz_log(struct span input)
 {
     static FILE *nowhere;
     const struct target target = {.vendor = vendor_named(input.size % 2 ? "nvidia" : "pocl"),
+                                  .driver_version = "",
                                   .device_name = "device"};
     struct span log = span_of("");
     span_split(&input, '\1', &log);

@@ -41,7 +41,8 @@ static diagnostic_list parsed(struct span log)
 static const char *rendered(const char *driver, struct span source, struct span log)
 {
     struct plan plan = {.recipe = {.source = source, .file = "k.cl"}, .directory = "/work"};
-    const struct target target = {.vendor = vendor_named(driver), .device_name = driver};
+    const struct target target = {
+        .vendor = vendor_named(driver), .device_name = driver, .driver_version = ""};
     struct cause cause = {0};
     struct collection collection = {0};
     write_bytes("inc/outer.h", read_sample("inc/outer.h"));

@@ -11,9 +11,9 @@ void module_mend(struct buf *module);
 /* The next two take a valid module. */
 
 /* Adds the names of the functions and variables that it uses and does not define, as words. */
-void module_list_imports(struct span module, struct buf *names);
+void module_list_imports(struct span bytes, struct buf *names);
 
 /* Adds a word NAME=1 for each device macro that stands for something optional which it uses. */
-void module_list_needs(struct span module, struct buf *assumes);
+void module_list_needs(struct span bytes, struct buf *assumes);
 
 #endif
