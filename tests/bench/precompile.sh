@@ -183,7 +183,7 @@ many_targets() {
     # A compiler without a build-id is hashed once per installation.
     clcc key --target "$targets" "${FILES[0]}" >/dev/null
     wall=$(timed "${build[@]}" "${FILES[@]}")
-    own=$(calc "$(jq '[.results[].compile_seconds] | add' "$CASE/timed") * 1000 / $(nproc)" 1)
+    own=$(calc "$(sed -n '/^{$/,$p' "$CASE/timed" | jq '[.results[].compile_seconds] | add') * 1000 / $(nproc)" 1)
     row "darktable's ${#FILES[@]}, 5 targets" "$wall ms / $own ms in the compiler: x$(calc "$wall / $own")" x1.1 "$wall <= 1.1 * $own"
     for _ in 1 2 3 4 5; do
         timed "${build[@]}" "${FILES[@]}"
