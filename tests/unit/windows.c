@@ -89,6 +89,17 @@ TEST(a_lock_keeps_others_out_until_it_is_closed)
     file_close(second);
 }
 
+TEST(a_folder_that_another_holds_is_writable)
+{
+    assert_true(folder_create("held", 0777, NULL));
+    HANDLE held = CreateFileW(L"held", GENERIC_READ, FILE_SHARE_READ, NULL, OPEN_EXISTING,
+                              FILE_FLAG_BACKUP_SEMANTICS, NULL);
+    assert_true(held != INVALID_HANDLE_VALUE);
+    assert_true(folder_check_writable("held", NULL));
+    CloseHandle(held);
+    assert_false(folder_check_writable("absent", NULL));
+}
+
 TEST(patterns_are_those_of_the_shell)
 {
     assert_true(pattern_matches("*/OCL[0-9]*T[0-9]*.cl", "C:/tmp/OCL12T1.cl"));
@@ -153,6 +164,7 @@ int main(void)
         IN_FOLDER(a_folder_that_is_not_ascii_gets_a_name_that_is),
         IN_FOLDER(a_file_is_replaced_while_it_is_read),
         IN_FOLDER(a_lock_keeps_others_out_until_it_is_closed),
+        IN_FOLDER(a_folder_that_another_holds_is_writable),
         IN_FOLDER(patterns_are_those_of_the_shell),
         IN_FOLDER(a_vendors_binary_from_linux_is_not_used),
         IN_FOLDER(a_driver_is_known_by_its_dlls),

@@ -95,7 +95,9 @@ bool file_allows(const char *path, unsigned rights)
     HANDLE handle = open_shared(
         path, (rights & MAY_READ ? FILE_READ_DATA : 0) | (rights & MAY_WRITE ? FILE_WRITE_DATA : 0),
         OPEN_EXISTING, 0);
-    return handle != INVALID_HANDLE_VALUE && CloseHandle(handle);
+    /* Rights are checked before sharing, and a busy file is not a forbidden one. Wine keeps a
+     * folder busy for a moment while another process creates it. */
+    return handle == INVALID_HANDLE_VALUE ? errno == EBUSY : CloseHandle(handle);
 }
 
 bool file_is_writable(const char *path)
