@@ -29,69 +29,7 @@ static const char tags[SECTION_COUNT][5] = {
     [SECTION_PROGRAM] = "PROG",
 };
 
-/* Appends the payload and returns its codec. */
-static enum codec add_payload(struct buf *out, struct span content, int level)
-{
-    uLongf size = compressBound((uLong)content.size);
-    char *room = level && content.size >= WORTH_COMPRESSING ? buf_reserve(out, size) : NULL;
-    if (room &&
-        compress2((Bytef *)room, &size, (const Bytef *)content.data, (uLong)content.size, level) ==
-            Z_OK &&
-        size < content.size) {
-        buf_resize(out, out->size + size);
-        return CODEC_ZLIB;
-    }
-    buf_add(out, content);
-    return CODEC_RAW;
-}
-
-static int level_for(enum section section, enum compression compression)
-{
-    if (compression == COMPRESS_NOTHING || section == SECTION_META ||
-        (compression == COMPRESS_UNREAD && section <= SECTION_BINARY))
-        return Z_NO_COMPRESSION;
-    return compression == COMPRESS_TIGHTLY ? Z_DEFAULT_COMPRESSION : Z_BEST_SPEED;
-}
-
-bool entry_encode(const struct entry_content *content, enum compression compression,
-                  struct buf *out, struct error *error)
-{
-    size_t count = 0;
-    for (enum section i = 0; i < SECTION_COUNT; i++) {
-        if (content->section[i].size > MAX_SECTION_SIZE)
-            return fail(error, FAULT_TOO_LARGE, "section %s is larger than %d bytes", tags[i],
-                        MAX_SECTION_SIZE);
-        count += content->section[i].size > 0;
-    }
-
-    struct buf header = {0};
-    buf_add_text(&header, MAGIC);
-    buf_add_number(&header, ENTRY_VERSION, 4);
-    buf_add_number(&header, count, 4);
-    buf_add(&header, digest_span(&content->key));
-
-    const size_t header_size = FIXED_SIZE + count * ROW_SIZE + 8;
-    buf_resize(out, 0);
-    buf_resize(out, buf_reserve(out, header_size) ? header_size : 0);
-    for (enum section i = 0; i < SECTION_COUNT; i++) {
-        if (content->section[i].size == 0)
-            continue;
-        const size_t start = out->size;
-        const enum codec codec = add_payload(out, content->section[i], level_for(i, compression));
-        buf_add_text(&header, tags[i]);
-        buf_add_number(&header, codec, 4);
-        buf_add_number(&header, out->size - start, 8);
-        buf_add_number(&header, content->section[i].size, 8);
-        buf_add_number(&header, checksum_of(span_after(buf_span(out), start)), 8);
-    }
-    buf_add_number(&header, checksum_of(buf_span(&header)), 8);
-
-    const bool done = !header.failed && !out->failed;
-    if (done)
-        memcpy(out->data, header.data, header_size);
-    buf_free(&header);
-    return done || fail_memory(error);
-}
+/* ---- Reading ---- */
 
 static bool damaged(const struct entry *entry, struct error *error, const char *how)
 {
@@ -336,4 +274,98 @@ void entry_close(struct entry *entry)
     if (entry->path)
         file_close(entry->bytes.fd);
     entry->path = NULL;
+}
+
+/* ---- Writing ---- */
+
+/* Appends the payload and returns its codec. */
+static enum codec add_payload(struct buf *out, struct span content, int level)
+{
+    uLongf size = compressBound((uLong)content.size);
+    char *room = level && content.size >= WORTH_COMPRESSING ? buf_reserve(out, size) : NULL;
+    if (room &&
+        compress2((Bytef *)room, &size, (const Bytef *)content.data, (uLong)content.size, level) ==
+            Z_OK &&
+        size < content.size) {
+        buf_resize(out, out->size + size);
+        return CODEC_ZLIB;
+    }
+    buf_add(out, content);
+    return CODEC_RAW;
+}
+
+static int level_for(enum section section, enum compression compression)
+{
+    if (compression == COMPRESS_NOTHING || section == SECTION_META ||
+        (compression == COMPRESS_UNREAD && section <= SECTION_BINARY))
+        return Z_NO_COMPRESSION;
+    return compression == COMPRESS_TIGHTLY ? Z_DEFAULT_COMPRESSION : Z_BEST_SPEED;
+}
+
+/* Appends the compressed payload of an earlier entry, if it has this very content. Inflating it to
+ * find out is far quicker than compressing. */
+static bool add_earlier_payload(struct buf *out, struct span content, const struct entry *earlier,
+                                enum section section)
+{
+    const struct section_place *place = &earlier->section[section];
+    struct buf stored = {0};
+    struct buf inflated = {0};
+    const bool is_same = place->codec == CODEC_ZLIB && place->size == content.size &&
+                         read_stored(earlier, place, &stored, NULL) &&
+                         inflate_section(earlier, place, buf_span(&stored), &inflated, NULL) &&
+                         span_equal(buf_span(&inflated), content);
+    if (is_same)
+        buf_add(out, buf_span(&stored));
+    buf_free(&stored);
+    buf_free(&inflated);
+    return is_same;
+}
+
+bool entry_encode_again(const struct entry_content *content, enum compression compression,
+                        const struct entry *earlier, struct buf *out, struct error *error)
+{
+    size_t count = 0;
+    for (enum section i = 0; i < SECTION_COUNT; i++) {
+        if (content->section[i].size > MAX_SECTION_SIZE)
+            return fail(error, FAULT_TOO_LARGE, "section %s is larger than %d bytes", tags[i],
+                        MAX_SECTION_SIZE);
+        count += content->section[i].size > 0;
+    }
+
+    struct buf header = {0};
+    buf_add_text(&header, MAGIC);
+    buf_add_number(&header, ENTRY_VERSION, 4);
+    buf_add_number(&header, count, 4);
+    buf_add(&header, digest_span(&content->key));
+
+    const size_t header_size = FIXED_SIZE + count * ROW_SIZE + 8;
+    buf_resize(out, 0);
+    buf_resize(out, buf_reserve(out, header_size) ? header_size : 0);
+    for (enum section i = 0; i < SECTION_COUNT; i++) {
+        if (content->section[i].size == 0)
+            continue;
+        const size_t start = out->size;
+        const enum codec codec =
+            earlier && add_earlier_payload(out, content->section[i], earlier, i)
+                ? CODEC_ZLIB
+                : add_payload(out, content->section[i], level_for(i, compression));
+        buf_add_text(&header, tags[i]);
+        buf_add_number(&header, codec, 4);
+        buf_add_number(&header, out->size - start, 8);
+        buf_add_number(&header, content->section[i].size, 8);
+        buf_add_number(&header, checksum_of(span_after(buf_span(out), start)), 8);
+    }
+    buf_add_number(&header, checksum_of(buf_span(&header)), 8);
+
+    const bool done = !header.failed && !out->failed;
+    if (done)
+        memcpy(out->data, header.data, header_size);
+    buf_free(&header);
+    return done || fail_memory(error);
+}
+
+bool entry_encode(const struct entry_content *content, enum compression compression,
+                  struct buf *out, struct error *error)
+{
+    return entry_encode_again(content, compression, NULL, out, error);
 }

@@ -73,6 +73,11 @@ struct entry {
     char head[ENTRY_HEAD_SIZE];
 };
 
+/* As entry_encode, but a section that is unchanged in `earlier` is not compressed a second time.
+ * That one may be NULL or damaged, and is to have been written with the same `compression`. */
+bool entry_encode_again(const struct entry_content *content, enum compression compression,
+                        const struct entry *earlier, struct buf *out, struct error *error);
+
 /* Checks the header, and that the file holds `key`. The fault is FAULT_ABSENT, FAULT_CORRUPT,
  * FAULT_TOO_NEW or the system's. */
 bool entry_open(struct entry *entry, const char *path, struct digest key, struct error *error);

@@ -90,8 +90,12 @@ bool output_take(struct output *output, int option)
         die_usage("-o needs a file");
     if (option == OPTION_C_ARRAY && !is_c_identifier(optarg))
         die_usage("--c-array needs a C identifier that compilers do not reserve, not '%s'", optarg);
-    if (option == 'o')
+    if (option == 'o') {
+        struct error ignored;
         output->path = optarg;
+        pack_close(&output->packer.replaced);
+        pack_open(&output->packer.replaced, optarg, (struct span){NULL, 0}, &ignored);
+    }
     if (option == OPTION_C_ARRAY)
         output->symbol = optarg;
     output->packer.strip_source |= option == OPTION_STRIP_SOURCE;

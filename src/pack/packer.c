@@ -224,8 +224,13 @@ static void add_item(struct packer *packer, enum pack_kind kind,
 {
     struct buf bytes = {0};
     struct error error;
-    if (!entry_encode(content, COMPRESS_TIGHTLY, &bytes, &error))
+    struct entry earlier = {0};
+    const bool has_earlier =
+        packer->replaced.path && pack_find(&packer->replaced, content->key, kind, &earlier, &error);
+    if (!entry_encode_again(content, COMPRESS_TIGHTLY, has_earlier ? &earlier : NULL, &bytes,
+                            &error))
         die(EXIT_ENVIRONMENT, "%s", error.text);
+    entry_close(&earlier);
     const uint64_t worth = entry_worth(content);
     struct packed_item *item = map_get(&packer->by_id, digest_span(&content->key));
     if (!item) {
@@ -476,6 +481,7 @@ struct pack_totals packer_write(struct packer *packer, struct buf *out)
 {
     close_offers(packer);
     struct pack_totals totals = {.programs = close_programs(packer)};
+    pack_close(&packer->replaced);
     const uint32_t count = (uint32_t)packer->items.count;
     if (count)
         qsort(packer->items.at, count, sizeof(struct packed_item *), by_id);

@@ -27,7 +27,8 @@ struct offer_table {
 
 struct packer {
     bool strip_source;
-    bool all_portable; /* otherwise only the entries of `--target` become portable */
+    bool all_portable;    /* otherwise only the entries of `--target` become portable */
+    struct pack replaced; /* while it is open, it saves compressing what has not changed */
     struct map by_id;
     VEC(struct packed_item *) items;
     struct program_table programs;

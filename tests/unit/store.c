@@ -75,6 +75,39 @@ TEST(entries_read_back)
     }
 }
 
+/* The two levels of compression give other bytes, which shows where each section came from. */
+static void assert_encoded_again(const struct entry_content *content, struct span earlier_bytes,
+                                 enum compression expected)
+{
+    struct entry earlier;
+    struct buf again = {0};
+    struct buf fresh = {0};
+    write_bytes("entry", earlier_bytes);
+    assert_true(entry_open(&earlier, "entry", content->key, NULL));
+    assert_true(entry_encode_again(content, COMPRESS_TIGHTLY, &earlier, &again, NULL));
+    assert_true(entry_encode(content, expected, &fresh, NULL));
+    assert_true(span_equal(buf_span(&again), buf_span(&fresh)));
+    assert_true(span_equal(buf_span(&again), earlier_bytes) == (expected == COMPRESS_ALL));
+    entry_close(&earlier);
+    buf_free(&again);
+    buf_free(&fresh);
+}
+
+TEST(only_unchanged_sections_keep_their_compression)
+{
+    struct buf earlier = encoded(true);
+    struct entry_content content = sample();
+    assert_encoded_again(&content, buf_span(&earlier), COMPRESS_ALL);
+    content.section[SECTION_BINARY] = span_of(arena_printf(&scratch, "%4500s", "BINARY"));
+    content.section[SECTION_SOURCE] = span_of(arena_printf(&scratch, "%2001s", "source"));
+    assert_encoded_again(&content, buf_span(&earlier), COMPRESS_TIGHTLY);
+
+    content.section[SECTION_SOURCE] = sample().section[SECTION_SOURCE];
+    earlier.data[earlier.size - 1] ^= 1;
+    assert_encoded_again(&content, buf_span(&earlier), COMPRESS_TIGHTLY);
+    buf_free(&earlier);
+}
+
 TEST(every_flipped_or_missing_byte_is_noticed)
 {
     struct buf bytes = encoded(true);
@@ -222,6 +255,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_FOLDER(entries_read_back),
+        IN_FOLDER(only_unchanged_sections_keep_their_compression),
         IN_FOLDER(every_flipped_or_missing_byte_is_noticed),
         IN_FOLDER(later_and_lying_headers),
         IN_FOLDER(records_skip_the_unknown_and_refuse_the_cut),
