@@ -179,7 +179,7 @@ static enum exit_status run(int argc, char **argv)
     }
     if (!session.output.path)
         die_usage("-o PACK is missing");
-    output_check(&session.output);
+    output_begin(&session.output);
 
     if (optind == argc)
         add_whole_cache(&session);

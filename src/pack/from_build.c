@@ -92,7 +92,7 @@ static struct output_file depfile_of(const struct build_output *output)
 void build_output_check(struct build_output *output)
 {
     const char *path = output->output.path;
-    output_check(&output->output);
+    output_begin(&output->output);
     if (!path && (output->source_only || output->wants_depfile))
         die_usage("%s needs -o PACK", output->source_only ? "--source-only" : "a dependency file");
     if (output->source_only && output->output.packer.strip_source)

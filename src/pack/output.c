@@ -90,12 +90,8 @@ bool output_take(struct output *output, int option)
         die_usage("-o needs a file");
     if (option == OPTION_C_ARRAY && !is_c_identifier(optarg))
         die_usage("--c-array needs a C identifier that compilers do not reserve, not '%s'", optarg);
-    if (option == 'o') {
-        struct error ignored;
+    if (option == 'o')
         output->path = optarg;
-        pack_close(&output->packer.replaced);
-        pack_open(&output->packer.replaced, optarg, (struct span){NULL, 0}, &ignored);
-    }
     if (option == OPTION_C_ARRAY)
         output->symbol = optarg;
     output->packer.strip_source |= option == OPTION_STRIP_SOURCE;
@@ -129,6 +125,14 @@ void output_check(const struct output *output)
         output_file_check(c_file(output, 'c'));
         output_file_check(c_file(output, 'h'));
     }
+}
+
+void output_begin(struct output *output)
+{
+    struct error ignored;
+    output_check(output);
+    if (output->path)
+        pack_open(&output->packer.replaced, output->path, (struct span){NULL, 0}, &ignored);
 }
 
 void output_write(struct output *output, json_t *document, bool quiet)

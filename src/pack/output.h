@@ -35,9 +35,11 @@ struct output {
 /* Takes one of the options above. False if it is none of them. */
 bool output_take(struct output *output, int option);
 
-/* Before any work: exits if the options do not go together, or a file would be overwritten that is
- * not clcc's own. */
+/* Exits if the options do not go together, or would overwrite a file that is not clcc's own. */
 void output_check(const struct output *output);
+
+/* Once, before any work: makes that check, and gives the packer the pack that is to be replaced. */
+void output_begin(struct output *output);
 
 /* Writes the files, each whole or not at all, and reports: into `document` unless that is NULL,
  * else on stdout unless `quiet`. */
