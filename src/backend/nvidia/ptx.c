@@ -101,7 +101,7 @@ static bool is_cubin(struct span binary)
 static bool disassemble(const struct entry_content *entry, struct buf *text, struct error *why)
 {
     const struct span binary = entry->section[SECTION_BINARY];
-    if (!span_find(binary, "\n.target ") || is_cubin(binary))
+    if (!span_find(binary, TARGET_LINE) || is_cubin(binary))
         return fail(why, FAULT_ABSENT, "the driver's binary is not PTX");
     buf_add_text(text, arena_copy(&tool.arena, binary));
     return true;
@@ -155,13 +155,12 @@ static struct span cubin_of(const struct entry_content *entry)
     return is_cubin(binary) ? binary : entry->section[SECTION_MACHINE_CODE];
 }
 
-/* The cubin's own, which may be later than that of the PTX. It is a byte of the ELF header's flags.
- */
+/* A byte of the cubin's flags has its capability, which may be later than that of the PTX. */
 static long capability_of(const struct entry_content *entry)
 {
     enum {
         ABI_VERSION = 8,
-        FLAGS = 48
+        FLAGS = offsetof(Elf64_Ehdr, e_flags)
     };
     const struct span cubin = cubin_of(entry);
     return cubin.size > FLAGS + 1 ? (uint8_t)cubin.data[FLAGS + (cubin.data[ABI_VERSION] >= 8)] : 0;
