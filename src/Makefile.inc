@@ -35,6 +35,11 @@ libcommands_la_SOURCES = \
 	src/backend/message.h \
 	src/backend/nvidia/nvidia.c \
 	src/backend/nvidia/ptx.c \
+	src/backend/opencl/forms.c \
+	src/backend/opencl/forms.h \
+	src/backend/opencl/ir.c \
+	src/backend/opencl/ir.h \
+	src/backend/opencl/profile.c \
 	src/backend/pocl/compile.c \
 	src/backend/pocl/compile.h \
 	src/backend/pocl/gather.c \
@@ -208,7 +213,8 @@ libcommands_la_SOURCES = \
 # libcurl is loaded when it is needed: see src/remote/curl.h.
 libcommands_la_LIBADD = libapi.la $(JANSSON_LIBS) $(YAML_LIBS) $(SODIUM_LIBS)
 
-CARDS = src/backend/amd/cards.json src/backend/intel/cards.json src/backend/nvidia/cards.json
+CARDS = src/backend/amd/cards.json src/backend/intel/cards.json src/backend/nvidia/cards.json \
+	src/backend/opencl/cards.json
 EXTRA_DIST += $(CARDS)
 CLEANFILES += cards.c
 nodist_libcommands_la_SOURCES = cards.c

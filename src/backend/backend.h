@@ -9,6 +9,7 @@
 #include "backend/step.h"
 #include "base/buf.h"
 #include "catalog/catalog.h"
+#include "cli/json.h"
 #include "flow/driver_options.h"
 #include "key/mentions.h"
 #include "machine/devices.h"
@@ -93,9 +94,15 @@ struct family {
     bool (*describe)(const struct architecture *architecture, struct buf *record,
                      const struct device **driver, struct error *why);
 
+    /* It only judges programs, and has no code for a pack. What a project requires of a device may
+     * follow its names, each word after a '+'. */
+    bool is_profile;
+
     /* The rest may be NULL. */
 
     const char *cards; /* a JSON array with descriptions of typical cards, for the stand-ins */
+    /* Makes the description for a name that only `takes_name` knows. */
+    json_t *(*unlisted_card)(const char *name);
     /* Its vendor's built-in functions in plain OpenCL C, for the device that runs a stand-in's
      * kernels. A program gets them if it holds the prefix. */
     const char *built_ins;
@@ -111,7 +118,7 @@ struct family {
 };
 
 /* The makefile turns each vendor's cards.json into one of these strings. */
-extern const char cards_amd[], cards_intel[], cards_nvidia[];
+extern const char cards_amd[], cards_intel[], cards_nvidia[], cards_opencl[];
 
 /* For `describe`. Finds a device of the vendor, which has that architecture if any has, and adds
  * its record. */

@@ -2,13 +2,16 @@
 
 #include <stdlib.h>
 
+#include "backend/backend.h"
 #include "base/record.h"
+#include "cli/scratch.h"
 #include "cli/tool.h"
+#include "flow/link.h"
+#include "os/tool/files.h"
 #include "target/device_macros.h"
 #include "vendor/registry.h"
 
 enum {
-    OLDEST_VERSION = 14, /* the first that has SPIR-V as a target */
     NEWEST_VERSION = 40
 };
 
@@ -36,22 +39,24 @@ const struct clang *clang_find(void)
     const char *translator = subprocess_find("llvm-spirv");
     if (plain && translator && major_in(version_of(plain)) == major_in(version_of(translator)))
         found = (struct clang){plain, .translator = translator};
-    for (unsigned major = NEWEST_VERSION; !found.translator && major >= OLDEST_VERSION; major--) {
+    for (unsigned major = NEWEST_VERSION; !found.translator && major >= CLANG_OLDEST; major--) {
         const char *path = subprocess_find(tool_printf("clang-%u", major));
         translator = path ? subprocess_find(tool_printf("llvm-spirv-%u", major)) : NULL;
         if (path && (translator || !found.path))
             found = (struct clang){path, .translator = translator};
     }
     found.path = found.path ? found.path : plain;
-    if (found.path)
-        found.version = arena_copy(&tool.arena, span_until(version_of(found.path), '\n'));
-    return found.path ? &found : NULL;
+    if (!found.path)
+        return NULL;
+    found.version = arena_copy(&tool.arena, span_until(version_of(found.path), '\n'));
+    found.major = major_in(found.version);
+    return &found;
 }
 
 const char *llvm_program(const char *name)
 {
     const char *path = NULL;
-    for (unsigned major = NEWEST_VERSION; !path && major >= OLDEST_VERSION; major--)
+    for (unsigned major = NEWEST_VERSION; !path && major >= CLANG_OLDEST; major--)
         path = subprocess_find(tool_printf("%s-%u", name, major));
     return path ? path : subprocess_find(name);
 }
@@ -75,10 +80,27 @@ void clang_add_device(name_list *command, const struct target *target, cl_device
     }
 }
 
-name_list clang_command(const struct clang *clang, const struct target *target)
+/* Some extensions and features are known only to clang's header, which defines them all if it sees
+ * the macros of SPIR-V. */
+static void define_exactly(name_list *command, const struct plan *plan)
 {
+    const struct span record = buf_span(&plan->targets[0]->fields);
+    const bool has_features = strcmp(standard_of(plan), "CL3.0") == 0;
+    struct span names = span_of(tool_printf("%s %s", record_text(record, "extensions"),
+                                            has_features ? record_text(record, "features") : ""));
+    subprocess_add(command, NAME_LIST("-U__SPIRV__", "-U__SPIRV64__", "-U__SPIRV", "-U__SPIRV64",
+                                      "-U__IMAGE_SUPPORT__"));
+    for (struct span name; span_split(&names, ' ', &name);)
+        TOOL_PUSH(command, tool_printf("-D%.*s=1", SPAN_ARG(name)));
+}
+
+name_list clang_command(const struct clang *clang, const struct plan *plan)
+{
+    const struct target *target = plan->targets[0];
     name_list command = {0};
     subprocess_add(&command, NAME_LIST(clang->path, "--target=spirv64", "-x", "cl", "-"));
+    if (record_number(buf_span(&target->fields), CLANG_ADDS_NOTHING))
+        define_exactly(&command, plan);
     clang_add_device(&command, target, NULL);
     return command;
 }
@@ -158,4 +180,31 @@ void clang_add_options(name_list *command, const struct plan *plan,
                                                                      ? definition_of(item, plan)
                                                                      : item->value));
     }
+}
+
+/* A link is the compile of an empty source that takes in the units. */
+bool clang_compile(const struct build *build, const struct driver_options *options,
+                   const char *const *form, struct buf *ir, struct buf *log)
+{
+    const struct recipe *recipe = &build->plan->recipe;
+    const char *folder = build->input_count ? scratch_new_folder() : NULL;
+    name_list command = clang_command(clang_find(), build->plan);
+    subprocess_add(&command, form);
+    /* LLVM's optimizer makes forms that SPIR-V lacks, so optimizing is left to the driver, which
+     * -O0 would forbid. In C, a plain `inline` must then leave a definition behind. */
+    subprocess_add(&command, NAME_LIST("-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"));
+    if (!span_holds_any_case(span_of(build->plan->option_text), "-cl-std=CLC++"))
+        TOOL_PUSH(&command, "-fgnu89-inline");
+    if (recipe->stage != STAGE_LINK)
+        clang_add_options(&command, build->plan, options);
+    for (size_t i = 0; i < build->input_count; i++) {
+        const char *path = tool_printf("%s/%zu.bc", folder, i);
+        if (!file_overwrite(path, buf_span(&build->inputs[i].unit->results.at[0]->product.binary)))
+            die(EXIT_ENVIRONMENT, "cannot write %s", path);
+        subprocess_add(&command, NAME_LIST("-Xclang", "-mlink-bitcode-file", "-Xclang", path));
+    }
+    const bool done = subprocess_run(command, recipe->source, ir, log);
+    if (folder)
+        tree_remove(folder);
+    return done;
 }

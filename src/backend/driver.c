@@ -104,7 +104,7 @@ static void fit_to_architecture(struct step *step, struct build *build)
     struct result *result = build->results.at[0];
     struct mentions mentions = {0};
     struct error why;
-    if (!step->family || result->outcome != OUTCOME_MISS)
+    if (!step->family || step->family->is_profile || result->outcome != OUTCOME_MISS)
         return;
     for (size_t i = 0; i < build->input_count && build->inputs[i].unit; i++) {
         const struct result *unit = build->inputs[i].unit->results.at[0];

@@ -15,11 +15,11 @@ const struct backend *backend_for(const char *vendor)
 }
 
 extern const struct family family_amd, family_intel_cpu, family_intel_gpu, family_nvidia,
-    family_pocl, family_spirv;
+    family_pocl, family_profile, family_spirv;
 
-const struct family *const all_families[] = {&family_amd,  &family_intel_gpu, &family_nvidia,
-                                             &family_pocl, &family_intel_cpu, &family_spirv,
-                                             NULL};
+const struct family *const all_families[] = {
+    &family_amd,       &family_intel_gpu, &family_nvidia,  &family_pocl,
+    &family_intel_cpu, &family_spirv,     &family_profile, NULL};
 
 const char *const gpu_only_functions[] = {"sub_group_*",
                                           "get_sub_group_*",

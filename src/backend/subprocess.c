@@ -9,7 +9,6 @@
 #include "os/process.h"
 #include "os/tool/files.h"
 #include "os/tool/signals.h"
-#include "pool/channel.h"
 
 const char *subprocess_find(const char *name)
 {
@@ -30,11 +29,14 @@ void subprocess_add(name_list *command, const char *const *words)
 
 static void take_output(int fd, struct buf *into)
 {
-    struct buf text = {0};
-    channel_take_output(fd, &text);
-    buf_add(into, buf_span(&text));
-    need_memory(!text.failed && !into->failed);
-    buf_free(&text);
+    struct file_status status;
+    const size_t before = into->size;
+    const size_t size = file_status_fd(fd, &status) ? (size_t)status.stamp.size : 0;
+    char *room = buf_reserve(into, size);
+    need_memory(room != NULL);
+    if (file_read_at(fd, room, size, 0) != (ptrdiff_t)size)
+        die(EXIT_ENVIRONMENT, "cannot read a program's output: %s", strerror(errno));
+    buf_resize(into, before + size);
     file_close(fd);
 }
 

@@ -88,6 +88,33 @@ static struct family_member find_member(const char *name)
     return family_find(name);
 }
 
+static void add_member(possible_targets *targets, struct family_member member, const char *group)
+{
+    VEC_EACH(known, targets) {
+        if (strcmp(known->member.architecture->name, member.architecture->name) == 0) {
+            known->group = group ? known->group : NULL;
+            return;
+        }
+    }
+    TOOL_PUSH(targets, (struct possible_target){.member = member, .group = group});
+}
+
+/* Returns false unless the name is a family's with ":all". */
+static bool add_group(possible_targets *targets, const char *name)
+{
+    const struct span prefix = span_until(name, ':');
+    if (strcmp(span_end(prefix), ":all") != 0)
+        return false;
+    for (const struct family *const *family = all_families; *family; family++) {
+        if (!span_equal(span_until((*family)->architectures->name, ':'), prefix))
+            continue;
+        for (const struct architecture *each = (*family)->architectures; each->name; each++)
+            add_member(targets, (struct family_member){*family, each}, name);
+        return true;
+    }
+    return false;
+}
+
 void targets_take(possible_targets *targets, const char *names)
 {
     struct span rest = span_of(names);
@@ -96,13 +123,10 @@ void targets_take(possible_targets *targets, const char *names)
     for (struct span piece; span_split(&rest, ',', &piece);) {
         const char *name = arena_copy(&tool.arena, span_trim(piece));
         const struct family_member member = find_member(name);
-        bool is_new = true;
-        if (!member.family)
+        if (member.family)
+            add_member(targets, member, NULL);
+        else if (!add_group(targets, name))
             die_unknown(name);
-        VEC_EACH(known, targets)
-            is_new &= strcmp(known->member.architecture->name, member.architecture->name) != 0;
-        if (is_new)
-            TOOL_PUSH(targets, (struct possible_target){.member = member});
     }
 }
 
@@ -174,14 +198,32 @@ const char *target_cure(const struct possible_target *target)
                                                     : NULL;
 }
 
+const char *target_obstacle(const struct possible_target *target)
+{
+    const char *cure = target_cure(target);
+    return tool_printf("%s%s%s", target->why_not.text, cure ? "; " : "", cure ? cure : "");
+}
+
+bool target_is_passed_over(const possible_targets *targets, const struct possible_target *target)
+{
+    if (!target->group || target->device || target->why_not.fault == FAULT_SYSTEM)
+        return false;
+    VEC_EACH(other, targets)
+        if (other->member.family == target->member.family && other->device)
+            return true;
+    return false;
+}
+
 void targets_choose(possible_targets *targets, device_choice *devices)
 {
     targets_examine(targets);
     VEC_EACH(target, targets) {
-        const char *cure = target_cure(target);
+        if (target_is_passed_over(targets, target))
+            continue;
         if (!target->device)
-            die(EXIT_ENVIRONMENT, "cannot build for %s: %s%s%s", target->member.architecture->name,
-                target->why_not.text, cure ? "; " : "", cure ? cure : "");
+            die(EXIT_ENVIRONMENT, "cannot build for %s: %s",
+                target->group ? target->group : target->member.architecture->name,
+                target_obstacle(target));
         TOOL_PUSH(devices, target->device);
     }
 }

@@ -9,6 +9,7 @@ struct possible_target {
     struct family_member member;
     const struct device *device; /* NULL if this machine cannot build for it */
     struct error why_not;
+    const char *group; /* such as "amd:all", if only that has named it; else NULL */
 };
 
 typedef VEC(struct possible_target) possible_targets;
@@ -21,6 +22,13 @@ void targets_examine(possible_targets *targets);
 
 /* Returns what to install for one that cannot be built for, or NULL if nothing would help. */
 const char *target_cure(const struct possible_target *target);
+
+/* The reason why it cannot be built for, and any cure. */
+const char *target_obstacle(const struct possible_target *target);
+
+/* A group stands for what the installed compiler knows, if that knows any of it. This tells of an
+ * examined target whether it is therefore left out. */
+bool target_is_passed_over(const possible_targets *targets, const struct possible_target *target);
 
 /* Examines them, and appends their devices. It exits if one cannot be built for. */
 void targets_choose(possible_targets *targets, device_choice *devices);

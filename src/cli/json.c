@@ -5,6 +5,8 @@
 #include "base/amount.h"
 #include "cli/print.h"
 #include "cli/tool.h"
+#include "os/encoding.h"
+#include "os/file.h"
 
 json_t *json_span(struct span text)
 {
@@ -80,23 +82,59 @@ json_t *append_object(json_t *array)
     return object;
 }
 
-/* The output is ASCII, because otherwise C1 control characters would be printed as they are. */
-static void dump(json_t *value, size_t flags)
+json_t *json_keep(json_t *value)
+{
+    static json_t *all;
+    all = all ? all : json_array();
+    append(all, value);
+    return value;
+}
+
+json_t *json_parse(struct span text, const char *name)
+{
+    json_error_t error;
+    json_t *json = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES, &error);
+    if (!json)
+        die(EXIT_FAILED, "%s:%d:%d: this is not JSON: %s", name, error.line, error.column,
+            error.text);
+    return json_keep(json);
+}
+
+json_t *json_read_file(const char *path, size_t most_bytes)
+{
+    struct buf text = {0};
+    struct error error;
+    if (!file_read_any(path, most_bytes, false, &text, &error) ||
+        !encoding_clean(&text, path, &error))
+        die(EXIT_FAILED, "%s", error.text);
+    return json_parse(tool_keep(&text), path);
+}
+
+/* It is ASCII, because otherwise C1 control characters would be printed as they are. */
+static char *dump(json_t *value, size_t flags)
 {
     char *text = json_dumps(value, flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
     need_memory(text != NULL);
-    fputs(text, stdout);
-    free(text);
     json_decref(value);
+    return text;
+}
+
+const char *json_text(json_t *value, size_t flags)
+{
+    char *text = dump(value, flags);
+    const char *kept = tool_printf("%s", text);
+    free(text);
+    return kept;
 }
 
 void print_json(json_t *value)
 {
-    dump(value, JSON_INDENT(2));
-    putchar('\n');
+    puts(json_text(value, JSON_INDENT(2)));
 }
 
 void print_json_line(json_t *value)
 {
-    dump(value, 0);
+    char *text = dump(value, 0);
+    fputs(text, stdout);
+    free(text);
 }

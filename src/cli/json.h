@@ -25,6 +25,15 @@ json_t *put_object(json_t *object, const char *name);
 void append(json_t *array, json_t *value);
 json_t *append_object(json_t *array);
 
+/* These give a value that lasts until the tool ends. The last two exit at a mistake, with a message
+ * that has its line. */
+json_t *json_keep(json_t *value);
+json_t *json_parse(struct span text, const char *name);
+json_t *json_read_file(const char *path, size_t most_bytes);
+
+/* Gives the text, in the tool's arena. `flags` are Jansson's. */
+const char *json_text(json_t *value, size_t flags);
+
 /* Both print to stdout. The first indents and adds a line end. The second prints one line, without
  * a line end. */
 void print_json(json_t *value);

@@ -57,7 +57,7 @@ static bool run(name_list command, const struct plan *plan, struct collection *c
 
 bool clang_check(const struct plan *plan, struct collection *collection)
 {
-    name_list command = clang_command(clang_find(), plan->targets[0]);
+    name_list command = clang_command(clang_find(), plan);
     TOOL_PUSH(&command, "-fsyntax-only");
     struct buf output = {0};
     const bool is_sound = plan->is_module || run(command, plan, collection, &output);
@@ -69,7 +69,7 @@ bool clang_check(const struct plan *plan, struct collection *collection)
 static bool clang_preprocess(const struct plan *plan, name_list macros,
                              struct collection *collection, struct buf *text)
 {
-    name_list command = clang_command(clang_find(), plan->targets[0]);
+    name_list command = clang_command(clang_find(), plan);
     struct buf name = {0};
     /* The compiler's own header would bury the program. */
     subprocess_add(&command, NAME_LIST("-E", "-cl-no-stdinc", "-Wno-builtin-macro-redefined"));
@@ -196,7 +196,7 @@ static struct span compile(struct span program, const struct plan *plan,
 /* The same by clang, whose preprocessor is enough. The macros of its own header count too. */
 static struct span ask_clang(struct span program, const struct plan *plan)
 {
-    name_list command = clang_command(clang_find(), plan->targets[0]);
+    name_list command = clang_command(clang_find(), plan);
     struct buf text = {0};
     struct buf kernels = {0};
     subprocess_add(&command, NAME_LIST("-E", "-w"));

@@ -8,7 +8,6 @@
 #include "build/targets.h"
 #include "cli/output_files.h"
 #include "cli/tool.h"
-#include "os/encoding.h"
 #include "stand_in/protocol.h"
 #include "vendor/registry.h"
 
@@ -333,20 +332,6 @@ static struct description *description_read(json_t *own, const char *where)
     return description;
 }
 
-static json_t *parse(struct span text, const char *where)
-{
-    /* These keep the values of the descriptions within reach until the tool ends. */
-    static json_t *all;
-    json_error_t error;
-    json_t *json = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES, &error);
-    if (!json)
-        die(EXIT_FAILED, "%s:%d:%d: this is not JSON: %s", where, error.line, error.column,
-            error.text);
-    all = all ? all : json_array();
-    append(all, json);
-    return json;
-}
-
 const struct description *description_shipped(struct family_member member)
 {
     static struct map known;
@@ -355,34 +340,31 @@ const struct description *description_shipped(struct family_member member)
         return NULL;
     const struct span vendor = span_of(member.family->vendor);
     if (!map_get(&families, vendor)) {
-        json_t *cards = parse(span_of(member.family->cards), vendor.data);
+        json_t *cards = json_parse(span_of(member.family->cards), vendor.data);
         need_memory(map_put(&families, &tool.arena, vendor, cards));
         for (size_t i = 0; i < json_array_size(cards); i++) {
             struct description *card = description_read(json_array_get(cards, i), vendor.data);
             need_memory(map_put(&known, &tool.arena, span_of(card->architecture), card));
         }
     }
-    return map_get(&known, span_of(member.architecture->name));
-}
-
-static const struct description *read_file(const char *path)
-{
-    struct buf text = {0};
-    struct error error;
-    if (!file_read_any(path, MAX_FILE_SIZE, false, &text, &error) ||
-        !encoding_clean(&text, path, &error))
-        die(EXIT_FAILED, "%s", error.text);
-    input_note(path);
-    return description_read(parse(tool_keep(&text), path), path);
+    const char *name = member.architecture->name;
+    if (!map_get(&known, span_of(name)) && member.family->unlisted_card)
+        need_memory(map_put(&known, &tool.arena, span_of(name),
+                            description_read(json_keep(member.family->unlisted_card(name)), name)));
+    return map_get(&known, span_of(name));
 }
 
 const struct description *description_named(const char *name)
 {
     if (strchr(name, '/') || span_ends(span_of(name), ".json") ||
-        (!family_find(name).family && file_exists(name)))
-        return read_file(name);
+        (!family_find(name).family && file_exists(name))) {
+        input_note(name);
+        return description_read(json_read_file(name, MAX_FILE_SIZE), name);
+    }
     possible_targets targets = {0};
     targets_take(&targets, name);
+    if (targets.at->group)
+        die_usage("a stand-in is one card, so name the architectures of %s that you want", name);
     const struct description *description = description_shipped(targets.at->member);
     if (!description)
         die(EXIT_FAILED,

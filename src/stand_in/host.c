@@ -42,11 +42,8 @@ static const char *find_compiler(struct stand_in_target *target)
         return *architecture ? "clcc does not know that architecture"
                              : "only its own driver compiles for it";
     targets_examine(&(possible_targets){&possible, 1, 1});
-    const char *cure = target_cure(&possible);
     target->device = possible.device ? possible.device : target->device;
-    return possible.device
-               ? NULL
-               : tool_printf("%s%s%s", possible.why_not.text, cure ? "; " : "", cure ? cure : "");
+    return possible.device ? NULL : target_obstacle(&possible);
 }
 
 void stand_ins_examine(stand_in_list *list)

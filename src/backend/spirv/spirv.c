@@ -6,10 +6,7 @@
 #include "backend/spirv/module.h"
 #include "base/map.h"
 #include "base/record.h"
-#include "cli/scratch.h"
 #include "cli/tool.h"
-#include "flow/link.h"
-#include "os/tool/files.h"
 #include "pack/offers.h"
 
 #define VALIDATOR "spirv-val"
@@ -47,40 +44,18 @@ static bool describe(const struct architecture *architecture, struct buf *record
                                NAME_LIST(clang->path, clang->translator, validator), record, why);
 }
 
-/* Gives the module as bitcode. A link is the compile of an empty source that takes in the units. */
 static bool make_bitcode(const struct build *build, const struct driver_options *options,
                          struct buf *bitcode, struct buf *log)
 {
     const struct recipe *recipe = &build->plan->recipe;
-    const struct clang *clang = clang_find();
     name_list command = {0};
-    if (build->plan->is_module) {
-        struct buf module = {0};
-        subprocess_add(&command, NAME_LIST(clang->translator, "-r", "-", "-o", "-"));
-        const bool done = spirv_write_constants(recipe->source, recipe->constants, &module) &&
-                          subprocess_run(command, buf_span(&module), bitcode, log);
-        buf_free(&module);
-        return done;
-    }
-    const char *folder = build->input_count ? scratch_new_folder() : NULL;
-    command = clang_command(clang, build->plan->targets[0]);
-    /* LLVM's optimizer makes forms that SPIR-V lacks, so optimizing is left to the driver, which
-     * -O0 would forbid. In C, a plain `inline` must then leave a definition behind. */
-    subprocess_add(&command,
-                   NAME_LIST("-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"));
-    if (!span_holds_any_case(span_of(build->plan->option_text), "-cl-std=CLC++"))
-        TOOL_PUSH(&command, "-fgnu89-inline");
-    if (recipe->stage != STAGE_LINK)
-        clang_add_options(&command, build->plan, options);
-    for (size_t i = 0; i < build->input_count; i++) {
-        const char *path = tool_printf("%s/%zu.bc", folder, i);
-        if (!file_overwrite(path, buf_span(&build->inputs[i].unit->results.at[0]->product.binary)))
-            die(EXIT_ENVIRONMENT, "cannot write %s", path);
-        subprocess_add(&command, NAME_LIST("-Xclang", "-mlink-bitcode-file", "-Xclang", path));
-    }
-    const bool done = subprocess_run(command, recipe->source, bitcode, log);
-    if (folder)
-        tree_remove(folder);
+    struct buf module = {0};
+    if (!build->plan->is_module)
+        return clang_compile(build, options, NAME_LIST("-c"), bitcode, log);
+    subprocess_add(&command, NAME_LIST(clang_find()->translator, "-r", "-", "-o", "-"));
+    const bool done = spirv_write_constants(recipe->source, recipe->constants, &module) &&
+                      subprocess_run(command, buf_span(&module), bitcode, log);
+    buf_free(&module);
     return done;
 }
 
@@ -145,7 +120,7 @@ static const char *all_macros(const struct build *build, const char *standard)
     if (list)
         return list;
     struct buf text = {0};
-    name_list command = clang_command(clang_find(), build->plan->targets[0]);
+    name_list command = clang_command(clang_find(), build->plan);
     subprocess_add(&command, NAME_LIST("-E", "-dM", standard));
     const bool done = subprocess_run(command, span_of(""), &text, &text);
     list = tool_keep(&text).data;
