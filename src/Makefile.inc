@@ -75,6 +75,16 @@ libcommands_la_SOURCES = \
 	src/catalog/events.h \
 	src/catalog/selection.c \
 	src/catalog/selection.h \
+	src/check/baseline.c \
+	src/check/baseline.h \
+	src/check/documents.c \
+	src/check/documents.h \
+	src/check/report.c \
+	src/check/report.h \
+	src/check/results.c \
+	src/check/results.h \
+	src/check/verdict.c \
+	src/check/verdict.h \
 	src/cli/arguments.c \
 	src/cli/arguments.h \
 	src/cli/environment.c \
@@ -98,6 +108,7 @@ libcommands_la_SOURCES = \
 	src/commands/build_from.h \
 	src/commands/build_options.c \
 	src/commands/build_options.h \
+	src/commands/check.c \
 	src/commands/child.c \
 	src/commands/commands.h \
 	src/commands/config.c \
@@ -176,6 +187,12 @@ libcommands_la_SOURCES = \
 	src/pool/channel.h \
 	src/pool/pool.c \
 	src/pool/pool.h \
+	src/project/grid.c \
+	src/project/grid.h \
+	src/project/patterns.c \
+	src/project/patterns.h \
+	src/project/project.c \
+	src/project/project.h \
 	src/recording/placement.c \
 	src/recording/placement.h \
 	src/recording/recording.c \

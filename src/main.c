@@ -9,20 +9,20 @@
 #include "os/tool/terminal.h"
 
 static const struct command *const commands[] = {
-    &command_build,   &command_run,     &command_env,    &command_warm,   &command_devices,
-    &command_targets, &command_log,     &command_why,    &command_show,   &command_ls,
-    &command_key,     &command_extract, &command_pack,   &command_unpack, &command_push,
-    &command_keygen,  &command_stats,   &command_verify, &command_gc,     &command_rm,
-    &command_clear,   &command_config,  &command_doctor, &command_work,   &command_child,
-    &command_fetch,
+    &command_build,   &command_check,   &command_run,     &command_env,    &command_warm,
+    &command_devices, &command_targets, &command_log,     &command_why,    &command_show,
+    &command_ls,      &command_key,     &command_extract, &command_pack,   &command_unpack,
+    &command_push,    &command_keygen,  &command_stats,   &command_verify, &command_gc,
+    &command_rm,      &command_clear,   &command_config,  &command_doctor, &command_work,
+    &command_child,   &command_fetch,
 };
 
 static bool is_available(const struct command *command)
 {
     static const struct command *const starting_processes[] = {
-        &command_build,   &command_run,   &command_env,    &command_warm,
-        &command_targets, &command_push,  &command_keygen, &command_doctor,
-        &command_work,    &command_child, &command_fetch};
+        &command_build,  &command_check,   &command_run,   &command_env,
+        &command_warm,   &command_targets, &command_push,  &command_keygen,
+        &command_doctor, &command_work,    &command_child, &command_fetch};
     for (size_t i = 0; i < COUNT_OF(starting_processes); i++)
         if (command == starting_processes[i])
             return PROCESSES_CAN_START;

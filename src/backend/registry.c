@@ -1,6 +1,7 @@
 #include "backend/registry.h"
 
 #include "cli/tool.h"
+#include "vendor/registry.h"
 
 extern const struct backend backend_driver, backend_mesa, backend_nvidia, backend_pocl;
 
@@ -46,6 +47,25 @@ struct family_member family_find(const char *architecture)
     }
     return (struct family_member){0};
 }
+
+bool is_vendor_word(const char *word)
+{
+    return !vendor_named(word)->is_unknown ||
+           span_matches(span_of(word), NAME_LIST("intel", "rusticl"));
+}
+
+bool vendor_word_fits(const char *word, const struct target *target)
+{
+    const char *vendor = target->vendor->name;
+    return strcmp(vendor, word) == 0 || span_is(span_until(vendor, '-'), word) ||
+           span_is_any_case(span_of(target->platform_name), word);
+}
+
+const struct gpu_vendor gpu_vendors[] = {
+    {"AMD", "amd"},        {"Intel", "intel-gpu"}, {"NVIDIA", "nvidia"},
+    {"Mesa", "mesa"},      {"Apple", NULL},        {"Arm", NULL},
+    {"Imagination", NULL}, {"Qualcomm", NULL},     {0},
+};
 
 extern const struct inspector inspector_amd, inspector_intel_cpu, inspector_intel_gpu,
     inspector_mesa, inspector_nvidia, inspector_pocl;

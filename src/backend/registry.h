@@ -21,6 +21,26 @@ struct family_member {
 
 struct family_member family_find(const char *architecture);
 
+static inline bool is_profile(const char *architecture)
+{
+    const struct family *family = family_find(architecture).family;
+    return family && family->is_profile;
+}
+
+/* Whether people call a driver or its vendor by this word. */
+bool is_vendor_word(const char *word);
+
+/* Whether that word is one for the target's vendor, as "intel" is for both of Intel's drivers. */
+bool vendor_word_fits(const char *word, const struct target *target);
+
+/* The makers of the compilers that users of GPUs have. The last has no name. */
+struct gpu_vendor {
+    const char *name;
+    const char *vendor; /* the name in the library's table; NULL if only its platform tells */
+};
+
+extern const struct gpu_vendor gpu_vendors[];
+
 /* A vendor without an inspector gets an empty one. */
 const struct inspector *inspector_for(const char *vendor);
 

@@ -14,6 +14,7 @@
 
 struct input {
     struct planned_file file;
+    size_t part;    /* of a file */
     size_t pending; /* results still to come */
 };
 
@@ -30,22 +31,20 @@ struct file_target {
 struct batch {
     const struct batch_options *options;
     struct runner runner;
-    char *const *paths;
-    size_t path_count;
     bool has_linked;
     struct header_table headers;
     input_list to_fetch; /* they have missed here, and the remote is asked for all at once */
     struct map started;  /* the keys that have gone to a child */
     input_list deferred; /* they have one of those keys, so they will probably hit later */
     VEC(struct file_target *) to_start;
-    bool *has_failure; /* for each request */
+    bool *has_failure; /* for each part */
 };
 
 static const struct device *device_of(const struct batch *batch, const struct result *result)
 {
     const struct device *const *device = batch->options->devices->at;
     while (result->device ? (*device)->id != result->device
-                          : (*device)->stands_for != result->target)
+                          : device_target(*device) != result->target)
         device++;
     return *device;
 }
@@ -57,7 +56,7 @@ static void settle(struct batch *batch, struct input *input)
     VEC_EACH(build, &input->file.builds) {
         account_build(*build);
         VEC_EACH(result, &(*build)->results)
-            batch->has_failure[input->file.request->variant_index] |=
+            batch->has_failure[input->part] |=
                 (*result)->outcome == OUTCOME_FAILED || build_is_hopeless(*build);
     }
     batch->options->finished(&input->file, NULL, batch->options->data);
@@ -189,24 +188,30 @@ static void fetch_and_begin(struct batch *batch)
     batch->to_fetch.count = 0;
 }
 
-/* Adds one file or, with `is_link`, the one program that all the paths make. */
-static void add_input(struct batch *batch, const struct request *request, char *const *paths,
-                      size_t count, bool is_link)
+/* Adds one file of a part or, with `is_link`, the one program that they all make. */
+static void add_input(struct batch *batch, const struct batch_part *part, size_t index,
+                      bool is_link)
 {
     const struct batch_options *options = batch->options;
     struct input *input = tool_alloc(sizeof *input);
     struct error error;
-    if (is_link ? !plan_link(&input->file, paths, count, request, options->devices, &batch->headers,
-                             &error)
-                : !plan_file(&input->file, paths[0], request, options->devices, &batch->headers,
-                             &error)) {
-        batch->has_failure[request->variant_index] = true;
-        options->finished(&input->file, &error, options->data);
-        planned_file_free(&input->file);
-        batch->runner.done++;
+    const bool is_planned = is_link
+                                ? plan_link(&input->file, part->paths, part->count, part->request,
+                                            part->devices, &batch->headers, &error)
+                                : plan_file(&input->file, part->paths[index], part->request,
+                                            part->devices, &batch->headers, &error);
+    input->part = (size_t)(part - options->parts.at);
+    input->file.index = index;
+    input->file.owner = part->owner;
+    batch->runner.total++;
+    if (is_planned) {
+        begin(batch, input, true);
         return;
     }
-    begin(batch, input, true);
+    batch->has_failure[input->part] = true;
+    options->finished(&input->file, &error, options->data);
+    planned_file_free(&input->file);
+    batch->runner.done++;
 }
 
 void batch_add(struct batch *batch, struct planned_file file)
@@ -255,12 +260,9 @@ static int largest_first(const void *a, const void *b)
 static void add_links(struct batch *batch)
 {
     batch->has_linked = true;
-    VEC_EACH(request, &batch->options->requests) {
-        if (!request->link || batch->has_failure[request->variant_index])
-            continue;
-        add_input(batch, request, batch->paths, batch->path_count, true);
-        batch->runner.total++;
-    }
+    VEC_EACH(part, &batch->options->parts)
+        if (part->request->link && !batch->has_failure[part - batch->options->parts.at])
+            add_input(batch, part, 0, true);
 }
 
 /* Begins the next round once the last has ended. A program that arrives has somebody waiting. */
@@ -295,18 +297,21 @@ static bool feed(void *data)
     return expects_more;
 }
 
-void batch_run(const struct batch_options *options, char *const *paths, size_t count)
+void batch_run(const struct batch_options *options)
 {
-    struct batch batch = {
-        options,
-        {{.size = options->jobs, .timeout_ns = options->timeout_ns, .listener = options->listener},
-         .total = count * options->requests.count},
-        paths,
-        .path_count = count};
-    batch.has_failure = tool_alloc(options->requests.count * sizeof *batch.has_failure);
-    for (size_t i = 0; i < count; i++)
-        VEC_EACH(request, &options->requests)
-            add_input(&batch, request, &paths[i], 1, false);
+    struct batch batch = {options,
+                          {.pool = {.size = options->jobs,
+                                    .timeout_ns = options->timeout_ns,
+                                    .listener = options->listener}},
+                          .has_failure = tool_alloc((options->parts.count + 1) * sizeof(bool))};
+    size_t most = 0;
+    VEC_EACH(part, &options->parts)
+        most = part->count > most ? part->count : most;
+    /* The variants of a file stay together. */
+    for (size_t i = 0; i < most; i++)
+        VEC_EACH(part, &options->parts)
+            if (i < part->count)
+                add_input(&batch, part, i, false);
     runner_run(&batch.runner, &(struct task_source){feed, .take_back = take_back}, &batch);
     push_queue_run();
     header_table_free(&batch.headers);

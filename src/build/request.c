@@ -177,10 +177,20 @@ static void write_macro(struct buf *text, char letter, const char *definition)
     write_value(text, value);
 }
 
+void request_add_options(struct request *request, const char *options)
+{
+    request->options = request->options ? tool_printf("%s %s", request->options, options) : options;
+}
+
 static void add_options(struct request *request, struct buf *text)
 {
-    const char *added = tool_keep(text).data;
-    request->options = request->options ? tool_printf("%s %s", request->options, added) : added;
+    request_add_options(request, tool_keep(text).data);
+}
+
+bool request_has_options(const struct request *request)
+{
+    return request->options || request->constants.count || request->forced_headers.count ||
+           request->link || request->link_options;
 }
 
 /* Adds a -D. It exits if no driver could be given that definition. */
@@ -394,7 +404,7 @@ bool plan_file(struct planned_file *file, const char *path, const struct request
     return true;
 }
 
-bool plan_link(struct planned_file *file, char *const *paths, size_t count,
+bool plan_link(struct planned_file *file, const char *const *paths, size_t count,
                const struct request *request, const device_choice *devices,
                struct header_table *headers, struct error *error)
 {
@@ -442,8 +452,9 @@ enum {
     MAX_COMBINATIONS = 1024
 };
 
-static text_list values_of(const char *axis, struct span name)
+void matrix_take(axis_list *axes, const char *axis)
 {
+    const struct span name = span_until(axis, '=');
     text_list values = {0};
     const bool has_values = name.size && *span_end(name);
     struct span rest = span_of(has_values ? span_end(name) + 1 : "");
@@ -458,26 +469,24 @@ static text_list values_of(const char *axis, struct span name)
     }
     if (!is_valid)
         die_usage("--matrix needs a name and its values, as in TILE=8,16, not '%s'", axis);
-    return values;
+    VEC_EACH(earlier, axes)
+        if (span_is(name, earlier->name))
+            die_usage("--matrix names %s twice", earlier->name);
+    TOOL_PUSH(axes, (struct axis){arena_copy(&tool.arena, name), values});
 }
 
-request_list matrix_expand(const struct request *request, const text_list *axes)
+request_list matrix_expand(const struct request *request, const axis_list *axes)
 {
     request_list requests = {0};
     TOOL_PUSH(&requests, *request);
     VEC_EACH(axis, axes) {
-        const struct span name = span_until(*axis, '=');
-        const text_list values = values_of(*axis, name);
-        for (const char **earlier = axes->at; earlier < axis; earlier++)
-            if (span_equal(span_until(*earlier, '='), name))
-                die_usage("--matrix names %.*s twice", SPAN_ARG(name));
-        if (requests.count * values.count > MAX_COMBINATIONS)
+        if (requests.count * axis->values.count > MAX_COMBINATIONS)
             die_usage("a matrix may have at most %d combinations", MAX_COMBINATIONS);
         request_list wider = {0};
         VEC_EACH(each, &requests) {
-            VEC_EACH(value, &values) {
+            VEC_EACH(value, &axis->values) {
                 struct request next = *each;
-                const char *definition = tool_printf("%.*s=%s", SPAN_ARG(name), *value);
+                const char *definition = tool_printf("%s=%s", axis->name, *value);
                 request_define(&next, definition);
                 next.variant =
                     next.variant ? tool_printf("%s %s", next.variant, definition) : definition;

@@ -62,6 +62,12 @@ typedef VEC(struct request) request_list;
 /* Takes one of the options above. False if it is none of them. */
 bool request_take(struct request *request, int option, char **argv);
 
+/* Appends build options as an application would pass them. */
+void request_add_options(struct request *request, const char *options);
+
+/* Whether it says anything of how to compile or link. */
+bool request_has_options(const struct request *request);
+
 /* Gives the devices of -d, and then the stand-ins of --target. Without either, it gives every
  * device. It exits if one cannot be had. */
 device_choice request_devices(const struct request *request);
@@ -75,6 +81,7 @@ struct planned_file {
     const struct request *request;
     struct buf source;
     VEC(struct build *) builds;
+    size_t index; /* among the files of its part of a batch */
     void *owner;
 };
 
@@ -83,7 +90,7 @@ bool read_recipe(struct recipe *recipe, struct buf *source, const char *path,
                  const struct request *request, struct error *error);
 
 /* For --link: plans one program from all the files, and names it after them. */
-bool plan_link(struct planned_file *file, char *const *paths, size_t count,
+bool plan_link(struct planned_file *file, const char *const *paths, size_t count,
                const struct request *request, const device_choice *devices,
                struct header_table *headers, struct error *error);
 
@@ -106,8 +113,18 @@ void planned_file_free(struct planned_file *file);
  * A matrix is a list of macros, each with several values. It stands for a request for each
  * combination of them. */
 
-/* Each axis is a `--matrix` value, as in "TILE=8,16". The last one varies fastest. Without any, the
- * list has only the request itself. It exits at a mistake. */
-request_list matrix_expand(const struct request *request, const text_list *axes);
+struct axis {
+    const char *name;
+    text_list values;
+};
+
+typedef VEC(struct axis) axis_list;
+
+/* Adds a `--matrix` value, as in "TILE=8,16". It exits at a mistake. */
+void matrix_take(axis_list *axes, const char *axis);
+
+/* The last axis varies fastest. Without any, the list has only the request itself. It exits at a
+ * mistake. */
+request_list matrix_expand(const struct request *request, const axis_list *axes);
 
 #endif

@@ -133,6 +133,10 @@ void targets_take(possible_targets *targets, const char *names)
 static struct span variables_of(struct family_member member)
 {
     struct buf variables = {0};
+    /* Two copies of LLVM in one process may abort it. A child runs only steps that have its very
+     * environment, so this keeps each such compiler apart from the others, and from the drivers. */
+    if (member.family->compiler)
+        environment_add(&variables, "CLCC_RUN_COMPILER", member.family->vendor);
     if (member.family->variable)
         environment_add(&variables, member.family->variable, member.architecture->setting);
     return tool_keep(&variables);

@@ -161,6 +161,14 @@ uint64_t parse_timeout(const char *text)
     return (uint64_t)(seconds * (double)NS_PER_SECOND);
 }
 
+uint64_t parse_spills(const char *text)
+{
+    uint64_t bytes = 0;
+    if (!parse_number(span_of(text), &bytes))
+        die_usage("--max-spills needs a number of bytes, not '%s'", text);
+    return bytes;
+}
+
 uint64_t parse_duration(const char *text)
 {
     uint64_t ns = 0;

@@ -62,6 +62,8 @@ void expand_argument_files(int *argc, char ***argv);
 size_t parse_jobs(const char *text);
 /* seconds, to nanoseconds */
 uint64_t parse_timeout(const char *text);
+/* --max-spills */
+uint64_t parse_spills(const char *text);
 /* "90s", "30d", to nanoseconds */
 uint64_t parse_duration(const char *text);
 

@@ -80,6 +80,14 @@ const char *plural(uint64_t count, const char *one, const char *many)
     return tool_printf("%" PRIu64 " %s", count, count == 1 ? one : many);
 }
 
+const char *format_list(const char *const *texts, size_t count)
+{
+    struct buf list = {0};
+    for (size_t i = 0; i < count; i++)
+        buf_printf(&list, "%s%s", i ? ", " : "", texts[i]);
+    return tool_keep(&list).data;
+}
+
 const char *format_counts(const uint64_t *counts, const char *const *words, size_t size)
 {
     const char *text = "";
@@ -92,10 +100,23 @@ const char *format_counts(const uint64_t *counts, const char *const *words, size
 
 /* ---- Progress ---- */
 
+static void log_progress(size_t done, size_t total, const char *what)
+{
+    static uint64_t latest_ns;
+    latest_ns = latest_ns ? latest_ns : clock_ns();
+    if (clock_ns() - latest_ns < 5 * NS_PER_SECOND)
+        return;
+    latest_ns = clock_ns();
+    complain("[%zu/%zu] %s", done, total, what);
+}
+
 void progress_show(size_t done, size_t total, const char *what)
 {
-    if (!is_terminal(stderr))
+    if (!is_terminal(stderr)) {
+        if (tool.logs_progress)
+            log_progress(done, total, what);
         return;
+    }
 
     /* A line that wraps cannot be erased, so it is cut. Counting bytes is safe, because no
      * character takes more columns than bytes. */

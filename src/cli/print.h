@@ -28,12 +28,16 @@ const char *format_key(struct digest key);
 /* "1 entry" */
 const char *plural(uint64_t count, const char *one, const char *many);
 
+/* "a, b, c" */
+const char *format_list(const char *const *texts, size_t count);
+
 /* Lists the counts that are not 0, as in "1 cached, 2 compiled". */
 const char *format_counts(const uint64_t *counts, const char *const *words, size_t size);
 
 /* ---- Progress ----
  *
- * One line of progress on stderr, if that is a terminal. See also tool_erase_progress. */
+ * One line of progress on stderr, if that is a terminal. See also tool_erase_progress and
+ * `logs_progress`. */
 
 void progress_show(size_t done, size_t total, const char *what);
 

@@ -20,6 +20,8 @@ static void say(const char *format, va_list args, const char *hint)
 {
     struct buf message = {0};
     struct buf line = {0};
+    if (tool.place)
+        buf_printf(&message, "%s: ", tool.place);
     buf_vprintf(&message, format, args);
     add_escaped(&line, buf_span(&message), ESCAPE_LINE);
     tool_erase_progress();
@@ -53,7 +55,7 @@ void die_usage(const char *format, ...)
                                     : " (see 'clcc --help')";
     va_list args;
     va_start(args, format);
-    say(format, args, hint);
+    say(format, args, tool.place ? "" : hint);
     va_end(args);
     exit(tool.failure_status ? tool.failure_status : EXIT_USAGE);
 }

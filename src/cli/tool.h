@@ -6,6 +6,8 @@
 #include "base/arena.h"
 #include "base/buf.h"
 
+typedef VEC(const char *) text_list;
+
 enum exit_status {
     EXIT_DONE = 0,
     EXIT_FAILED = 1, /* a build or a check failed */
@@ -35,6 +37,8 @@ struct tool {
     int failure_status;    /* if not 0, what die() exits with instead */
     uint64_t timeout_ns;   /* --timeout, for a compiler that this process runs itself; 0 for none */
     bool has_jobs;         /* -j was given */
+    bool logs_progress;    /* without a terminal too, in a line now and then */
+    const char *place;     /* "FILE:LINE" while messages are about that line, or else NULL */
     struct arena arena;    /* lasts until exit */
 };
 

@@ -13,6 +13,7 @@
 #include "inspect/compile_commands.h"
 #include "inspect/resources.h"
 #include "os/clock.h"
+#include "project/grid.h"
 #include "runner/report.h"
 
 /* ---- What it prints and writes ----
@@ -29,6 +30,7 @@ struct build_report {
     struct repeats repeats;
     resource_table resources;
     json_t *diagnostics;
+    json_t *runs; /* of a project's applications */
 };
 
 static struct build_report build_report_begin(struct build_command *command, uint64_t start_ns)
@@ -56,7 +58,12 @@ static void judge(struct build_report *report, const char *path, const struct re
         complain("warning: %s: %s", where, result->cause.text);
         report->blamed_remote |= reason != REASON_REMOTE_REFUSED;
     }
-    resources_check_launch(buf_span(&result->product.kernels), result->target, where);
+    struct cursor cursor = {.rest = buf_span(&result->product.kernels)};
+    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
+        const text_list obstacles = launch_obstacles(kernel, result->target);
+        VEC_EACH(obstacle, &obstacles)
+            complain("warning: %s: %s", where, *obstacle);
+    }
     if (result->outcome == OUTCOME_FAILED) {
         complain("%s: %s%s", where, reason == REASON_BUILD_ERROR ? "the build failed: " : "",
                  result->cause.text);
@@ -164,13 +171,12 @@ static void build_report_file(const struct planned_file *file, const struct erro
     struct collection collection = {.variant = file->request->variant};
     if (error)
         build_report_unreadable(report, file->path, error);
-    VEC_EACH(build, &file->builds)
-        VEC_EACH(result, &(*build)->results)
-            collect_log(&collection,
-                        &(struct build_log){
-                            (*build)->plan, (*result)->target, buf_span(&(*result)->product.log),
-                            buf_span(&(*result)->product.output),
-                            (*result)->outcome == OUTCOME_HIT ? &(*result)->key : NULL});
+    VEC_EACH(build, &file->builds) {
+        VEC_EACH(result, &(*build)->results) {
+            const struct build_log log = build_log_of(*build, *result);
+            collect_log(&collection, &log);
+        }
+    }
     build_report_diagnostics(report, &collection);
     VEC_EACH(build, &file->builds) {
         VEC_EACH(result, &(*build)->results) {
@@ -223,6 +229,8 @@ static enum exit_status build_report_end(struct build_report *report)
         build_output_write(&command->output, document, command->quiet);
     if (document)
         put(document, "diagnostics", report->diagnostics);
+    if (report->runs)
+        put(document, "runs", report->runs);
     report_end(&report->reporter, document, report->start_ns);
     return report->status;
 }
@@ -241,18 +249,22 @@ static void check_local_sizes(const struct build_command *command)
     }
 }
 
-/* Where no code is wanted, clang takes the place of a device that is not there. */
-static void find_cache_and_devices(struct build_command *command)
+/* Package builders have no home to write to, and a file of output needs none. */
+static void find_cache(const struct build_command *command)
 {
-    const struct request *request = &command->request;
-    const bool needs_no_code = command->checks_syntax || command->plain.form == EMIT_PREPROCESSED;
-    device_choice *devices = tool_alloc(sizeof *devices);
-    /* Package builders have no home to write to, and a file of output needs none. */
     struct cause cause;
     if ((command->output.output.path || command->plain.form || command->checks_syntax ||
          command->shows_resources || command->limits_spills) &&
         !command->output.source_only && !cache_can_store(tool_cache(), &cause))
         tool_use_scratch_cache();
+}
+
+/* Where no code is wanted, clang takes the place of a device that is not there. */
+static void find_devices(struct build_command *command)
+{
+    const struct request *request = &command->request;
+    const bool needs_no_code = command->checks_syntax || command->plain.form == EMIT_PREPROCESSED;
+    device_choice *devices = tool_alloc(sizeof *devices);
     if (command->output.source_only ||
         (needs_no_code && request->devices.count + request->targets.count == 0 && !any_device()))
         TOOL_PUSH(devices, clang_device());
@@ -327,7 +339,7 @@ static void give_all_to_clang(struct build_report *report, const device_choice *
         die(EXIT_ENVIRONMENT, "%s needs clang, which is not in PATH (Debian: clang)",
             command->plain.form ? "-E" : "-fsyntax-only without a device");
     for (size_t i = 0; i < command->file_count; i++)
-        VEC_EACH(request, &command->batch.requests)
+        VEC_EACH(request, &command->requests)
             VEC_EACH(device, devices)
                 /* A pipe has given its text to the pack already. */
                 if (!command->output.source_only || file_kind(command->files[i]) != FILE_OTHER)
@@ -339,11 +351,76 @@ static void pack_sources(struct build_report *report)
     struct build_command *command = report->command;
     const size_t together = command->request.link ? command->file_count : 1;
     for (size_t i = 0; i < command->file_count; i += together)
-        VEC_EACH(request, &command->batch.requests)
+        VEC_EACH(request, &command->requests)
             if (!build_output_add_source(&command->output, command->files + i, together, request))
                 build_report_worsen(report, EXIT_FAILED);
     if (report->status == EXIT_DONE && clang_is_installed())
         give_all_to_clang(report, command->batch.devices);
+}
+
+static void run_batch(struct build_report *report)
+{
+    struct batch_options *batch = &report->command->batch;
+    batch->finished = build_report_file;
+    batch->data = report;
+    batch_run(batch);
+}
+
+static void build_files(struct build_report *report)
+{
+    struct build_command *command = report->command;
+    VEC_EACH(request, &command->requests)
+        TOOL_PUSH(&command->batch.parts, (struct batch_part){request, command->batch.devices,
+                                                             (const char *const *)command->files,
+                                                             .count = command->file_count});
+    run_batch(report);
+}
+
+/* As for `clcc run`, a build that the application does without is no failure. */
+static void run_application(struct build_report *report, const struct grid *grid,
+                            const struct lane *lane)
+{
+    struct build_command *command = report->command;
+    struct output *output = &command->output.output;
+    struct tally *tally = lane_run(
+        grid, lane,
+        (struct host_options){.jobs = command->batch.jobs, .timeout_ns = command->batch.timeout_ns},
+        NULL);
+    if (output->path)
+        tally_pack(tally, &output->packer);
+    bool is_whole = tally_status(tally) == EXIT_DONE && tally->programs.count;
+    VEC_EACH(program, &tally->programs)
+        is_whole &= !(*program)->left_out || !output->path;
+    if (!is_whole)
+        build_report_worsen(report, EXIT_FAILED);
+    if (tool.json)
+        append(report->runs, tally_json(tally));
+    if (!is_whole || !(tool.json || command->quiet))
+        tally_print(tally, NULL);
+}
+
+static enum exit_status build_project(struct build_command *command, uint64_t start_ns)
+{
+    placed_texts chosen = {0};
+    VEC_EACH(device, &command->request.devices)
+        TOOL_PUSH(&chosen, (struct placed_text){.text = *device});
+    VEC_EACH(target, &command->request.targets)
+        TOOL_PUSH(&chosen,
+                  (struct placed_text){.text = target->group ? target->group
+                                                             : target->member.architecture->name});
+    const struct project project = project_open(command->project, &chosen);
+    const struct grid *grid = grid_make(&project, GRID_TO_BUILD);
+    command->batch.parts = grid->parts;
+    command->batch.devices = &grid->devices;
+    check_local_sizes(command);
+    struct build_report report = build_report_begin(command, start_ns);
+    report.runs = tool.json ? json_array() : NULL;
+    report.reporter.quiet |= grid->parts.count == 0;
+    run_batch(&report);
+    VEC_EACH(lane, &grid->lanes)
+        if (lane->description)
+            run_application(&report, grid, lane);
+    return build_report_end(&report);
 }
 
 static enum exit_status run(int argc, char **argv)
@@ -351,7 +428,10 @@ static enum exit_status run(int argc, char **argv)
     struct build_command command = {0};
     build_command_parse(&command, argc, argv);
     const uint64_t start_ns = clock_ns();
-    find_cache_and_devices(&command);
+    find_cache(&command);
+    if (command.file_count + command.from.places.count == 0)
+        return build_project(&command, start_ns);
+    find_devices(&command);
     if (command.from.places.count)
         return build_from(&command.from, &command.batch, &command.output.output);
 
@@ -359,23 +439,21 @@ static enum exit_status run(int argc, char **argv)
     const device_choice targets = distinct_targets(command.batch.devices);
     const size_t programs =
         command.request.link && command.plain.form != EMIT_PREPROCESSED ? 1 : command.file_count;
-    command.plain.are_several = programs * command.batch.requests.count * targets.count > 1;
+    command.plain.are_several = programs * command.requests.count * targets.count > 1;
     for (size_t i = 0; i < command.file_count; i++)
         input_note(command.files[i]);
     plain_files_check(&command.plain);
     if (command.compile_commands)
         compile_commands_write(command.compile_commands, command.files, command.file_count,
-                               command.batch.requests.at, first);
+                               command.requests.at, first);
 
     struct build_report report = build_report_begin(&command, start_ns);
-    command.batch.finished = build_report_file;
-    command.batch.data = &report;
     if (command.output.source_only)
         pack_sources(&report);
     else if (command.plain.form == EMIT_PREPROCESSED || first == clang_device())
         give_all_to_clang(&report, &targets);
     else
-        batch_run(&command.batch, command.files, command.file_count);
+        build_files(&report);
     if (command.checks_syntax && first == clang_device())
         complain("note: there is no device, so only clang has looked; a vendor's compiler may "
                  "differ (see 'clcc targets')");

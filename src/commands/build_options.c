@@ -9,11 +9,14 @@
 
 const char build_help[] =
     "usage: clcc build [OPTION]... FILE...\n"
+    "       clcc build [OPTION]... [--project PATH]\n"
     "       clcc build [OPTION]... --from PACK|FOLDER\n"
     "\n"
     "Compiles each file for each device, in parallel, unless it is cached already. The file - is\n"
-    "standard input, and @FILE stands for the arguments in that file.\n"
-    "\nDevices:\n" DEVICES_HELP "\nFor the compiler:\n" COMPILER_HELP "\nWhat to build:\n"
+    "standard input, and @FILE stands for the arguments in that file. Without files, it builds\n"
+    "the programs of " PROJECT_FILE " for its targets.\n"
+    "\nDevices:\n" DEVICES_HELP "\nFor the compiler:\n" COMPILER_HELP
+    "\nWhat to build:\n" PROJECT_HELP
     "  --matrix NAME=A,B...   build with each value of the macro; with several, each combination\n"
     "  --link                 compile the files separately, and link them into one program\n"
     "  --link-options STRING  for the linker\n"
@@ -56,6 +59,7 @@ enum {
     LINK_OPTIONS,
     SOURCE_ONLY,
     FORCE,
+    PROJECT,
     FROM,
     APPLICATION,
     MATRIX,
@@ -90,11 +94,9 @@ static void add_local_size(struct build_command *command, const char *text)
 /* A recording brings its own files and options. */
 static void check_from(const struct build_command *command)
 {
-    const struct request *request = command->batch.requests.at;
     if (command->file_count)
         die_usage("--from takes the place of files, so '%s' is one too many", command->files[0]);
-    if (request->options || request->constants.count || request->forced_headers.count ||
-        request->link || request->link_options)
+    if (request_has_options(command->requests.at))
         die_usage("--from compiles each program with its recorded options, and takes no others");
     if (command->output.source_only || command->output.wants_depfile)
         die_usage("--from does not go with %s",
@@ -108,14 +110,28 @@ static void check_from(const struct build_command *command)
 
 static void check_files(const struct build_command *command)
 {
-    if (command->file_count == 0)
-        die_usage("the file to build is missing");
     if (command->from.application)
         die_usage("--application goes with --from");
     /* A pipe must not be read here. */
     for (char *const *file = command->files; *file; file++)
         if (file_kind(*file) == FILE_REGULAR && is_pack_operand(*file))
             die_usage("%s is a pack: to compile the programs in it, use --from %s", *file, *file);
+}
+
+/* A project brings its own files and options. */
+static void check_project(struct build_command *command)
+{
+    struct output *pack = &command->output.output;
+    if (command->file_count || command->from.places.count)
+        die_usage("--project takes the place of files and of --from");
+    project_check_path(command->project);
+    if (request_has_options(command->requests.at))
+        die_usage("options for the compiler go with files, or into " PROJECT_FILE);
+    if (command->plain.form || command->checks_syntax || command->compile_commands ||
+        command->output.source_only || command->output.wants_depfile)
+        die_usage("-E, -S, --emit, -fsyntax-only, --compile-commands, --source-only and -MD need "
+                  "files, and do not read " PROJECT_FILE);
+    pack->path = project_keep_path(command->project, pack->path);
 }
 
 /* Other compilers write a bare binary to such a file. */
@@ -155,6 +171,8 @@ static void check_outputs(struct build_command *command)
                       span_is(span_of(command->plain.path), "-");
     if (command->plain.form == EMIT_ASSEMBLY && !*command->batch.local_sizes)
         add_local_size(command, USUAL_LOCAL_SIZE);
+    VEC_EACH(target, &command->request.targets)
+        output_check_target(pack, target->member.architecture->name);
     build_output_check(&command->output);
     warn_of_suffix(pack);
 }
@@ -181,12 +199,11 @@ static bool take_inspection(struct build_command *command, int option)
         TOOL_PUSH(&command->kernels, optarg);
     else if (option == COMPILE_COMMANDS)
         command->compile_commands = optarg;
-    else if (option != MAX_SPILLS)
-        return false;
-    else if (parse_number(span_of(optarg), &command->most_spills))
-        command->limits_spills = true;
+    else if (option == MAX_SPILLS)
+        command->most_spills = parse_spills(optarg);
     else
-        die_usage("--max-spills needs a number of bytes, not '%s'", optarg);
+        return false;
+    command->limits_spills |= option == MAX_SPILLS;
     return true;
 }
 
@@ -204,6 +221,8 @@ static void take_option(struct build_command *command, int option, int argc, cha
         command->quiet = true;
     else if (option == 'v')
         command->verbose = true;
+    else if (option == PROJECT)
+        command->project = optarg;
     else if (option == FROM)
         TOOL_PUSH(&command->from.places, optarg);
     else if (option == APPLICATION)
@@ -230,6 +249,7 @@ void build_command_parse(struct build_command *command, int argc, char **argv)
         {"quiet", no_argument, NULL, 'q'},
         {"verbose", no_argument, NULL, 'v'},
         {"source-only", no_argument, NULL, SOURCE_ONLY},
+        {"project", required_argument, NULL, PROJECT},
         {"from", required_argument, NULL, FROM},
         {"application", required_argument, NULL, APPLICATION},
         {"link", no_argument, NULL, LINK},
@@ -245,21 +265,23 @@ void build_command_parse(struct build_command *command, int argc, char **argv)
         REQUEST_OPTIONS,
         COMMON_OPTIONS,
     };
-    text_list axes = {0};
+    axis_list axes = {0};
     command->batch = (struct batch_options){.local_sizes = "", .jobs = cpu_usable_count()};
     expand_argument_files(&argc, &argv);
     for (int option; (option = next_option(
                           argc, argv, REQUEST_LETTERS OUTPUT_LETTERS "j:qvESM::", names)) != -1;) {
         if (option == MATRIX)
-            TOOL_PUSH(&axes, optarg);
+            matrix_take(&axes, optarg);
         else
             take_option(command, option, argc, argv);
     }
     command->files = argv + optind;
     command->file_count = (size_t)(argc - optind);
-    command->batch.requests = matrix_expand(&command->request, &axes);
+    command->requests = matrix_expand(&command->request, &axes);
     command->from.quiet = command->quiet;
     command->from.verbose = command->verbose;
+    if (command->project || command->file_count + command->from.places.count == 0)
+        check_project(command);
     if (command->from.places.count)
         check_from(command);
     else

@@ -5,9 +5,12 @@
 #include "commands/build_from.h"
 #include "inspect/emit.h"
 #include "pack/from_build.h"
+#include "project/project.h"
 
 struct build_command {
-    struct request request; /* without the matrix, which is in the batch's requests */
+    struct request request; /* without the matrix */
+    request_list requests;  /* one for each of its combinations */
+    const char *project;    /* the value of --project */
     struct batch_options batch;
     struct build_output output;
     struct from_options from;
@@ -27,7 +30,7 @@ struct build_command {
 
 extern const char build_help[];
 
-/* Fills in a zeroed command, except for the batch's devices. It exits at a mistake. */
+/* Fills in a zeroed command, except for the batch's parts and devices. It exits at a mistake. */
 void build_command_parse(struct build_command *command, int argc, char **argv);
 
 #endif

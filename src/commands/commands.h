@@ -9,6 +9,6 @@ extern const struct command command_build, command_clear, command_config, comman
     command_keygen, command_push, command_key, command_log, command_ls, command_pack, command_run,
     command_unpack, command_show, command_stats, command_verify, command_warm, command_why,
     command_work, command_child;
-extern const struct command command_rm;
+extern const struct command command_check, command_rm;
 
 #endif

@@ -83,7 +83,7 @@ static json_t *sarif_of_programs(const stored_list *found)
         }
         collect_stored(&programs.at[*place], stored, NULL);
     }
-    return export_sarif(programs.at, programs.count);
+    return export_sarif(programs.at, programs.count, NULL);
 }
 
 static enum exit_status run(int argc, char **argv)
@@ -129,7 +129,7 @@ static enum exit_status run(int argc, char **argv)
         collect_stored(&collection, stored,
                        query.operand && !is_key_operand(query.operand) ? query.operand : NULL);
     if (sarif || tool.json) {
-        print_json(sarif ? export_sarif(&collection, 1) : log_json(&found, &collection));
+        print_json(sarif ? export_sarif(&collection, 1, NULL) : log_json(&found, &collection));
         return EXIT_DONE;
     }
     VEC_EACH(stored, &found)

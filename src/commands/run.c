@@ -121,9 +121,11 @@ static int run_under_stand_ins(struct stand_in_run *run)
         run->place = tool_cache_dir();
     run->host.real_device = stand_in_real_device(run->device);
     stand_ins_examine(&run->targets);
-    VEC_EACH(target, &run->targets)
+    VEC_EACH(target, &run->targets) {
+        output_check_target(&run->output, target->tally.description->architecture);
         if (target->tally.no_compiler && run->output.packer.strip_source)
             die_usage("--strip-source would leave nothing of the programs that are only recorded");
+    }
     run_targets(run);
     return end_stand_ins(run);
 }
@@ -245,6 +247,7 @@ static enum exit_status run(int argc, char **argv)
         die_usage("--target always waits and reports, so it takes no %s",
                   wait ? "--wait" : "--summary");
     stand_ins.host.command = argv + optind;
+    stand_ins.host.output = tool.json ? FILE_STDERR : FILE_STDOUT;
     return (enum exit_status)run_under_stand_ins(&stand_ins);
 }
 

@@ -5,8 +5,7 @@
 #include "base/record.h"
 #include "cli/tool.h"
 
-/* Equal for diagnostics that say the same. */
-static struct span identity(const struct diagnostic *diagnostic)
+struct span diagnostic_identity(const struct diagnostic *diagnostic)
 {
     const struct position *where = &diagnostic->where;
     struct buf text = {0};
@@ -51,8 +50,8 @@ static void add_all(struct collection *collection, diagnostic_list *list, const 
     collection->devices++;
     VEC_EACH(diagnostic, list) {
         const struct span key = diagnostic->where.path
-                                    ? identity(diagnostic)
-                                    : with_repeat_count(identity(diagnostic), &repeats);
+                                    ? diagnostic_identity(diagnostic)
+                                    : with_repeat_count(diagnostic_identity(diagnostic), &repeats);
         struct diagnostic *known = map_get(&collection->known, key);
         if (known) {
             merge(known, diagnostic);
@@ -100,14 +99,19 @@ void collect_stored(struct collection *collection, const struct stored *stored, 
     add_all(collection, &list, stored->meta.device);
 }
 
+static struct span kept(struct span text)
+{
+    return (struct span){arena_copy(&tool.arena, text), text.size};
+}
+
 void collect_log(struct collection *collection, const struct build_log *log)
 {
     diagnostic_list list = {0};
-    diagnostics_parse(log->log, &list);
-    diagnostics_parse(log->output, &list);
+    diagnostics_parse(kept(log->log), &list);
+    diagnostics_parse(kept(log->output), &list);
     if (any_has_place(&list))
         resolve_all(sources_of_log(log), &list);
-    collection->program = (struct position){.path = plan_label(log->plan, &tool.arena)};
+    collection->program = (struct position){.path = tool_printf("%s", build_log_label(log))};
     add_all(collection, &list, log->target->device_name);
 }
 
@@ -123,11 +127,11 @@ struct repeat {
 
 void repeats_drop(struct repeats *repeats, struct collection *collection)
 {
-    size_t kept = 0;
+    size_t left = 0;
     VEC_EACH(each, &collection->all) {
         const struct diagnostic *diagnostic = *each;
         const bool counts = diagnostic->where.line && diagnostic->severity >= SEVERITY_WARNING;
-        const struct span key = identity(diagnostic);
+        const struct span key = diagnostic_identity(diagnostic);
         struct repeat *repeat = counts ? map_get(&repeats->by_identity, key) : NULL;
         if (repeat) {
             repeat->count++;
@@ -136,7 +140,7 @@ void repeats_drop(struct repeats *repeats, struct collection *collection)
                                                collection->variant);
             continue;
         }
-        collection->all.at[kept++] = *each;
+        collection->all.at[left++] = *each;
         if (!counts)
             continue;
         repeat = tool_alloc(sizeof *repeat);
@@ -145,7 +149,7 @@ void repeats_drop(struct repeats *repeats, struct collection *collection)
         need_memory(map_put(&repeats->by_identity, &tool.arena, key, repeat));
         TOOL_PUSH(&repeats->all, repeat);
     }
-    collection->all.count = kept;
+    collection->all.count = left;
 }
 
 void repeats_report(const struct repeats *repeats)

@@ -16,8 +16,10 @@ struct collection {
  * sources_of_stored. */
 void collect_stored(struct collection *collection, const struct stored *stored, const char *file);
 
-/* The collection borrows from the build. */
 void collect_log(struct collection *collection, const struct build_log *log);
+
+/* Equal for diagnostics that say the same. */
+struct span diagnostic_identity(const struct diagnostic *diagnostic);
 
 /* The diagnostics that a command has printed for earlier programs. Start zeroed. */
 struct repeats {

@@ -90,13 +90,23 @@ static uint64_t character_column(const struct position *where)
     return column;
 }
 
-static json_t *add_location(json_t *array, const struct position *where)
+const char *path_under(const char *root, const char *path)
 {
+    const char *real = path_real(&tool.arena, path_folder(&tool.arena, path));
+    const char *whole = real ? path_join(&tool.arena, real, span_of(path_leaf(path)))
+                             : path_absolute(&tool.arena, path);
+    const char *start = tool_printf("%s/", root);
+    return span_starts(span_of(whole), start) ? whole + strlen(start) : whole;
+}
+
+static json_t *add_location(json_t *array, const struct position *where, const char *root)
+{
+    const char *path = root && !where->is_virtual ? path_under(root, where->path) : where->path;
     json_t *location = append_object(array);
     json_t *physical = put_object(location, "physicalLocation");
     json_t *artifact = put_object(physical, "artifactLocation");
-    put_text(artifact, "uri", uri_of(where->path));
-    if (!path_root_size(span_of(where->path)) && !where->is_virtual)
+    put_text(artifact, "uri", uri_of(path));
+    if (!path_root_size(span_of(path)) && !where->is_virtual)
         put_text(artifact, "uriBaseId", BASE_ID);
     if (where->line == 0)
         return location;
@@ -113,15 +123,16 @@ static json_t *add_location(json_t *array, const struct position *where)
     return location;
 }
 
-static void add_related(json_t *array, const struct position *where, struct span message)
+static void add_related(json_t *array, const struct position *where, struct span message,
+                        const char *root)
 {
-    json_t *location = add_location(array, where);
+    json_t *location = add_location(array, where, root);
     put_number(location, "id", json_array_size(array));
     put(put_object(location, "message"), "text", json_span(message));
 }
 
 static void add_result(json_t *results, const struct collection *collection,
-                       const struct diagnostic *diagnostic)
+                       const struct diagnostic *diagnostic, const char *root)
 {
     json_t *result = append_object(results);
     put_text(result, "ruleId",
@@ -131,19 +142,20 @@ static void add_result(json_t *results, const struct collection *collection,
                                                       : "note");
     put(put_object(result, "message"), "text", json_span(diagnostic->message));
     add_location(put_array(result, "locations"),
-                 diagnostic->where.path ? &diagnostic->where : &collection->program);
+                 diagnostic->where.path ? &diagnostic->where : &collection->program, root);
 
     json_t *related = put_array(result, "relatedLocations");
     VEC_EACH(note, &diagnostic->notes)
-        add_related(related, &note->where, note->message);
+        if (note->where.path)
+            add_related(related, &note->where, note->message, root);
     VEC_EACH(includer, &diagnostic->includers)
-        add_related(related, includer, span_of("included from here"));
+        add_related(related, includer, span_of("included from here"), root);
     json_t *devices = put_array(put_object(result, "properties"), "devices");
     VEC_EACH(device, &diagnostic->devices)
         append(devices, json_span(span_of(*device)));
 }
 
-json_t *export_sarif(const struct collection *collections, size_t count)
+json_t *export_sarif(const struct collection *collections, size_t count, const char *root)
 {
     json_t *document = json_object();
     put_text(document, "$schema", SCHEMA);
@@ -153,13 +165,13 @@ json_t *export_sarif(const struct collection *collections, size_t count)
     put_text(driver, "name", "clcc");
     put_text(driver, "version", PACKAGE_VERSION);
     put_text(run, "columnKind", "unicodeCodePoints");
-    const char *here = path_current(&tool.arena);
+    const char *here = root ? root : path_current(&tool.arena);
     put_text(put_object(put_object(run, "originalUriBaseIds"), BASE_ID), "uri",
              uri_of(tool_printf("%s/", strcmp(here, "/") == 0 ? "" : here)));
 
     json_t *results = put_array(run, "results");
     for (size_t i = 0; i < count; i++)
         VEC_EACH(diagnostic, &collections[i].all)
-            add_result(results, &collections[i], *diagnostic);
+            add_result(results, &collections[i], *diagnostic, root);
     return document;
 }

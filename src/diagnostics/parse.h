@@ -11,7 +11,7 @@
 
 #include <stdint.h>
 
-#include "base/arena.h"
+#include "cli/tool.h"
 
 enum severity {
     SEVERITY_TEXT, /* a line that was not understood, kept as it is */
@@ -40,7 +40,7 @@ struct diagnostic {
     location_list includers;  /* from the source inwards */
     VEC(struct span) excerpt; /* the driver's own: a source line, its marks, any suggestion */
     diagnostic_list notes;
-    VEC(const char *) devices;
+    text_list devices;
 };
 
 /* Appends. It leaves out only lines that it knows to say nothing, such as "Linking done". */

@@ -195,11 +195,25 @@ static const struct scan_node *same_content(const struct scan *scan, const struc
     return found;
 }
 
+struct build_log build_log_of(const struct build *build, const struct result *result)
+{
+    return (struct build_log){build->plan, result->target, buf_span(&result->product.log),
+                              buf_span(&result->product.output),
+                              .hit = result->outcome == OUTCOME_HIT ? &result->key : NULL};
+}
+
+const char *build_log_label(const struct build_log *log)
+{
+    return log->application ? tool_printf("<%s>", log->application)
+                            : plan_label(log->plan, &tool.arena);
+}
+
 struct sources sources_of_log(const struct build_log *log)
 {
     const struct plan *plan = log->plan;
     struct sources sources = {
         .directory = plan->directory,
+        .from_memory = log->application != NULL,
         .physical_lines =
             vendor_dialect(log->target->vendor, log->target->driver_version).ignores_line_marks};
     struct buf own = {0};
@@ -210,8 +224,8 @@ struct sources sources_of_log(const struct build_log *log)
         sources.directory = stored.meta.directory;
     else
         describe_includes(&own, &plan->scan);
-    sources.source = add_file(&sources, (struct source_file){.path = plan_label(plan, &tool.arena),
-                                                             .text = plan->recipe.source});
+    sources.source = add_file(
+        &sources, (struct source_file){.path = build_log_label(log), .text = plan->recipe.source});
     add_headers(&sources, earlier ? stored_section(&stored, SECTION_INCLUDES) : tool_keep(&own),
                 span_of(""));
 
@@ -219,7 +233,8 @@ struct sources sources_of_log(const struct build_log *log)
         struct source_file *file = sources.files.at[i];
         const struct scan_node *node = same_content(&plan->scan, file, i);
         if (node) {
-            file->path = path_tidy(&tool.arena, node->path);
+            file->path = log->application ? path_from_here(plan->directory, node->path)
+                                          : path_tidy(&tool.arena, node->path);
             file->text = node->header->text;
         }
     }
@@ -252,7 +267,8 @@ static void take_text(struct position *where, const struct lines *lines, uint64_
 {
     if (physical < 1 || physical > lines->at.count)
         return;
-    where->text = lines->at.at[physical - 1];
+    const struct span line = lines->at.at[physical - 1];
+    where->text = (struct span){arena_copy(&tool.arena, line), line.size};
     /* clang counts a byte order mark as three columns, and editors do not. */
     if (physical == 1 && span_starts(where->text, UTF8_BOM)) {
         where->text = span_after(where->text, strlen(UTF8_BOM));
@@ -305,6 +321,36 @@ static struct source_file *resolve_location(struct sources *sources, struct posi
     else if (!where->is_virtual || file)
         resolve_presumed(sources, file, where);
     return file;
+}
+
+/* Its name follows the type, or an attribute. */
+static bool is_declared_at(struct span text, const char *at, size_t size)
+{
+    const struct span before = span_trim(span_between(text.data, at));
+    return span_end(before) < at && (span_ends(before, "void") || span_ends(before, "))")) &&
+           span_starts(span_trim(span_between(at + size, span_end(text))), "(");
+}
+
+struct position sources_find_function(struct sources *sources, const char *name)
+{
+    VEC_EACH(each, &sources->files) {
+        struct source_file *file = *each;
+        const char *at = file->text.size ? span_find(file->text, name) : NULL;
+        while (at && !is_declared_at(file->text, at, strlen(name)))
+            at = span_find(span_between(at + 1, span_end(file->text)), name);
+        if (!at)
+            continue;
+        VEC_EACH(line, &lines_of(file)->at) {
+            if (at >= span_end(*line))
+                continue;
+            struct position where = {file->path, (uint64_t)(line - file->lines.at.at) + 1,
+                                     (uint64_t)(at - line->data) + 1,
+                                     .is_virtual = !file->includer && sources->from_memory};
+            resolve_physical(file, &where);
+            return where;
+        }
+    }
+    return (struct position){0};
 }
 
 /* PoCL names no includers, and clang only when they change: the scan knows a way to the file. */

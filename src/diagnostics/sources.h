@@ -61,9 +61,19 @@ struct build_log {
     /* On a hit, the entry's key. Its log is that of an earlier build, perhaps of a tree that has
      * moved since, and its headers are then shown at today's paths. Otherwise NULL. */
     const struct digest *hit;
+    const char *application; /* that has built it from memory, or NULL */
 };
 
+/* The log of a result of this process. */
+struct build_log build_log_of(const struct build *build, const struct result *result);
+
+/* What to call the program. */
+const char *build_log_label(const struct build_log *log);
+
 struct sources sources_of_log(const struct build_log *log);
+
+/* Finds where a function is declared. If that cannot be told, the position has no path. */
+struct position sources_find_function(struct sources *sources, const char *name);
 
 /* Gives the diagnostic, its notes and its includers their real paths and their text. */
 void sources_resolve(struct sources *sources, struct diagnostic *diagnostic);

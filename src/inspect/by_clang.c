@@ -178,18 +178,19 @@ static struct span compile(struct span program, const struct plan *plan,
         if (item->kind == OPTION_FLAG && !item->from_driver && !span_starts(item->typed, "-W"))
             buf_printf(&flags, "%s%.*s", flags.size ? " " : "", SPAN_ARG(item->typed));
     request.options = tool_keep(&flags).data;
-    char *path = (char *)tool_printf("%s/macros.cl", scratch_folder());
+    const char *path = tool_printf("%s/macros.cl", scratch_folder());
     struct error error;
     if (!file_publish(path, program, PUBLISH_REPLACE, &error))
         die(EXIT_ENVIRONMENT, "%s", error.text);
-    batch_run(&(struct batch_options){{&request, 1, 1},
-                                      &(device_choice){&device, 1, 1},
-                                      "",
-                                      .jobs = 1,
-                                      .timeout_ns = tool.timeout_ns,
-                                      .finished = take_kernels,
-                                      .data = &kernels},
-              &path, 1);
+    const device_choice devices = {&device, 1, 1};
+    batch_run(
+        &(struct batch_options){{&(struct batch_part){&request, &devices, &path, .count = 1}, 1, 1},
+                                &devices,
+                                "",
+                                .jobs = 1,
+                                .timeout_ns = tool.timeout_ns,
+                                .finished = take_kernels,
+                                .data = &kernels});
     return tool_keep(&kernels);
 }
 

@@ -27,6 +27,11 @@ static const struct {
     {"occupancy", "occupancy", "occupancy"},
 };
 
+const char *figure_name(enum figure figure)
+{
+    return figures[figure].json;
+}
+
 static uint64_t items_in(struct span size)
 {
     uint64_t items = size.size > 0;
@@ -232,36 +237,60 @@ bool resources_check_spills(resource_table *table, uint64_t most)
 /* More memory than most GPUs have. */
 #define MOST_MEMORY (UINT64_C(16) << 30)
 
-void resources_check_launch(struct span kernels, const struct target *target, const char *where)
+/* What both a kernel's description and a target's record may have. */
+static const struct {
+    const char *field;
+    const char *what;
+    bool is_size;
+} supplies[] = {
+    {"local-memory", "of local memory", true},
+    {"constant-memory", "of constant memory", true},
+    {"argument-bytes", "of arguments", true},
+    {"constant-arguments", "arguments in constant memory", false},
+    {"read-images", "images to read", false},
+    {"written-images", "images to write", false},
+};
+
+/* A small excess would be lost in rounding. */
+static const char *format_amount(uint64_t amount, uint64_t other, bool is_size)
 {
-    const uint64_t memory = record_number(buf_span(&target->fields), "local-memory");
+    if (is_size && strcmp(format_size(amount), format_size(other)) != 0)
+        return format_size(amount);
+    return tool_printf("%" PRIu64 "%s", amount, is_size ? " bytes" : "");
+}
+
+text_list launch_obstacles(struct span kernel, const struct target *target)
+{
+    const struct span record = buf_span(&target->fields);
     const uint64_t group = target->vendor->dialect.largest_group
                                ? target->vendor->dialect.largest_group
-                               : record_number(buf_span(&target->fields), "max-work-group-size");
-    struct cursor cursor = {.rest = kernels};
-    for (struct span kernel; record_next_named(&cursor, "kernel", &kernel);) {
-        const char *name = record_text(kernel, "name");
-        const uint64_t needed = record_number(kernel, "local-memory");
-        const uint64_t items = items_in(record_get(kernel, "required-size"));
-        /* A target with this field has a driver that sets private memory aside for all its waves.
-         */
-        const uint64_t set_aside = record_number(kernel, "private-memory") *
-                                   record_number(kernel, "simd-width") *
-                                   record_number(buf_span(&target->fields), "waves");
-        if (set_aside > MOST_MEMORY)
-            complain("warning: %s: the kernel %s cannot be launched: it needs %s of private memory "
-                     "for each "
-                     "work-item, which is %s on the whole device",
-                     where, name, format_size(record_number(kernel, "private-memory")),
-                     format_size(set_aside));
-        if (memory && needed > memory)
-            complain("warning: %s: the kernel %s cannot be launched: it needs %s of local memory, "
-                     "and the device has %s",
-                     where, name, format_size(needed), format_size(memory));
-        if (group && items > group)
-            complain(
-                "warning: %s: the kernel %s cannot be launched: it requires work-groups of %" PRIu64
-                " items, and the device allows %" PRIu64,
-                where, name, items, group);
+                               : record_number(record, "max-work-group-size");
+    const uint64_t items = items_in(record_get(kernel, "required-size"));
+    /* A target with this field has a driver that sets private memory aside for all its waves. */
+    const uint64_t set_aside = record_number(kernel, "private-memory") *
+                               record_number(kernel, "simd-width") * record_number(record, "waves");
+    text_list reasons = {0};
+    if (set_aside > MOST_MEMORY)
+        TOOL_PUSH(&reasons,
+                  tool_printf("it needs %s of private memory for each work-item, which is "
+                              "%s on the whole device",
+                              format_size(record_number(kernel, "private-memory")),
+                              format_size(set_aside)));
+    for (size_t i = 0; i < COUNT_OF(supplies); i++) {
+        const uint64_t needed = record_number(kernel, supplies[i].field);
+        const uint64_t most = needed ? record_number(record, supplies[i].field) : 0;
+        if (most && needed > most)
+            TOOL_PUSH(&reasons, tool_printf("it needs %s %s, and the device has %s",
+                                            format_amount(needed, most, supplies[i].is_size),
+                                            supplies[i].what,
+                                            format_amount(most, needed, supplies[i].is_size)));
     }
+    if (group && items > group)
+        TOOL_PUSH(&reasons, tool_printf("it requires work-groups of %" PRIu64
+                                        " items, and the device allows %" PRIu64,
+                                        items, group));
+    VEC_EACH(reason, &reasons)
+        *reason = tool_printf("the kernel %s cannot be launched: %s", record_text(kernel, "name"),
+                              *reason);
+    return reasons;
 }

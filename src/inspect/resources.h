@@ -24,6 +24,9 @@ enum figure {
 /* A figure that the target cannot tell. */
 #define FIGURE_UNKNOWN UINT64_MAX
 
+/* Its name in JSON. */
+const char *figure_name(enum figure figure);
+
 struct program_label {
     const char *file;
     const char *variant; /* may be NULL */
@@ -56,7 +59,7 @@ json_t *resources_json(resource_table *table);
  * if there is such a kernel. */
 bool resources_check_spills(resource_table *table, uint64_t most);
 
-/* Warns of each kernel that needs more than the device has. */
-void resources_check_launch(struct span kernels, const struct target *target, const char *where);
+/* Gives a sentence for each thing of which a kernel needs more than the device has. */
+text_list launch_obstacles(struct span kernel, const struct target *target);
 
 #endif

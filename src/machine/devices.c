@@ -144,6 +144,16 @@ static bool is_named(const struct device *device, const char *value)
                        device_target(device)->vendor->name);
 }
 
+device_choice devices_named(const char *value)
+{
+    device_choice named = {0};
+    VEC_EACH(platform, all_platforms())
+        VEC_EACH(device, &platform->devices)
+            if (is_named(device, value))
+                TOOL_PUSH(&named, device);
+    return named;
+}
+
 static _Noreturn void die_unmatched(const char *value)
 {
     const platform_list *platforms = all_platforms();

@@ -2,6 +2,7 @@
 #ifndef CLCC_MACHINE_DEVICES_H
 #define CLCC_MACHINE_DEVICES_H
 
+#include "cli/tool.h"
 #include "opencl/query.h"
 #include "target/target.h"
 
@@ -28,7 +29,6 @@ struct platform {
 
 typedef VEC(struct platform) platform_list;
 typedef VEC(const struct device *) device_choice;
-typedef VEC(const char *) text_list;
 
 /* Whether the machine has any device. */
 bool any_device(void);
@@ -39,6 +39,9 @@ const platform_list *all_platforms(void);
 /* Gives the devices that any of the -d values names, grouped by platform. Without values, it gives
  * all that have a compiler. It exits when a value names no device, or there is none. */
 device_choice choose_devices(const text_list *values);
+
+/* Gives those that one such value names, which may be none. */
+device_choice devices_named(const char *value);
 
 /* Makes the stand-in for a target's record. `driver` is the device that compiles, or NULL. */
 struct device *device_stand_in(struct span record, const char *vendor, const struct device *driver);

@@ -1,5 +1,6 @@
 #include "pack/output.h"
 
+#include "backend/registry.h"
 #include "base/buf.h"
 #include "base/words.h"
 #include "cli/output_files.h"
@@ -125,6 +126,12 @@ void output_check(const struct output *output)
         output_file_check(c_file(output, 'c'));
         output_file_check(c_file(output, 'h'));
     }
+}
+
+void output_check_target(const struct output *output, const char *architecture)
+{
+    if (output->path && is_profile(architecture))
+        die_usage("%s makes no code, so it cannot go into a pack", architecture);
 }
 
 void output_begin(struct output *output)

@@ -38,6 +38,9 @@ bool output_take(struct output *output, int option);
 /* Exits if the options do not go together, or would overwrite a file that is not clcc's own. */
 void output_check(const struct output *output);
 
+/* Exits if a pack is wanted of a target that makes no code. */
+void output_check_target(const struct output *output, const char *architecture);
+
 /* Once, before any work: makes that check, and gives the packer the pack that is to be replaced. */
 void output_begin(struct output *output);
 

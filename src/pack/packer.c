@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "backend/backend.h"
+#include "backend/registry.h"
 #include "base/path.h"
 #include "base/record.h"
 #include "base/words.h"
@@ -275,7 +276,7 @@ void packer_add_entry(struct packer *packer, const struct entry_content *entry)
     const bool is_aimed = record_get(meta, "architecture").size > 0;
     const bool is_library = span_find(entry->section[SECTION_KEY], "-create-library");
     struct error error;
-    if (is_aimed && is_library)
+    if ((is_aimed && is_library) || is_profile(record_text(meta, "architecture")))
         return;
     if (span_is(record_get(meta, "architecture"), ARCHITECTURE_SPIRV) &&
         !record_get(meta, "portable").size &&
@@ -422,6 +423,8 @@ bool packer_add_file(struct packer *packer, const struct entry_content *entry, c
     const bool has_name = *path && record_get(section[SECTION_META], "step").size == 0;
     const bool done = !has_name || packer_add_name(packer, &program, entry, error);
     packer_add_entry(packer, entry);
+    if (is_profile(record_text(entry->section[SECTION_META], "architecture")))
+        return true;
     return done;
 }
 

@@ -332,6 +332,11 @@ static struct description *description_read(json_t *own, const char *where)
     return description;
 }
 
+const struct description *description_of_present(const struct device *device)
+{
+    return description_read(json_keep(description_of_device(device)), device->name);
+}
+
 const struct description *description_shipped(struct family_member member)
 {
     static struct map known;

@@ -20,6 +20,9 @@ struct description {
 /* Asks a real device. */
 json_t *description_of_device(const struct device *device);
 
+/* The same, for a stand-in whose builds that device compiles. */
+const struct description *description_of_present(const struct device *device);
+
 /* Returns NULL if clcc ships none for the architecture. */
 const struct description *description_shipped(struct family_member member);
 

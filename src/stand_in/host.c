@@ -176,6 +176,7 @@ static struct span command_environment(const char *folder, bool keeps_home)
 /* ---- Answering ---- */
 
 struct host {
+    const struct host_options *options;
     struct stand_in_target *target;
     const char *folder;
     const char *directory; /* the tool's own */
@@ -199,7 +200,8 @@ static void hang_up(int socket, struct span reply)
 /* A batch's `finished`. */
 static void reply_with_build(const struct planned_file *file, const struct error *error, void *data)
 {
-    struct tally *tally = &((struct host *)data)->target->tally;
+    const struct host *host = data;
+    struct tally *tally = &host->target->tally;
     struct caller *caller = file->owner;
     struct buf *reply = &caller->reply;
     const struct build *build = file->builds.at[0];
@@ -219,7 +221,8 @@ static void reply_with_build(const struct planned_file *file, const struct error
     record_add_number(reply, "executable", build->plan->is_executable);
     record_add_number(reply, "unjudged", tally->no_compiler && !has_failed);
     need_memory(!reply->failed);
-    tally_build(tally, build);
+    if (tally_build(tally, build) && host->options->built)
+        host->options->built(build, host->options->data);
     hang_up(caller->socket, buf_span(reply));
     buf_free(reply);
 }
@@ -342,7 +345,8 @@ static bool take_questions(struct batch *batch, void *data)
 
 bool host_run(const struct host_options *options, struct stand_in_target *target)
 {
-    struct host host = {target, scratch_new_folder(), .directory = path_current(&tool.arena)};
+    struct host host = {options, target, scratch_new_folder(),
+                        .directory = path_current(&tool.arena)};
     write_setup(host.folder, target->tally.description, options->real_device);
     host.listener = socket_listen(host.folder, STAND_IN_SOCKET);
     if (host.listener < 0)
@@ -350,19 +354,17 @@ bool host_run(const struct host_options *options, struct stand_in_target *target
     signals_defer_stop();
     if (!command_start(&host.command, options->command,
                        environment_array(command_environment(host.folder, options->keeps_home)),
-                       tool.json ? FILE_STDERR : FILE_STDOUT))
+                       options->output))
         return false;
 
-    batch_run(&(struct batch_options){{&host.request, 1, 1},
-                                      &(device_choice){&target->device, 1, 1},
+    batch_run(&(struct batch_options){.devices = &(device_choice){&target->device, 1, 1},
                                       .local_sizes = "",
                                       .jobs = options->jobs,
                                       .timeout_ns = options->timeout_ns,
                                       .finished = reply_with_build,
                                       .listen = take_questions,
                                       .listener = &host.listener,
-                                      .data = &host},
-              NULL, 0);
+                                      .data = &host});
     file_close(host.listener);
     const bool was_killed = process_wait(&host.command) == PROCESS_KILLED;
     target->tally.end = (struct command_end){was_killed ? host.command.code : 0,

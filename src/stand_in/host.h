@@ -29,6 +29,10 @@ struct host_options {
     bool keeps_home;
     size_t jobs;
     uint64_t timeout_ns;
+    int output; /* the command's standard output */
+    /* Called once for each program, when its build has ended. It may be NULL. */
+    void (*built)(const struct build *build, void *data);
+    void *data;
 };
 
 /* Fills in the target's tally. False, with errno set, if the command cannot be started. */

@@ -73,7 +73,7 @@ static const char *why_left_out(const struct tally *tally, const struct build *b
                : NULL;
 }
 
-void tally_build(struct tally *tally, const struct build *build)
+bool tally_build(struct tally *tally, const struct build *build)
 {
     const struct result *result = build->results.at[0];
     const struct product *product = &result->product;
@@ -81,7 +81,7 @@ void tally_build(struct tally *tally, const struct build *build)
     const bool has_failed = result->outcome == OUTCOME_FAILED;
     tally->has_given_up = has_failed;
     if (map_get(&tally->by_key, digest_span(&result->entry_key)))
-        return;
+        return false;
     struct tallied *program = tool_alloc(sizeof *program);
     *program = (struct tallied){
         result->entry_key, stage, name_by_kernels(buf_span(&product->kernels), stage),
@@ -95,6 +95,7 @@ void tally_build(struct tally *tally, const struct build *build)
     program->tie = program->has_entry ? find_tie(tally, build) : NULL;
     need_memory(map_put(&tally->by_key, &tool.arena, digest_span(&program->key), program));
     TOOL_PUSH(&tally->programs, program);
+    return true;
 }
 
 void tally_verdict(struct tally *tally, struct span news)
@@ -154,6 +155,8 @@ size_t tally_pack(struct tally *tally, struct packer *packer)
 
 /* ---- The report ---- */
 
+#define CONSEQUENCE ", so it may not have built all that it needs"
+
 enum column {
     COLUMN_BUILT,
     COLUMN_RECORDED,
@@ -205,24 +208,20 @@ static void warn_of_ties(const struct tally *tally, const char *label)
     }
 }
 
-static void tell_of_end(const struct tally *tally, const char *label)
+const char *tally_cut_short(const struct tally *tally)
 {
-    static const char consequence[] = "so it may not have built all that it needs";
     if (tally->end.signal)
-        complain("%s: the application was killed (%s), %s", label,
-                 signal_description(tally->end.signal), consequence);
-    else if (tally->end.status)
-        complain("%s: the application exited with status %d, %s", label, tally->end.status,
-                 consequence);
-    else if (tally->has_given_up)
-        complain("%s: the application used the device no further after a build failed, %s", label,
-                 consequence);
-    else if (tally->troubles.count)
-        complain("warning: %s: some of the application's calls have failed, %s", label,
-                 consequence);
-    else if (tally->programs.count == 0)
-        complain("warning: %s: the application built no program; it may need a flag to use OpenCL",
-                 label);
+        return tool_printf("the application was killed (%s)" CONSEQUENCE,
+                           signal_description(tally->end.signal));
+    if (tally->end.status)
+        return tool_printf("the application exited with status %d" CONSEQUENCE, tally->end.status);
+    if (tally->has_given_up)
+        return "the application used the device no further after a build failed" CONSEQUENCE;
+    if (tally->troubles.count)
+        return "some of the application's calls have failed" CONSEQUENCE;
+    return tally->programs.count
+               ? NULL
+               : "the application built no program; it may need a flag to use OpenCL";
 }
 
 void tally_print(const struct tally *tally, const char *place)
@@ -247,7 +246,8 @@ void tally_print(const struct tally *tally, const char *place)
     VEC_EACH(trouble, &tally->troubles)
         fprintf(stderr, "  %-10s  %s\n", "not run", escaped(*trouble));
     warn_of_ties(tally, label);
-    tell_of_end(tally, label);
+    if (tally_cut_short(tally))
+        complain("%s%s: %s", tally_status(tally) ? "" : "warning: ", label, tally_cut_short(tally));
     if (tally->lacks_features)
         complain("note: another CPU device may build what this one cannot; choose it with -d");
     if (tally->no_compiler && tally->programs.count)

@@ -34,8 +34,8 @@ struct tally {
     struct command_end end;
 };
 
-/* Notes a build that has ended. */
-void tally_build(struct tally *tally, const struct build *build);
+/* Notes a build that has ended, and returns whether it is that of a new program. */
+bool tally_build(struct tally *tally, const struct build *build);
 
 /* These take the stand-in's messages of those kinds. A trouble is also printed at once. */
 void tally_verdict(struct tally *tally, struct span news);
@@ -46,6 +46,9 @@ size_t tally_pack(struct tally *tally, struct packer *packer);
 
 /* What the run should exit with. */
 int tally_status(const struct tally *tally);
+
+/* Says why programs may be missing, or gives NULL. */
+const char *tally_cut_short(const struct tally *tally);
 
 /* Prints to stderr, since stdout is the application's. `place` is where the recording is, or NULL.
  */

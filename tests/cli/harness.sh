@@ -140,7 +140,7 @@ kill_workers() {
 
 enter_case() {
     local variable
-    for variable in $(compgen -e | grep -E '^(CLCC|POCL|OCLGRIND|RUSTICL|SPY|SWEEP|XDG|LAUNCHER|OCL_ICD|TEST_(INTEL|AMD|NO))_|^(NO_COLOR|CACHE_DIRECTORY)'); do
+    for variable in $(compgen -e | grep -E '^(CLCC|POCL|OCLGRIND|RUSTICL|SPY|SWEEP|XDG|GITHUB|LAUNCHER|OCL_ICD|TEST_(INTEL|AMD|NO))_|^(NO_COLOR|CACHE_DIRECTORY)'); do
         unset "$variable"
     done
     mkdir -p "$CASE/work" "$CASE/home" "$CASE/tmp"

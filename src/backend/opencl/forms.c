@@ -142,6 +142,12 @@ bool forms_examine(struct span tree, bool has_images, struct buf *log)
         if (declares_image(&node) && span_starts(node.type, "const "))
             say(&reader, &node,
                 "warning: OpenCL C has no const on an image, and some compilers refuse it");
+        if (span_is(node.kind, "StmtExpr")) {
+            node.last = node.first;
+            say(&reader, &node,
+                "warning: a statement inside an expression is GNU C, which a compiler need not "
+                "take");
+        }
         if (span_is(node.kind, "GCCAsmStmt"))
             say(&reader, &node, "warning: inline assembly builds for only one vendor");
         if (is_sound && !has_images && declares_image(&node)) {

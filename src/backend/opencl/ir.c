@@ -220,11 +220,12 @@ static struct span metadata_of(const struct module *module, const struct symbol 
     return list && skip(&list, "!{") ? span_until(list, '}') : span_of("");
 }
 
+/* With NULL, it counts them all. */
 static uint64_t count_items(struct span list, const char *item)
 {
     uint64_t count = 0;
     for (struct span each; span_split(&list, ',', &each);)
-        count += span_is(span_trim(each), item);
+        count += !item || span_is(span_trim(each), item);
     return count;
 }
 
@@ -270,6 +271,7 @@ static void describe_kernel(struct module *module, struct symbol *kernel, struct
     buf_replace(&size, "i32", "");
     buf_replace(&size, " ", "");
     record_add(&record, "name", plain_name(kernel->name));
+    record_add_number(&record, "arguments", count_items(spaces, NULL));
     if (size.size)
         record_add_buf(&record, "required-size", &size);
     record_add_number(&record, "local-memory", memory[SPACE_LOCAL]);

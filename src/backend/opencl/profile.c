@@ -194,16 +194,22 @@ static bool examine_forms(const struct build *build, const struct driver_options
     name_list given = clang_command(clang_find(), build->plan);
     name_list command = {0};
     struct buf tree = {0};
+    struct buf said = {0};
     clang_add_options(&given, build->plan, options);
     VEC_EACH(word, &given)
         if (!span_matches(span_of(*word), NAME_LIST("-w", "-Werror")))
             TOOL_PUSH(&command, *word);
     subprocess_add(&command, NAME_LIST("-fsyntax-only", "-Xclang", "-ast-dump", "-Wno-everything",
-                                       "-Wpedantic", "-Wno-newline-eof", "-Wno-extra-semi",
-                                       "-Wno-strict-prototypes", "-Wno-empty-translation-unit",
-                                       "-Wno-overlength-strings", "-Wno-static-in-inline"));
-    const bool is_sound = subprocess_run(command, build->plan->recipe.source, &tree, log) &&
-                          forms_examine(buf_span(&tree), has_images, log);
+                                       "-Wpedantic", "-fno-caret-diagnostics"));
+    const bool has_run = subprocess_run(command, build->plan->recipe.source, &tree, &said);
+    struct span lines = tool_keep(&said);
+    /* Real programs are full of the other things that ISO C forbids. A statement in an expression
+     * is found in the tree, where a macro has it only once. */
+    for (struct span line; span_split(&lines, '\n', &line);)
+        if (!has_run || span_find(line, "warning: variadic macros") ||
+            (span_find(line, " [-Wgnu") && !span_find(line, "-statement-expression")))
+            buf_printf(log, "%.*s\n", SPAN_ARG(line));
+    const bool is_sound = has_run && forms_examine(buf_span(&tree), has_images, log);
     buf_free(&tree);
     return is_sound;
 }
