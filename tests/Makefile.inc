@@ -9,6 +9,8 @@ CLI_TESTS = \
 	tests/cli/portable.test \
 	tests/cli/inspect.test \
 	tests/cli/stand-in.test \
+	tests/cli/check.test \
+	tests/cli/profiles.test \
 	tests/cli/architectures.test \
 	tests/cli/modules.test \
 	tests/cli/doors.test \

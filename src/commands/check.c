@@ -148,8 +148,12 @@ static struct project find_project(struct check_command *command)
     if (command->targets.count == 0 && !any_device())
         die(EXIT_ENVIRONMENT,
             "there is no device, so name the targets with --target (see 'clcc targets')");
-    if (command->targets.count == 0)
-        TOOL_PUSH(&command->targets, (struct placed_text){.text = "all"});
+    if (command->targets.count == 0) {
+        const device_choice devices = choose_devices(&(text_list){0});
+        VEC_EACH(device, &devices)
+            TOOL_PUSH(&command->targets,
+                      (struct placed_text){.text = device_target(*device)->vendor->name});
+    }
     return (struct project){NULL, command->targets, {item, 1, 1}};
 }
 

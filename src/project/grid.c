@@ -22,8 +22,13 @@ static void add_device(struct grid *grid, const char *word, const struct device 
 /* Returns false if the word is none for a device. */
 static bool add_devices(struct grid *grid, const char *word)
 {
-    const device_choice devices = devices_named(word);
+    const device_choice named = devices_named(word);
+    device_choice devices = {0};
     bool are_equal = true;
+    /* A processor's maker is in the name of any driver's device for it. */
+    VEC_EACH(device, &named)
+        if (!is_vendor_word(word) || vendor_word_fits(word, device_target(*device)))
+            TOOL_PUSH(&devices, *device);
     VEC_EACH(device, &devices)
         are_equal &=
             digest_equal(device_target(*device)->digest, device_target(devices.at[0])->digest);

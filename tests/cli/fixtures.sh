@@ -17,6 +17,16 @@ standard_tree() {
     write inc/v.h '#define V 1'
 }
 
+# k.cl has a kernel that keeps N vectors alive at once, and a light one with local memory.
+heavy_and_light() {
+    write k.cl 'kernel void heavy(global float16 *o, int n) {' 'float16 a[N];' 'o += get_global_id(0) * N;' \
+        '#pragma unroll' 'for (int i = 0; i < N; i++) a[i] = o[i];' 'for (int j = 0; j < n; j++)' \
+        '#pragma unroll' 'for (int i = 0; i < N; i++) a[i] = a[i].s123456789abcdef0 * a[(i + 1) % N] + o[j].x;' \
+        '#pragma unroll' 'for (int i = 0; i < N; i++) o[i] = a[i];' '}' \
+        'kernel void light(global float *o) {' 'local float z[256];' 'z[get_local_id(0)] = sin(o[0]);' \
+        'barrier(CLK_LOCAL_MEM_FENCE);' 'o[get_global_id(0)] = z[7];' '}'
+}
+
 # A C++ application loads the system's libstdc++ first, which is too old for Intel's CPU runtime.
 allow_cxx() {
     driver_is intel-cpu || return 0
