@@ -14,12 +14,12 @@ check_PROGRAMS =
 TESTS =
 CLEANFILES =
 EXTRA_DIST = bootstrap build-aux/build-port build-aux/check-layers build-aux/install-packages \
-	build-aux/private-apt.sh build-aux/unpack-nginx .clang-format .clang-tidy
+	build-aux/private-apt.sh build-aux/unpack-nginx .clang-format .clang-tidy clcc.yaml
 
 nobase_dist_doc_DATA = README.md \
-	docs/commands.md docs/drivers.md docs/internals.md docs/kernels.md docs/key.md docs/layer.md \
-	docs/library.md docs/packs.md docs/performance.md docs/performance.svg docs/recipes.md \
-	docs/remote.md docs/settings.md docs/stand-ins.md docs/targets.md docs/tutorial.md
+	docs/checking.md docs/commands.md docs/drivers.md docs/internals.md docs/kernels.md docs/key.md \
+	docs/layer.md docs/library.md docs/packs.md docs/performance.md docs/performance.svg \
+	docs/recipes.md docs/remote.md docs/settings.md docs/stand-ins.md docs/targets.md docs/tutorial.md
 
 .PHONY: bench check-apps check-long check-quick check-s3 demo fuzz unit-tests
 

@@ -159,7 +159,8 @@ tests_faulty_clcc_LDFLAGS = $(WRAP)
 # Programs that others wrote, which are large, and whole installations, which are slow.
 APP_TESTS = \
 	tests/apps/piglit-layer.test tests/apps/applications.test tests/apps/piglit-build.test \
-	tests/apps/stand-ins.test tests/apps/install.test tests/apps/science.test tests/apps/switching.test
+	tests/apps/stand-ins.test tests/apps/check.test tests/apps/install.test \
+	tests/apps/science.test tests/apps/switching.test
 EXTRA_DIST += $(APP_TESTS) tests/apps/blas.c tests/apps/arrays.py
 
 check-apps:

@@ -323,10 +323,12 @@ void code_load(struct code *code, cl_context context, struct span binary)
                           "neither run nor pack, and has got CL_INVALID_BINARY");
         return;
     }
-    if (span_is(record_get(record, "folder"), stand_in.folder))
+    if (span_is(record_get(record, "folder"), stand_in.folder)) {
         buf_set(&code->record, record);
-    else
+    } else {
+        tool_tell(KIND_OLD_BINARY, &(struct buf){0});
         ask_again(&code->record, record, 0);
+    }
     take_reply(code, context);
     if (code->status != CL_SUCCESS && code->status != CL_OUT_OF_HOST_MEMORY)
         code->status = CL_INVALID_BINARY;

@@ -32,7 +32,8 @@
  *
  * The rest have no reply. KIND_VERDICT has the "key", "error", "log" and "kernels" of an unjudged
  * build. KIND_TROUBLE has a "text" for the user, and perhaps a "log". KIND_LAUNCH says that a
- * kernel has been launched since a build failed. */
+ * kernel has been launched since a build failed. KIND_OLD_BINARY says that the application has
+ * loaded a binary from an earlier run. */
 #ifndef CLCC_STAND_IN_PROTOCOL_H
 #define CLCC_STAND_IN_PROTOCOL_H
 
@@ -52,6 +53,7 @@ enum question_kind {
     KIND_VERDICT,
     KIND_TROUBLE,
     KIND_LAUNCH,
+    KIND_OLD_BINARY,
 };
 
 struct answer_field {

@@ -290,6 +290,7 @@ static void run_command(const struct grid *grid, struct command_run *run,
                                  (struct position){0}, tally_cut_short(tally))
                             ->diagnostic,
                        has_failed ? buf_span(&output) : span_of(""));
+    cell->obstacle = tally->has_old_binaries ? OLD_BINARIES : cell->obstacle;
     buf_free(&output);
     run->done++;
 }

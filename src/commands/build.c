@@ -391,7 +391,9 @@ static void run_application(struct build_report *report, const struct grid *grid
     bool is_whole = tally_status(tally) == EXIT_DONE && tally->programs.count;
     VEC_EACH(program, &tally->programs)
         is_whole &= !(*program)->left_out || !output->path;
-    if (!is_whole)
+    if (tally->has_old_binaries)
+        complain("%s: " OLD_BINARIES, lane->item->command);
+    if (!is_whole || tally->has_old_binaries)
         build_report_worsen(report, EXIT_FAILED);
     if (tool.json)
         append(report->runs, tally_json(tally));

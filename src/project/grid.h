@@ -41,6 +41,11 @@ enum grid_use {
 
 struct grid *grid_make(const struct project *project, enum grid_use use);
 
+/* For a tally that has old binaries. */
+#define OLD_BINARIES                                                                               \
+    "the application has loaded binaries from a cache of its own, which may not be those of "      \
+    "today's sources; let the command delete that cache first"
+
 /* Runs the lane's command under a stand-in. `options` lacks the command and the device. The command
  * reads no input. If `output` is not NULL, it gets all that the command prints; otherwise that goes
  * to stderr. */

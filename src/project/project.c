@@ -30,28 +30,40 @@ static void be_at(const struct reader *reader, size_t line)
     tool.place = tool_printf("%s:%zu", reader->name, line + 1);
 }
 
+/* LibYAML says what it has expected. This tells the usual causes from the line itself. */
+static const char *hint_for(struct span text, size_t number)
+{
+    struct span line = span_of("");
+    for (size_t i = 0; i <= number; i++)
+        span_split(&text, '\n', &line);
+    if (span_find(span_between(line.data, span_trim(line).data), "\t"))
+        return "; indent with spaces, not with tabs";
+    if (span_find(line, "\xC2\xA0"))
+        return "; that line has a no-break space";
+    if (span_starts(line, "```"))
+        return "; take out the Markdown fence";
+    return span_find(line, " *") || span_find(line, "[*")
+               ? "; put a pattern that starts with * in quotes"
+               : "";
+}
+
 static _Noreturn void die_of_syntax(const struct reader *reader, const yaml_parser_t *parser,
                                     struct span text)
 {
-    size_t line = parser->problem_mark.line;
     need_memory(parser->error != YAML_MEMORY_ERROR);
     if (parser->error == YAML_READER_ERROR) {
-        line = 0;
+        size_t line = 0;
         for (size_t i = 0; i < parser->problem_offset && i < text.size; i++)
             line += text.data[i] == '\n';
         be_at(reader, line);
         die_usage("%s; save the file as UTF-8", parser->problem);
     }
-    const struct span before = span_first(text, parser->problem_mark.index + 1);
-    be_at(reader, line);
+    const size_t start = parser->context ? parser->context_mark.line : parser->problem_mark.line;
+    const char *hint = hint_for(text, parser->problem_mark.line);
+    be_at(reader, parser->problem_mark.line);
     die_usage("this is not YAML: %s%s%s", parser->problem,
-              parser->context
-                  ? tool_printf(" %s from line %zu", parser->context, parser->context_mark.line + 1)
-                  : "",
-              span_ends(before, "\t") ? "; indent with spaces, not with tabs"
-              : span_find(span_of(parser->context), "alias")
-                  ? "; put a pattern that starts with * in quotes"
-                  : "");
+              parser->context ? tool_printf(" %s from line %zu", parser->context, start + 1) : "",
+              *hint ? hint : hint_for(text, start));
 }
 
 static void load(struct reader *reader, const char *path)

@@ -326,6 +326,7 @@ static void take_question(struct host *host, struct batch *batch, int socket)
         tally_trouble(tally, buf_span(&question));
     else if (kind == KIND_LAUNCH)
         tally->has_given_up = false;
+    tally->has_old_binaries |= kind == KIND_OLD_BINARY;
     if (kind == KIND_BINARY)
         reply_with_binary(tally, socket, buf_span(&question));
     else

@@ -31,6 +31,7 @@ struct tally {
     bool lacks_features;        /* that has refused a program which the target takes */
     /* The application has neither built nor launched anything since a build failed. */
     bool has_given_up;
+    bool has_old_binaries; /* it has loaded some that it had kept from an earlier run */
     struct command_end end;
 };
 

@@ -192,6 +192,42 @@ many_targets() {
     row '  again' "$again ms" '500 ms' "$again < 500"
 }
 
+# check_took [OPTION]...: prints the milliseconds of a check, and those of its compilers for each core.
+check_took() {
+    local wall
+    wall=$(timed clcc check --json "$@")
+    echo "$wall $(calc "$(sed -n '/^{$/,$p' "$CASE/timed" | jq '[.results[] | select(.cached == 0).compile_seconds] | add // 0') * 1000 / $(nproc)")"
+}
+
+# The edit is to a file of middling size.
+checking_darktable() {
+    local round wall own again
+    programs UNKNOWN
+    cp -r "$(dirname "$(head -n 1 programs | cut -d'|' -f2)")" kernels
+    write clcc.yaml 'targets: [amd:gfx906, amd:gfx1030, intel:tgllp, intel:acm-g10, opencl:all]' 'requires: __opencl_c_images' \
+        programs: '- files: kernels/*.cl' '  options: -w -cl-fast-relaxed-math' '  options_for: {amd: -DAMD=1, intel: -DINTEL=1}'
+    # A compiler without a build-id is hashed once per installation.
+    clcc key --target amd:gfx906,intel:tgllp,opencl:1.2 kernels/basic.cl >/dev/null
+    cp -r "$CLCC_DIR" empty
+    for round in $(seq "$ROUNDS"); do
+        rm -r "$CLCC_DIR"
+        cp -r empty "$CLCC_DIR"
+        check_took >>whole
+        for _ in 1 2 3; do
+            timed clcc check >>again
+        done
+        echo "// $round" >>kernels/denoiseprofile.cl
+        check_took >>edited
+        equal "$(sed -n '/^{$/,$p' "$CASE/timed" | jq '.totals | .builds - .cached')" 7
+    done
+    wall=$(median 1 <whole) own=$(median 2 <whole)
+    row 'check darktable, 7 targets' "$wall ms / $own ms in the compiler: x$(calc "$wall / $own")" x1.1 "$wall <= 1.1 * $own"
+    figures again
+    row '  again' "$again ms" '500 ms' "$again < 500"
+    wall=$(median 1 <edited) own=$(median 2 <edited)
+    row '  after an edit to one file' "$wall ms / $own ms in the compiler" 'x1.1 and 500 ms' "$wall <= 1.1 * $own + 500"
+}
+
 a_portable_hit() {
     local exact portable
     make_programs 1 5
@@ -242,6 +278,7 @@ parts() {
     DRIVER_AGE=any on_new_too intel-gpu darktables_first_start
     DRIVER_AGE=any on_new_too intel-gpu hashcats_first_start
     DRIVER_AGE=any on_new_too intel-gpu many_targets
+    on intel-gpu checking_darktable
     on 'amd intel pocl' a_portable_hit
     on 'pocl* intel-cpu' on_two_cores
     on 'pocl*' both_grid_forms

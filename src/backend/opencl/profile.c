@@ -201,7 +201,8 @@ static bool examine_forms(const struct build *build, const struct driver_options
             TOOL_PUSH(&command, *word);
     /* Without 64-bit atomics, clang would give a pointer to long to the function for int. */
     subprocess_add(&command, NAME_LIST("-fsyntax-only", "-Xclang", "-ast-dump", "-Wno-everything",
-                                       "-Wpedantic", "-Werror=incompatible-pointer-types",
+                                       "-Wpedantic", "-Wopencl-unsupported-rgba",
+                                       "-Werror=incompatible-pointer-types",
                                        "-Wno-incompatible-pointer-types-discards-qualifiers",
                                        "-fno-caret-diagnostics"));
     const bool has_run = subprocess_run(command, build->plan->recipe.source, &tree, &said);
@@ -210,6 +211,7 @@ static bool examine_forms(const struct build *build, const struct driver_options
      * is found in the tree, where a macro has it only once. */
     for (struct span line; span_split(&lines, '\n', &line);)
         if (span_find(line, "error: ") || span_find(line, "warning: variadic macros") ||
+            span_find(line, " [-Wopencl") ||
             (span_find(line, " [-Wgnu") && !span_find(line, "-statement-expression")))
             buf_printf(log, "%.*s\n", SPAN_ARG(line));
     const bool is_sound = has_run && forms_examine(buf_span(&tree), has_images, log);
