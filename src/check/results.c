@@ -1,6 +1,5 @@
 #include "check/results.h"
 
-#include "base/path.h"
 #include "base/record.h"
 #include "cli/print.h"
 #include "cli/scratch.h"
@@ -203,10 +202,7 @@ static void take_kernels(struct cell *cell, const struct build *build, const str
 static void take_build(struct cell *cell, const struct build *build)
 {
     const struct result *result = build->results.at[0];
-    const char *command = cell->row->item->command;
-    struct build_log log = build_log_of(build, result);
-    if (command)
-        log.application = path_leaf(arena_copy(&tool.arena, span_until(command, ' ')));
+    const struct build_log log = build_log_of(build, result);
     TOOL_PUSH(&cell->keys, tool_printf("%s", digest_hex(result->entry_key).text));
     cell->hits += result->outcome == OUTCOME_HIT;
     if (build_is_hopeless(build)) {
@@ -230,7 +226,7 @@ static void take_file(const struct planned_file *file, const struct error *error
 {
     struct cell *cell = cell_of(results, file->owner, file->index, file->request->variant_index);
     if (error)
-        cell->obstacle = tool_printf("%s", error->text);
+        cell_add(cell, FINDING_ERROR, (struct position){0}, error->text);
     else
         take_build(cell, file->builds.at[0]);
 }
@@ -279,7 +275,8 @@ static void run_command(const struct grid *grid, struct command_run *run,
     struct buf output = {0};
     show_progress(run);
     const struct tally *tally = lane_run(grid, cell->lane,
-                                         (struct host_options){.jobs = options->jobs,
+                                         (struct host_options){.force = options->force,
+                                                               .jobs = options->jobs,
                                                                .timeout_ns = options->timeout_ns,
                                                                .built = take_application_build,
                                                                .data = run},

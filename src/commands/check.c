@@ -31,7 +31,7 @@ static const char help[] =
     "\nRunning:\n"
     "  -j, --jobs N           run N compilers at once (default: up to one per processor)\n"
     "  --timeout SECONDS      give up on a build after this long\n"
-    "  --force                compile even the files that are cached\n"
+    "  --force                compile even what is cached\n"
     "  -q, --quiet            leave the programs that have passed out of the table\n"
     "  -v, --verbose          also print what the baseline knows, and what a command "
     "prints\n" COLOUR_HELP "\n"
@@ -120,7 +120,7 @@ static struct check_command parse(int argc, char **argv)
     };
     struct check_command command = {.item = {.required = "", .limits = {UNLIMITED, UNLIMITED}},
                                     .new_baseline.option = "--write-baseline",
-                                    .sarif.option = "--sarif",
+                                    .sarif = {.option = "--sarif"},
                                     .batch = {.local_sizes = "", .jobs = cpu_usable_count()},
                                     .detail = REPORT_USUAL};
     expand_argument_files(&argc, &argv);
@@ -184,8 +184,7 @@ static enum exit_status run(int argc, char **argv)
     struct cause cause;
     command.new_baseline.path = project_keep_path(command.project, command.new_baseline.path);
     command.sarif.path = project_keep_path(command.project, command.sarif.path);
-    if (command.baseline && !replaced)
-        input_note(command.baseline);
+    command.baseline = project_keep_path(command.project, command.baseline);
     if (!cache_can_store(tool_cache(), &cause))
         tool_use_scratch_cache();
     const struct project project = find_project(&command);
@@ -203,6 +202,9 @@ static enum exit_status run(int argc, char **argv)
         output_file_write(command.new_baseline, baseline_text(made));
         baseline = baseline ? baseline : made;
     }
+    /* Only now, since the new one may take its place. */
+    if (command.baseline)
+        input_note(command.baseline);
     const struct verdict verdict = verdict_reach(&results, baseline);
     const uint64_t elapsed_ns = clock_ns() - start_ns;
     report_findings(&verdict, command.detail);

@@ -204,8 +204,9 @@ struct build_log build_log_of(const struct build *build, const struct result *re
 
 const char *build_log_label(const struct build_log *log)
 {
-    return log->application ? tool_printf("<%s>", log->application)
-                            : plan_label(log->plan, &tool.arena);
+    const char *label = plan_label(log->plan, &tool.arena);
+    const char *application = log->plan->recipe.application;
+    return label ? label : tool_printf("<%s>", application ? application : "source");
 }
 
 struct sources sources_of_log(const struct build_log *log)
@@ -213,7 +214,7 @@ struct sources sources_of_log(const struct build_log *log)
     const struct plan *plan = log->plan;
     struct sources sources = {
         .directory = plan->directory,
-        .from_memory = log->application != NULL,
+        .from_memory = !plan_label(plan, &tool.arena),
         .physical_lines =
             vendor_dialect(log->target->vendor, log->target->driver_version).ignores_line_marks};
     struct buf own = {0};
@@ -233,8 +234,8 @@ struct sources sources_of_log(const struct build_log *log)
         struct source_file *file = sources.files.at[i];
         const struct scan_node *node = same_content(&plan->scan, file, i);
         if (node) {
-            file->path = log->application ? path_from_here(plan->directory, node->path)
-                                          : path_tidy(&tool.arena, node->path);
+            file->path = sources.from_memory ? path_from_here(plan->directory, node->path)
+                                             : path_tidy(&tool.arena, node->path);
             file->text = node->header->text;
         }
     }

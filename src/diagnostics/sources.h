@@ -61,7 +61,6 @@ struct build_log {
     /* On a hit, the entry's key. Its log is that of an earlier build, perhaps of a tree that has
      * moved since, and its headers are then shown at today's paths. Otherwise NULL. */
     const struct digest *hit;
-    const char *application; /* that has built it from memory, or NULL */
 };
 
 /* The log of a result of this process. */

@@ -360,6 +360,7 @@ bool host_run(const struct host_options *options, struct stand_in_target *target
 
     batch_run(&(struct batch_options){.devices = &(device_choice){&target->device, 1, 1},
                                       .local_sizes = "",
+                                      .force = options->force,
                                       .jobs = options->jobs,
                                       .timeout_ns = options->timeout_ns,
                                       .finished = reply_with_build,

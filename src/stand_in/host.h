@@ -27,6 +27,7 @@ struct host_options {
     char **command;
     const struct device *real_device;
     bool keeps_home;
+    bool force;
     size_t jobs;
     uint64_t timeout_ns;
     int output; /* the command's standard output */
