@@ -462,9 +462,8 @@ void matrix_take(axis_list *axes, const char *axis)
     for (struct span piece; span_split(&rest, ',', &piece);) {
         const char *value = arena_copy(&tool.arena, span_trim(piece));
         is_valid &= *value != '\0';
-        VEC_EACH(earlier, &values)
-            if (strcmp(*earlier, value) == 0)
-                die_usage("--matrix has the value '%s' twice in '%s'", value, axis);
+        if (texts_hold(&values, value))
+            die_usage("--matrix has the value '%s' twice in '%s'", value, axis);
         TOOL_PUSH(&values, value);
     }
     if (!is_valid)

@@ -17,14 +17,6 @@ enum {
 
 /* ---- Findings ---- */
 
-static bool is_among(const text_list *list, const char *text)
-{
-    VEC_EACH(each, list)
-        if (strcmp(*each, text) == 0)
-            return true;
-    return false;
-}
-
 /* Lists targets in the order of the columns. A group stands for its members if they are all there.
  */
 static text_list short_targets(const struct grid *grid, const text_list *targets)
@@ -34,9 +26,9 @@ static text_list short_targets(const struct grid *grid, const text_list *targets
         bool is_whole = column->group != NULL;
         VEC_EACH(other, &grid->columns)
             if (is_whole && other->group && strcmp(other->group, column->group) == 0)
-                is_whole = is_among(targets, other->name);
+                is_whole = texts_hold(targets, other->name);
         const char *name = is_whole ? column->group : column->name;
-        if (is_among(targets, column->name) && !is_among(&names, name))
+        if (texts_hold(targets, column->name) && !texts_hold(&names, name))
             TOOL_PUSH(&names, name);
     }
     return names;

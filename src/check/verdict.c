@@ -66,10 +66,8 @@ enum cell_status cell_status(const struct cell *cell)
 
 static void add_once(text_list *list, const char *text)
 {
-    VEC_EACH(known, list)
-        if (strcmp(*known, text) == 0)
-            return;
-    TOOL_PUSH(list, text);
+    if (!texts_hold(list, text))
+        TOOL_PUSH(list, text);
 }
 
 static void add_distinct(struct verdict *verdict, struct map *known, const struct cell *cell,

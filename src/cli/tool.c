@@ -7,6 +7,14 @@
 
 struct tool tool;
 
+bool texts_hold(const text_list *list, const char *text)
+{
+    VEC_EACH(each, list)
+        if (strcmp(*each, text) == 0)
+            return true;
+    return false;
+}
+
 void tool_erase_progress(void)
 {
     if (tool.shows_progress)

@@ -8,6 +8,8 @@
 
 typedef VEC(const char *) text_list;
 
+bool texts_hold(const text_list *list, const char *text);
+
 enum exit_status {
     EXIT_DONE = 0,
     EXIT_FAILED = 1, /* a build or a check failed */

@@ -262,9 +262,8 @@ static void read_matrix(struct reader *reader, int index, struct project_item *i
         struct axis axis = {.name = pair->key.text};
         VEC_EACH(value, &values) {
             tool.place = value->place;
-            VEC_EACH(earlier, &axis.values)
-                if (strcmp(*earlier, value->text) == 0)
-                    die_usage("%s has the value '%s' twice", axis.name, value->text);
+            if (texts_hold(&axis.values, value->text))
+                die_usage("%s has the value '%s' twice", axis.name, value->text);
             TOOL_PUSH(&axis.values, value->text);
         }
         TOOL_PUSH(&item->axes, axis);

@@ -119,9 +119,8 @@ void tally_trouble(struct tally *tally, struct span news)
         log.size ? first_error(log, tool_printf("%.*s", SPAN_ARG(span_until(log.data, '\n'))))
                  : "");
     tally->lacks_features |= log.size > 0;
-    VEC_EACH(known, &tally->troubles)
-        if (strcmp(*known, text) == 0)
-            return;
+    if (texts_hold(&tally->troubles, text))
+        return;
     complain("%s: %s", description_label(tally->description), text);
     TOOL_PUSH(&tally->troubles, text);
 }

@@ -27,8 +27,8 @@ struct tally {
 
     VEC(struct tallied *) programs;
     struct map by_key;
-    VEC(const char *) troubles; /* of the real device */
-    bool lacks_features;        /* that has refused a program which the target takes */
+    text_list troubles;  /* of the real device */
+    bool lacks_features; /* that has refused a program which the target takes */
     /* The application has neither built nor launched anything since a build failed. */
     bool has_given_up;
     bool has_old_binaries; /* it has loaded some that it had kept from an earlier run */

@@ -208,6 +208,7 @@ checking_darktable() {
         programs: '- files: kernels/*.cl' '  options: -w -cl-fast-relaxed-math' '  options_for: {amd: -DAMD=1, intel: -DINTEL=1}'
     # A compiler without a build-id is hashed once per installation.
     clcc key --target amd:gfx906,intel:tgllp,opencl:1.2 kernels/basic.cl >/dev/null
+    mkdir -p "$CLCC_DIR"
     cp -r "$CLCC_DIR" empty
     for round in $(seq "$ROUNDS"); do
         rm -r "$CLCC_DIR"
