@@ -183,7 +183,7 @@ static void add_lane(struct grid *grid, const possible_targets *examined,
         lane.device = target->device;
         lane.obstacle = target->device ? NULL : target_obstacle(target);
     }
-    if (item->command && !lane.obstacle)
+    if (item->command && lane.device)
         find_stand_in(grid, &lane);
     TOOL_PUSH(&grid->lanes, lane);
 }

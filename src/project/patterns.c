@@ -29,15 +29,16 @@ static void add_matches(name_list *files, const char *start, const char *pattern
         add_matches(files, path_join(&tool.arena, start, step), rest);
         return;
     }
+    const bool is_deep = span_is(step, "**");
     if (!folder_list(start, &tool.arena, &names))
         die(EXIT_ENVIRONMENT, "cannot read the folder %s: %s", start, strerror(errno));
-    if (span_is(step, "**"))
+    if (is_deep)
         add_matches(files, start, *rest ? rest : "*");
     VEC_EACH(name, &names) {
         const char *path = path_join(&tool.arena, start, span_of(*name));
-        if (**name == '.' && *pattern != '.')
+        if (span_starts(span_of(*name), ".") && *pattern != '.')
             continue;
-        if (span_is(step, "**")) {
+        if (is_deep) {
             if (is_true_folder(path))
                 add_matches(files, path, pattern);
         } else if (!pattern_matches(arena_copy(&tool.arena, step), *name)) {

@@ -192,10 +192,10 @@ many_targets() {
     row '  again' "$again ms" '500 ms' "$again < 500"
 }
 
-# check_took [OPTION]...: prints the milliseconds of a check, and those of its compilers for each core.
+# Prints the milliseconds of a check, and those of its compilers for each core.
 check_took() {
     local wall
-    wall=$(timed clcc check --json "$@")
+    wall=$(timed clcc check --json)
     echo "$wall $(calc "$(sed -n '/^{$/,$p' "$CASE/timed" | jq '[.results[] | select(.cached == 0).compile_seconds] | add // 0') * 1000 / $(nproc)")"
 }
 

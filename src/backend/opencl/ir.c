@@ -132,8 +132,7 @@ static struct layout read_type(const struct module *module, const char **at)
 
 static struct symbol *add_symbol(struct module *module, struct span line)
 {
-    struct symbol *symbol = arena_alloc(&module->arena, sizeof *symbol);
-    need_memory(symbol != NULL);
+    struct symbol *symbol = tool_alloc(sizeof *symbol);
     const struct span name = name_at(span_find(line, "@"));
     *symbol =
         (struct symbol){span_after(name, 1), line, span_between(span_end(name), span_end(line)),
