@@ -1,4 +1,4 @@
-#include "base/record.h"
+#include "base/path.h"
 #include "check/documents.h"
 #include "check/report.h"
 #include "cli/output_files.h"
@@ -128,7 +128,8 @@ static struct check_command parse(int argc, char **argv)
         take_option(&command, option, argv);
     for (int i = optind; i < argc; i++) {
         input_note(argv[i]);
-        TOOL_PUSH(&command.item.files, argv[i]);
+        /* A baseline knows a program by this name. */
+        TOOL_PUSH(&command.item.files, path_tidy(&tool.arena, argv[i]));
     }
     return command;
 }
