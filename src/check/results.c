@@ -134,14 +134,21 @@ static struct position find_kernel(const struct build *build, struct build_log l
     return where;
 }
 
+/* A figure that is not told is worse than none at all, but must not hide one that is. */
+static bool is_worse(enum figure figure, uint64_t value, uint64_t other)
+{
+    if (figure == FIGURE_OCCUPANCY)
+        return value < other;
+    if (value == FIGURE_UNKNOWN || other == FIGURE_UNKNOWN)
+        return value == FIGURE_UNKNOWN ? other == 0 : value > 0;
+    return value > other;
+}
+
 static void keep_worst(struct measured_kernel *known, const struct measured_kernel *other)
 {
-    for (enum figure i = 0; i < FIGURE_COUNT; i++) {
-        const uint64_t figure = other->row.figures[i];
-        const bool is_less_worse = i == FIGURE_OCCUPANCY && figure != FIGURE_UNKNOWN;
-        if (is_less_worse ? figure < known->row.figures[i] : figure > known->row.figures[i])
-            known->row.figures[i] = figure;
-    }
+    for (enum figure i = 0; i < FIGURE_COUNT; i++)
+        if (is_worse(i, other->row.figures[i], known->row.figures[i]))
+            known->row.figures[i] = other->row.figures[i];
     known->where = known->where.path ? known->where : other->where;
 }
 

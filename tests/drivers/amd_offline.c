@@ -96,6 +96,13 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info wh
     /* An offline device has no profile, and the driver crashes when it is asked for one. */
     if (what == CL_DEVICE_PROFILE && is_amd_device(device))
         return answer(profile, sizeof profile, room, into, size_ret);
+    /* The same holds for these. */
+    if ((what == CL_DEVICE_BUILT_IN_KERNELS || what == CL_DEVICE_SPIR_VERSIONS) &&
+        is_amd_device(device))
+        return answer("", 1, room, into, size_ret);
+    /* It tells three sizes of a work-group, and no dimensions. */
+    if (what == CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS && is_amd_device(device))
+        return answer(&(cl_uint){3}, sizeof(cl_uint), room, into, size_ret);
     /* It also denies having the compiler that it has. */
     if ((what == CL_DEVICE_COMPILER_AVAILABLE || what == CL_DEVICE_LINKER_AVAILABLE) &&
         is_amd_device(device))
