@@ -248,8 +248,7 @@ struct baseline *baseline_make(const struct results *results, const struct basel
     struct map checked = {0};
     struct map absent = {0};
     *baseline = (struct baseline){json_keep(json_object()), .records = json_keep(json_array())};
-    CELLS_EACH(cell, results)
-    {
+    CELLS_EACH(cell, results) {
         if (cell->obstacle)
             need_memory(map_put(&absent, &tool.arena, span_of(cell->row->name), cell));
         if (!cell->lane || cell->obstacle)

@@ -77,8 +77,8 @@ static void put_overview(json_t *document, const struct verdict *verdict)
     put_texts(document, "notes", &verdict->notes);
     json_t *cells = put_array(document, "results");
     CELLS_EACH(cell, verdict->results)
-    if (cell->lane)
-        add_cell(cells, cell);
+        if (cell->lane)
+            add_cell(cells, cell);
     json_t *changes = put_array(document, "changes");
     VEC_EACH(change, &verdict->changes)
         add_change(changes, change);
@@ -115,8 +115,8 @@ json_t *verdict_json(const struct verdict *verdict, uint64_t elapsed_ns)
         put_finding(json_array_get(diagnostics, i), verdict->findings.at[i]);
     }
     CELLS_EACH(cell, verdict->results)
-    VEC_EACH(kernel, &cell->kernels)
-        TOOL_PUSH(&resources, kernel->row);
+        VEC_EACH(kernel, &cell->kernels)
+            TOOL_PUSH(&resources, kernel->row);
     put(document, "resources", resources_json(&resources));
     put_seconds(document, "seconds", elapsed_ns);
     return document;

@@ -71,18 +71,30 @@ static struct cell *cell_of(const struct results *results, const struct lane *la
 
 /* ---- Findings ---- */
 
+struct span finding_identity(const struct finding *finding)
+{
+    struct buf identity = {0};
+    buf_printf(&identity, "%d %d ", finding->kind, finding->is_known);
+    buf_add(&identity, diagnostic_identity(&finding->diagnostic));
+    return tool_keep(&identity);
+}
+
 static struct finding *add_finding(struct cell *cell, enum finding_kind kind,
                                    struct diagnostic diagnostic)
 {
     if (!diagnostic.where.path)
         diagnostic.where = cell->row->where;
     /* A link repeats what its units have said, and programs share their headers. */
-    VEC_EACH(known, &cell->findings)
-        if (known->kind == kind && known->diagnostic.where.line == diagnostic.where.line &&
-            span_equal(diagnostic_identity(&known->diagnostic), diagnostic_identity(&diagnostic)))
-            return known;
-    TOOL_PUSH(&cell->findings, (struct finding){kind, .diagnostic = diagnostic});
-    return &cell->findings.at[cell->findings.count - 1];
+    const struct span identity =
+        finding_identity(&(struct finding){kind, .diagnostic = diagnostic});
+    size_t *index = map_get(&cell->finding_indices, identity);
+    if (!index) {
+        index = tool_alloc(sizeof *index);
+        *index = cell->findings.count;
+        need_memory(map_put(&cell->finding_indices, &tool.arena, identity, index));
+        TOOL_PUSH(&cell->findings, (struct finding){kind, .diagnostic = diagnostic});
+    }
+    return &cell->findings.at[*index];
 }
 
 struct finding *cell_add(struct cell *cell, enum finding_kind kind, struct position where,
@@ -281,12 +293,7 @@ static void run_command(const struct grid *grid, struct command_run *run,
     struct cell *cell = run->cell;
     struct buf output = {0};
     show_progress(run);
-    const struct tally *tally = lane_run(grid, cell->lane,
-                                         (struct host_options){.force = options->force,
-                                                               .jobs = options->jobs,
-                                                               .timeout_ns = options->timeout_ns,
-                                                               .built = take_application_build,
-                                                               .data = run},
+    const struct tally *tally = lane_run(grid, cell->lane, options, take_application_build, run,
                                          is_verbose ? NULL : &output);
     const bool has_failed = tally_status(tally) != EXIT_DONE || tally->programs.count == 0;
     if (tally_cut_short(tally))

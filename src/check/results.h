@@ -31,6 +31,9 @@ struct finding {
     bool is_known;                /* to the baseline */
 };
 
+/* Equal for findings that say the same. */
+struct span finding_identity(const struct finding *finding);
+
 struct measured_kernel {
     struct resource_row row; /* of several with one name, the worst figures */
     struct position where;   /* if it spills, or may */
@@ -45,6 +48,7 @@ struct cell {
     uint64_t hits;
     uint64_t compile_ns; /* of the slowest build, whenever that was made */
     VEC(struct finding) findings;
+    struct map finding_indices; /* by their identities */
     VEC(struct measured_kernel) kernels;
 };
 

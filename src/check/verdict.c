@@ -73,10 +73,7 @@ static void add_once(text_list *list, const char *text)
 static void add_distinct(struct verdict *verdict, struct map *known, const struct cell *cell,
                          const struct finding *finding)
 {
-    struct buf identity = {0};
-    buf_printf(&identity, "%d %d ", finding->kind, finding->is_known);
-    buf_add(&identity, diagnostic_identity(&finding->diagnostic));
-    const struct span key = tool_keep(&identity);
+    const struct span key = finding_identity(finding);
     struct distinct *distinct = map_get(known, key);
     if (!distinct) {
         distinct = tool_alloc(sizeof *distinct);
@@ -96,10 +93,10 @@ static void gather_findings(struct verdict *verdict, bool are_warnings)
 {
     struct map known = {0};
     CELLS_EACH(cell, verdict->results)
-    VEC_EACH(finding, &cell->findings)
-        if ((finding->kind == FINDING_WARNING) == are_warnings &&
-            (finding->kind != FINDING_REMARK || cell_status(cell) == CELL_ERROR))
-            add_distinct(verdict, &known, cell, finding);
+        VEC_EACH(finding, &cell->findings)
+            if ((finding->kind == FINDING_WARNING) == are_warnings &&
+                (finding->kind != FINDING_REMARK || cell_status(cell) == CELL_ERROR))
+                add_distinct(verdict, &known, cell, finding);
 }
 
 static void add_gap(struct verdict *verdict, const char *obstacle, const char *target,
@@ -145,7 +142,7 @@ static void find_other_vendors(struct verdict *verdict)
     for (const struct gpu_vendor *vendor = gpu_vendors; vendor->name; vendor++) {
         bool is_covered = false;
         CELLS_EACH(cell, verdict->results)
-        is_covered = is_covered || speaks_for(cell, vendor);
+            is_covered = is_covered || speaks_for(cell, vendor);
         if (!is_covered)
             TOOL_PUSH(&verdict->other_vendors, vendor->name);
     }
@@ -155,11 +152,11 @@ static void note_silent_targets(struct verdict *verdict)
 {
     text_list silent = {0};
     CELLS_EACH(cell, verdict->results)
-    VEC_EACH(kernel, &cell->kernels)
-        if (cell->row->item->limits.spills != UNLIMITED && !is_profile(cell->column->name) &&
-            kernel->row.figures[FIGURE_SPILLS] == FIGURE_UNKNOWN &&
-            kernel->row.figures[FIGURE_REGISTERS] == FIGURE_UNKNOWN)
-            add_once(&silent, cell->column->name);
+        VEC_EACH(kernel, &cell->kernels)
+            if (cell->row->item->limits.spills != UNLIMITED && !is_profile(cell->column->name) &&
+                kernel->row.figures[FIGURE_SPILLS] == FIGURE_UNKNOWN &&
+                kernel->row.figures[FIGURE_REGISTERS] == FIGURE_UNKNOWN)
+                add_once(&silent, cell->column->name);
     if (silent.count)
         TOOL_PUSH(&verdict->notes,
                   tool_printf("the limit on spills does not apply to %s, whose compiler does not "
@@ -185,8 +182,7 @@ struct verdict verdict_reach(struct results *results, const struct baseline *bas
     VEC_EACH(column, &grid->columns)
         if (column->obstacle)
             add_gap(&verdict, column->obstacle, column->name, NULL);
-    CELLS_EACH(cell, results)
-    {
+    CELLS_EACH(cell, results) {
         if (baseline && cell->lane && !cell->obstacle)
             baseline_compare(baseline, cell, &verdict.changes);
         judge_limits(cell, baseline);

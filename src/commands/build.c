@@ -382,11 +382,7 @@ static void run_application(struct build_report *report, const struct grid *grid
 {
     struct build_command *command = report->command;
     struct output *output = &command->output.output;
-    struct tally *tally = lane_run(grid, lane,
-                                   (struct host_options){.force = command->batch.force,
-                                                         .jobs = command->batch.jobs,
-                                                         .timeout_ns = command->batch.timeout_ns},
-                                   NULL);
+    struct tally *tally = lane_run(grid, lane, &command->batch, NULL, NULL, NULL);
     if (output->path)
         tally_pack(tally, &output->packer);
     bool is_whole = tally_status(tally) == EXIT_DONE && tally->programs.count;

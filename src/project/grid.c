@@ -221,16 +221,24 @@ struct grid *grid_make(const struct project *project, enum grid_use use)
 }
 
 struct tally *lane_run(const struct grid *grid, const struct lane *lane,
-                       struct host_options options, struct buf *output)
+                       const struct batch_options *batch,
+                       void (*built)(const struct build *build, void *data), void *data,
+                       struct buf *output)
 {
     struct stand_in_target *target = tool_alloc(sizeof *target);
     char *script = (char *)tool_printf("exec <" FILE_NULL " 2>&1; %s", lane->item->command);
     *target = (struct stand_in_target){
         {lane->description, .described = device_target(description_device(lane->description))},
         lane->device};
-    options.command = (char *[]){(char[]){"/bin/sh"}, (char[]){"-c"}, script, NULL};
-    options.real_device = grid->real_device;
-    options.output = output ? file_for_output() : FILE_STDERR;
+    const struct host_options options = {
+        .command = (char *[]){(char[]){"/bin/sh"}, (char[]){"-c"}, script, NULL},
+        .real_device = grid->real_device,
+        .force = batch->force,
+        .jobs = batch->jobs,
+        .timeout_ns = batch->timeout_ns,
+        .output = output ? file_for_output() : FILE_STDERR,
+        .built = built,
+        .data = data};
     if (options.output < 0 || !host_run(&options, target))
         die(EXIT_ENVIRONMENT, "cannot run %s: %s", lane->item->command, strerror(errno));
     if (output) {

@@ -46,10 +46,12 @@ struct grid *grid_make(const struct project *project, enum grid_use use);
     "the application has loaded binaries from a cache of its own, which may not be those of "      \
     "today's sources; let the command delete that cache first"
 
-/* Runs the lane's command under a stand-in. `options` lacks the command and the device. The command
- * reads no input. If `output` is not NULL, it gets all that the command prints; otherwise that goes
- * to stderr. */
+/* Runs the lane's command under a stand-in, and compiles as the batch would. `built` and `data` are
+ * as in struct host_options. The command reads no input. If `output` is not NULL, it gets all that
+ * the command prints; otherwise that goes to stderr. */
 struct tally *lane_run(const struct grid *grid, const struct lane *lane,
-                       struct host_options options, struct buf *output);
+                       const struct batch_options *batch,
+                       void (*built)(const struct build *build, void *data), void *data,
+                       struct buf *output);
 
 #endif
