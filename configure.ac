@@ -11,15 +11,11 @@ AM_SILENT_RULES([yes])
 AC_CANONICAL_HOST
 AS_CASE([$host_os], [mingw*], [windows=yes], [windows=no])
 AM_CONDITIONAL([WINDOWS], [test "$windows" = yes])
-AC_DEFINE_UNQUOTED([PATHS_HAVE_DRIVES], [`test $windows = no; echo $?`], [Paths are those of Windows.])
-AC_DEFINE_UNQUOTED([PRINTF_STYLE], [`test $windows = yes && echo gnu_printf || echo printf`],
-  [The compiler's name for the formats of printf.])
+AH_BOTTOM([#include "base/platform.h"])
 
 AC_PROG_CC
 AC_PROG_CXX
 AC_PROG_AWK
-AC_USE_SYSTEM_EXTENSIONS
-AC_SYS_LARGEFILE
 : "${AR_FLAGS=cr}" "${ARFLAGS=cr}"
 AC_SUBST([ARFLAGS])
 AM_PROG_AR
@@ -32,17 +28,18 @@ m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg.m4 was not found: install pkg-co
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config was not found: install pkg-config])])
 
+# Only the examples and the tests link the loader.
 CLCC_REQUIRE([OPENCL], [OpenCL], [the OpenCL ICD loader], [ocl-icd-opencl-dev], [ocl-icd-devel])
 CLCC_REQUIRE([ZLIB], [zlib], [zlib], [zlib1g-dev], [zlib-devel])
 CLCC_REQUIRE([XXHASH], [libxxhash >= 0.8.0], [xxHash 0.8], [libxxhash-dev], [xxhash-devel])
 CLCC_REQUIRE([JANSSON], [jansson >= 2.10], [Jansson], [libjansson-dev], [jansson-devel])
 CLCC_REQUIRE([YAML], [yaml-0.1], [LibYAML], [libyaml-dev], [libyaml-devel])
 
-# The remote is reached through a helper process, and clcc starts none on Windows.
-AS_IF([test "$windows" = yes],
-  [enable_remote=no
-   AC_DEFINE([_WIN32_WINNT], [0x0A00], [The library needs Windows 10.])
-   AC_DEFINE([__USE_MINGW_ANSI_STDIO], [1], [printf takes the formats of C.])])
+# The remote is reached through a helper process, and clcc starts none on Windows. Before glibc
+# 2.34, dlopen and threads had libraries of their own.
+AS_IF([test "$windows" = yes], [enable_remote=no],
+  [AC_SEARCH_LIBS([dlopen], [dl])
+   AC_SEARCH_LIBS([pthread_create], [pthread])])
 
 AC_ARG_ENABLE([remote],
   [AS_HELP_STRING([--disable-remote], [leave out HTTP and S3 storage, and so libcurl and libsodium])])
@@ -54,12 +51,8 @@ AS_IF([test "$enable_remote" != no],
    AC_DEFINE([WITH_REMOTE], [1], [The tool can use a remote.])])
 AM_CONDITIONAL([WITH_REMOTE], [test "$enable_remote" != no])
 
-# The layer must know every call. The library uses only those of OpenCL 1.2: lib/opencl/calls.h.
-AC_DEFINE([CL_TARGET_OPENCL_VERSION], [300], [The version of the OpenCL headers to use.])
-AC_DEFINE([CL_USE_DEPRECATED_OPENCL_1_2_APIS], [1], [clcc runs on OpenCL 1.2.])
-AC_DEFINE([CL_USE_DEPRECATED_OPENCL_2_2_APIS], [1], [The tests use what applications use.])
 saved_CPPFLAGS=$CPPFLAGS
-CPPFLAGS="$CPPFLAGS $OPENCL_CFLAGS"
+CPPFLAGS="$CPPFLAGS $OPENCL_CFLAGS -DCL_TARGET_OPENCL_VERSION=300"
 AC_CHECK_HEADER([CL/cl_icd.h], [],
   [CLCC_MISSING([the OpenCL headers], [opencl-c-headers], [opencl-headers])], [AC_INCLUDES_DEFAULT])
 AC_LANG_PUSH([C++])
@@ -78,7 +71,8 @@ AS_IF([test "$have_cmocka" = no],
   [AC_MSG_WARN([the unit tests will be skipped: install libcmocka-dev])])
 
 # musl's dynamic linker does not tell where it searches.
-AC_CHECK_DECLS([RTLD_DI_SERINFO], [], [], [[#include <dlfcn.h>]])
+AC_CHECK_DECLS([RTLD_DI_SERINFO], [], [], [[#define _GNU_SOURCE
+#include <dlfcn.h>]])
 
 # Under GCC's link-time optimization, libclcc.a needs machine code for objcopy to work on.
 AS_CASE(["$GCC $CFLAGS"], [yes*-flto*],
@@ -95,5 +89,5 @@ AC_SUBST([WARNINGS])
 AS_IF([test "$cross_compiling" = no], [RUNNABLE_TOOL='./clcc$(EXEEXT)'])
 AC_SUBST([RUNNABLE_TOOL])
 
-AC_CONFIG_FILES([Makefile clcc.pc:build-aux/install/clcc.pc.in])
+AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -1,4 +1,4 @@
-# What is installed beside the tool and the libraries.
+# What is installed beside the tool and the libraries, and the packages of it all.
 
 EXTRA_DIST += build-aux/make-manual build-aux/install/completion.bash \
 	build-aux/install/clcc-config.cmake.in build-aux/install/clcc-config-version.cmake.in
@@ -13,7 +13,7 @@ cmake_DATA = clcc-config.cmake clcc-config-version.cmake
 $(cmake_DATA): %: build-aux/install/%.in Makefile
 	$(AM_V_GEN)sed -e 's|@cmakedir[@]|$(cmakedir)|' -e 's|@libdir[@]|$(libdir)|' \
 		-e 's|@includedir[@]|$(includedir)|' -e 's|@bindir[@]|$(bindir)|' \
-		-e 's|@PACKAGE_VERSION[@]|$(PACKAGE_VERSION)|' $< >$@
+		-e 's|@PACKAGE_VERSION[@]|$(PACKAGE_VERSION)|' -e 's|@PRIVATE_LIBS[@]|$(PRIVATE_LIBS)|' $< >$@
 
 completiondir = $(datadir)/bash-completion/completions
 completion_DATA = completion/clcc
@@ -45,3 +45,8 @@ uninstall-hook:
 	for name in $$($(FUNCTIONS)); do rm -f "$(DESTDIR)$(man3dir)/$$name.3"; done
 
 CLEANFILES += $(cmake_DATA) $(completion_DATA) $(nodist_man_MANS)
+
+EXTRA_DIST += build-aux/packages .dockerignore action.yml
+
+dist-binary dist-deb dist-conda: dist-%: dist
+	$(srcdir)/build-aux/packages/make-package $* $(PACKAGE_VERSION)

@@ -1,9 +1,9 @@
-# libcore is the flow that all doors share. libapi adds the public functions, and calls OpenCL
-# through the ICD loader.
+# libcore is the flow that all doors share. libapi adds the public functions, and finds the
+# OpenCL that the process has.
 noinst_LTLIBRARIES += libcore.la libapi.la
 LIBRARY_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 
-libcore_la_SOURCES = \
+CORE_FILES = \
 	lib/base/amount.c \
 	lib/base/amount.h \
 	lib/base/arena.c \
@@ -22,6 +22,7 @@ libcore_la_SOURCES = \
 	lib/base/map.h \
 	lib/base/path.c \
 	lib/base/path.h \
+	lib/base/platform.h \
 	lib/base/record.c \
 	lib/base/record.h \
 	lib/base/span.c \
@@ -170,8 +171,7 @@ libcore_la_SOURCES = \
 	lib/vendor/registry.c \
 	lib/vendor/registry.h \
 	lib/vendor/vendor.h
-if WINDOWS
-libcore_la_SOURCES += \
+WINDOWS_FILES = \
 	lib/os/windows/absent.c \
 	lib/os/windows/clock.c \
 	lib/os/windows/clock.h \
@@ -186,8 +186,7 @@ libcore_la_SOURCES += \
 	lib/os/windows/wide.h \
 	lib/os/windows/wine.c \
 	lib/os/windows/wine.h
-else
-libcore_la_SOURCES += \
+POSIX_FILES = \
 	lib/os/allowance.c \
 	lib/os/clock.c \
 	lib/os/command_line.c \
@@ -201,6 +200,10 @@ libcore_la_SOURCES += \
 	lib/os/process.c \
 	lib/os/self.c \
 	lib/os/thread.c
+if WINDOWS
+libcore_la_SOURCES = $(CORE_FILES) $(WINDOWS_FILES)
+else
+libcore_la_SOURCES = $(CORE_FILES) $(POSIX_FILES)
 endif
 libcore_la_CFLAGS = $(LIBRARY_CFLAGS)
 libcore_la_LIBADD = $(ZLIB_LIBS) $(XXHASH_LIBS)
@@ -212,12 +215,9 @@ libapi_la_SOURCES = \
 	lib/api/open.c \
 	lib/api/report.c \
 	lib/opencl/loader.c \
-	lib/os/later_calls.h
-if WINDOWS
-libapi_la_SOURCES += lib/os/windows/later_calls.c
-endif
+	lib/opencl/loader.h
 libapi_la_CFLAGS = $(LIBRARY_CFLAGS)
-libapi_la_LIBADD = libcore.la $(OPENCL_LIBS)
+libapi_la_LIBADD = libcore.la
 
 include_HEADERS = lib/clcc.h
 EXTRA_DIST += lib/libclcc.map
@@ -226,9 +226,9 @@ lib_LTLIBRARIES = libclcc.la
 libclcc_la_SOURCES =
 libclcc_la_LIBADD = libapi.la
 if WINDOWS
-libclcc_la_LDFLAGS = -shared -no-undefined -version-info 1:0:1 -export-symbols-regex '^clcc_'
+libclcc_la_LDFLAGS = -shared -no-undefined -version-info 2:0:2 -export-symbols-regex '^clcc_'
 else
-libclcc_la_LDFLAGS = -shared -no-undefined -version-info 1:0:1 \
+libclcc_la_LDFLAGS = -shared -no-undefined -version-info 2:0:2 \
 	-Wl,--version-script=$(srcdir)/lib/libclcc.map
 endif
 EXTRA_libclcc_la_DEPENDENCIES = lib/libclcc.map
@@ -316,3 +316,21 @@ endif
 libclcc-whole.o: libapi.la
 	$(AM_V_GEN)$(CC) -r -nostdlib $(WHOLE_OBJECT_FLAGS) -o $@.tmp -Wl,--whole-archive .libs/libapi.a && \
 	$(OBJCOPY) $(KEEP_PUBLIC) $@.tmp $@ && rm -f $@.tmp
+
+# The library as two files, for a project to take into its own tree.
+AMALGAMATION = amalgamation/clcc.c amalgamation/clcc.h amalgamation/CMakeLists.txt
+AMALGAMATED = $(CORE_FILES) $(libapi_la_SOURCES)
+EXTRA_DIST += build-aux/amalgamation
+CLEANFILES += $(AMALGAMATION)
+
+amalgamation: $(AMALGAMATION)
+
+amalgamation/clcc.c: build-aux/amalgamation/amalgamate.awk build-aux/amalgamation/prologue.h.in Makefile \
+		$(AMALGAMATED) $(POSIX_FILES) $(WINDOWS_FILES)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -f $< '$(srcdir)' $(PACKAGE_VERSION) $(AMALGAMATED) \
+		--posix $(POSIX_FILES) --windows $(WINDOWS_FILES) >$@.tmp && mv $@.tmp $@
+
+amalgamation/clcc.h: lib/clcc.h
+amalgamation/CMakeLists.txt: build-aux/amalgamation/CMakeLists.txt
+amalgamation/clcc.h amalgamation/CMakeLists.txt:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cat $^ >$@

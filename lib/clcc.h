@@ -44,10 +44,12 @@
 extern "C" {
 #endif
 
+#ifndef CLCC_API
 #if defined(__GNUC__) && !defined(_WIN32)
 #define CLCC_API __attribute__((visibility("default")))
 #else
 #define CLCC_API
+#endif
 #endif
 
 typedef struct clcc_cache clcc_cache;
@@ -55,6 +57,26 @@ typedef struct clcc_report clcc_report;
 
 /* The version of the library that is running, such as "0.1.0". */
 CLCC_API const char *clcc_version(void);
+
+/* ---- OpenCL ----
+ *
+ * libclcc does not link OpenCL, and never loads it. The first build finds the OpenCL that the
+ * process has, whether that was linked or opened at run time, and keeps it loaded from then on. So
+ * most applications need not call this function. It is for one that has several libraries of
+ * OpenCL open, or one whose functions have no exported names:
+ *
+ *     clcc_use_opencl(dlsym, library, NULL);
+ *
+ * `lookup` gets `library`, which may be anything, and a name such as "clBuildProgram". It returns
+ * that function's address or NULL, and is called only during this call. The functions must stay
+ * valid while libclcc builds, and while a report exists. Call it when no other thread is in
+ * libclcc.
+ *
+ * The result is CL_INVALID_VALUE if a function of OpenCL 1.2 that libclcc needs is missing. Nothing
+ * has changed then, and `*report` names the function. On success, `*report` is NULL. `report` may
+ * be NULL. */
+CLCC_API cl_int clcc_use_opencl(void *(*lookup)(void *library, const char *name), void *library,
+                                clcc_report **report);
 
 /* ---- Caches ----
  *
@@ -177,7 +199,8 @@ CLCC_API clcc_outcome clcc_report_outcome(const clcc_report *report, cl_device_i
 /* "hit", "miss", "uncached" or "failed". */
 CLCC_API const char *clcc_outcome_name(clcc_outcome outcome);
 
-/* Why it was not a hit, as a sentence for people: "inc/v.h uses __TIME__". */
+/* Why it was not a hit, as a sentence for people: "inc/v.h uses __TIME__". Where the lack of a
+ * `clcc` program has cost time, it says that too, even for a hit. */
 CLCC_API const char *clcc_report_reason(const clcc_report *report, cl_device_id device);
 
 /* The compiler's log, with its warnings, for a hit too. `device` NULL: the logs of all devices,

@@ -246,6 +246,7 @@ if WINDOWS
 libcommands_la_SOURCES += \
 	lib/os/tool/windows/absent.c \
 	lib/os/tool/windows/files.c \
+	lib/os/tool/windows/library.c \
 	lib/os/tool/windows/start.c \
 	lib/os/tool/windows/terminal.c
 else

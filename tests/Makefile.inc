@@ -16,6 +16,7 @@ CLI_TESTS = \
 	tests/cli/doors.test \
 	tests/cli/damage.test \
 	tests/cli/library.test \
+	tests/cli/vendored.test \
 	tests/cli/faults.test \
 	tests/cli/crowds.test \
 	tests/cli/remote.test \
@@ -33,6 +34,9 @@ CLI_TESTS = \
 	tests/cli/recording.test \
 	tests/cli/limits.test \
 	tests/cli/shipping.test \
+	tests/cli/bundling.test \
+	tests/cli/amalgamation.test \
+	tests/cli/unlinked.test \
 	tests/cli/spirv.test \
 	tests/cli/cubin.test \
 	tests/cli/tutorial.test \
@@ -53,6 +57,7 @@ CLI_TESTS = \
 	tests/cli/release.test
 
 TESTS += $(CLI_TESTS)
+check_DATA = $(AMALGAMATION)
 EXTRA_DIST += $(CLI_TESTS) tests/cli/harness.sh tests/cli/servers.sh tests/cli/driver-leaks.supp \
 	tests/cli/assertions.sh tests/cli/fixtures.sh tests/cli/doors.sh \
 	tests/cli/long-run tests/cli/steps.sh tests/cli/switching.sh tests/cli/releases.sh tests/apps/bad_server.py tests/apps/from_memory.py tests/apps/dead_code.py tests/apps/argon.py tests/apps/cuda_occupancy.py \
@@ -116,6 +121,11 @@ tests_layer_cases_LDFLAGS = $(IN_PLACE) -pthread
 tests_late_loader_SOURCES = tests/apps/late_loader.c
 tests_late_loader_LDADD =
 
+check_PROGRAMS += tests/opener
+tests_opener_SOURCES = tests/apps/opener.c
+tests_opener_LDADD = libclcc.la
+tests_opener_LDFLAGS = $(IN_PLACE)
+
 check_PROGRAMS += tests/launcher tests/features
 tests_launcher_SOURCES = tests/apps/launcher.c $(WHOLE_FILE)
 tests_launcher_LDFLAGS = $(IN_PLACE)
@@ -134,11 +144,11 @@ check_PROGRAMS += tests/many tests/key_of tests/identify tests/from_record
 tests_many_SOURCES = tests/apps/many.c
 tests_many_LDFLAGS = $(IN_PLACE)
 tests_key_of_SOURCES = tests/apps/key_of.c
-tests_key_of_LDADD = libapi.la
+tests_key_of_LDADD = libapi.la $(OPENCL_LIBS)
 tests_identify_SOURCES = tests/apps/identify.c
-tests_identify_LDADD = libapi.la
+tests_identify_LDADD = libapi.la $(OPENCL_LIBS)
 tests_from_record_SOURCES = tests/apps/from_record.c
-tests_from_record_LDADD = libapi.la
+tests_from_record_LDADD = libapi.la $(OPENCL_LIBS)
 
 # These hold the library's code themselves, with its calls wrapped: see tests/faults/inject.h.
 INJECT = tests/faults/inject.c tests/faults/inject.h
@@ -160,12 +170,13 @@ tests_faulty_clcc_LDFLAGS = $(WRAP)
 APP_TESTS = \
 	tests/apps/piglit-layer.test tests/apps/applications.test tests/apps/piglit-build.test \
 	tests/apps/stand-ins.test tests/apps/check.test tests/apps/install.test \
-	tests/apps/science.test tests/apps/switching.test
-EXTRA_DIST += $(APP_TESTS) tests/apps/blas.c tests/apps/arrays.py
+	tests/apps/packages.test tests/apps/science.test tests/apps/switching.test
+EXTRA_DIST += $(APP_TESTS) tests/apps/blas.c tests/apps/arrays.py tests/apps/trees.sh
 
-check-apps:
+check-apps: dist
 	$(srcdir)/build-aux/install-packages piglit libclblast-dev ffmpeg python3-pyopencl python3-mako \
-		darktable hashcat fish systemd jupyter-client python3-ipykernel openmpi-bin iproute2
+		darktable hashcat fish systemd jupyter-client python3-ipykernel openmpi-bin iproute2 \
+		debootstrap debhelper lintian
 	test -d science || micromamba create -qy -p '$(abs_builddir)/science' -c conda-forge \
 		--override-channels 'gromacs=*=nompi_h*' openmm
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(APP_TESTS)'
@@ -189,7 +200,7 @@ EXTRA_PROGRAMS = tests/bench/hit tests/bench/internals tests/bench/overhead
 tests_bench_overhead_LDFLAGS = $(IN_PLACE)
 tests_bench_hit_SOURCES = tests/bench/hit.c $(WHOLE_FILE)
 tests_bench_hit_LDFLAGS = $(IN_PLACE)
-tests_bench_internals_LDADD = libapi.la
+tests_bench_internals_LDADD = libapi.la $(OPENCL_LIBS)
 EXTRA_DIST += tests/bench/common.sh tests/bench/costs.sh tests/bench/first_result.sh \
 	tests/bench/first_result.py tests/bench/precompile.sh tests/bench/remote.sh tests/bench/chart.awk
 CLEANFILES += $(EXTRA_PROGRAMS) chart.tsv performance.svg
@@ -205,5 +216,5 @@ EXTRA_DIST += tests/fuzz
 
 fuzz: config.h cards.c
 	$(srcdir)/build-aux/install-packages clang libclang-rt-dev
-	@LIBS='$(OPENCL_LIBS) $(ZLIB_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS) $(YAML_LIBS) $(SODIUM_LIBS)' \
+	@LIBS='$(LIBS) $(ZLIB_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS) $(YAML_LIBS) $(SODIUM_LIBS)' \
 		 $(srcdir)/tests/fuzz/run.sh

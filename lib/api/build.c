@@ -4,6 +4,7 @@
 #include "flow/build.h"
 #include "key/recipe.h"
 #include "key/spirv.h"
+#include "opencl/loader.h"
 #include "serve/serve.h"
 
 enum way {
@@ -42,6 +43,10 @@ static cl_int choose_devices(const struct call *call, clcc_report *report,
 {
     struct arena *arena = &report->arena;
     struct device_list all;
+    if (!opencl_find())
+        return refuse_call(report, CL_INVALID_CONTEXT,
+                           "this process has loaded no OpenCL 1.2 that libclcc can find: see "
+                           "clcc_use_opencl");
     cl_int status =
         call->context ? query_context_devices(arena, call->context, &all) : CL_INVALID_CONTEXT;
     if (status != CL_SUCCESS)

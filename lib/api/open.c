@@ -1,11 +1,33 @@
 #include <stdlib.h>
 
 #include "api/api.h"
+#include "opencl/loader.h"
 #include "os/folder.h"
 
 const char *clcc_version(void)
 {
     return PACKAGE_VERSION;
+}
+
+/* For a call that builds nothing, and has a report only if it fails. */
+static cl_int report_failure(cl_int status, const struct error *error, clcc_report **report)
+{
+    if (report)
+        *report = status == CL_SUCCESS ? NULL : calloc(1, sizeof **report);
+    if (report && *report) {
+        (*report)->error = *error;
+        report_finish(*report, NULL);
+    }
+    return status;
+}
+
+cl_int clcc_use_opencl(void *(*lookup)(void *library, const char *name), void *library,
+                       clcc_report **report)
+{
+    struct error error = {0};
+    const bool done = lookup ? opencl_take(lookup, library, &error)
+                             : fail(&error, FAULT_INVALID, "the function is NULL");
+    return report_failure(done ? CL_SUCCESS : CL_INVALID_VALUE, &error, report);
 }
 
 clcc_cache *clcc_cache_open(const char *dir, uint32_t flags, cl_int *errcode_ret)
@@ -65,14 +87,7 @@ static cl_int add_and_report(clcc_cache *cache, const char *path, struct span me
                              clcc_report **report)
 {
     struct error error = {0};
-    const cl_int status = add_pack_location(cache, path, memory, &error);
-    if (report)
-        *report = status == CL_SUCCESS ? NULL : calloc(1, sizeof **report);
-    if (report && *report) {
-        (*report)->error = error;
-        report_finish(*report, NULL);
-    }
-    return status;
+    return report_failure(add_pack_location(cache, path, memory, &error), &error, report);
 }
 
 cl_int clcc_cache_add_pack(clcc_cache *cache, const char *path, clcc_report **report)

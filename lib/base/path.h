@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 
-/* configure says whether paths are those of Windows. Either slash separates their steps. */
+/* On Windows, either slash separates the steps of a path. */
 #define PATH_SEPARATORS (PATHS_HAVE_DRIVES ? "/\\" : "/")
 #define PATH_LIST_SEPARATOR (PATHS_HAVE_DRIVES ? ';' : ':')
 

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/record.h"
+#include "opencl/variables.h"
 #include "os/folder.h"
 #include "os/loaded.h"
 #include "os/self.h"
@@ -27,6 +28,38 @@ static bool is_program(const char *path)
     return file_kind(path) == FILE_REGULAR && file_allows(path, MAY_RUN);
 }
 
+/* An application may lie in a folder to which others can write, such as /tmp. So a tool that has
+ * only been found must be no less trustworthy than the file beside which it lies. */
+static const char *tool_in(struct arena *arena, const char *folder, uint32_t trusted_owner)
+{
+    const char *path = path_real(arena, arena_printf(arena, "%s/clcc", folder));
+    struct file_status status;
+    return path && !arena->failed && strcmp(path_leaf(path), "clcc") == 0 && is_program(path) &&
+                   file_status(path, &status) &&
+                   (status.owner == trusted_owner || status.owner == process_user() ||
+                    status.owner == 0)
+               ? path
+               : NULL;
+}
+
+/* The file may be in a flat folder, in an installed tree that has been moved, in an application's
+ * own tree, or in the build tree. It may also have been replaced since it was loaded. */
+static const char *tool_beside(struct arena *arena, const char *file)
+{
+    if (!file)
+        return NULL;
+    const char *here = path_folder(arena, file);
+    const char *const ways[] = {strcmp(path_leaf(here), ".libs") == 0 ? ".." : ".",
+                                path_between(arena, LIBDIR, BINDIR), "../bin"};
+    struct file_status status = {0};
+    if (!span_ends(span_of(file), " (deleted)"))
+        file_status(file, &status);
+    const char *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(ways) && !found; i++)
+        found = tool_in(arena, arena_printf(arena, "%s/%s", here, ways[i]), status.owner);
+    return found;
+}
+
 const char *spawn_find_tool(struct arena *arena, const struct cache *cache)
 {
     const char *named = cache->settings.value[SETTING_TOOL].text;
@@ -37,18 +70,22 @@ const char *spawn_find_tool(struct arena *arena, const struct cache *cache)
     if (*named)
         return is_program(named) ? named : NULL;
 
-    /* Look beside this library first, which finds the tool in the build tree, and in an installed
-     * tree that has been moved. Then look where it was installed. */
-    const char *library = loaded_path_at(common_variables);
-    if (library && span_starts(span_of(path_leaf(library)), "libclcc")) {
-        const char *here = path_absolute(arena, path_folder(arena, library));
-        const char *beside = arena_printf(
-            arena, "%s/%sclcc", here,
-            strcmp(path_leaf(here), ".libs") == 0 ? "../" : path_between(arena, LIBDIR, BINDIR));
-        if (beside[0] == '/' && !arena->failed && is_program(beside))
-            return beside;
-    }
-    return is_program(BINDIR "/clcc") ? BINDIR "/clcc" : NULL;
+    const char *found = tool_beside(arena, loaded_file_at(common_variables, arena));
+    found = found ? found : tool_beside(arena, path_real(arena, PATH_OF_OWN_PROGRAM));
+    return found ? found : is_program(BINDIR "/clcc") ? BINDIR "/clcc" : NULL;
+}
+
+const char *spawn_explain_failure(struct arena *arena, const struct cache *cache)
+{
+    const struct setting_value *named = &cache->settings.value[SETTING_TOOL];
+    const char *found = spawn_find_tool(arena, cache);
+    if (found)
+        return arena_printf(arena, "%s did not do the job", found);
+    if (process_is_privileged())
+        return "a privileged process starts no clcc program";
+    return *named->text
+               ? arena_printf(arena, "%s, from %s, is not a program", named->text, named->origin)
+               : "no clcc program was found beside the application or the library, or in " BINDIR;
 }
 
 static void write_inherited(struct buf *record, const char *const *patterns)
@@ -94,12 +131,29 @@ static void write_setting(struct buf *record, const struct cache *cache, enum se
     buf_free(&text);
 }
 
+static void write_loader(struct buf *record)
+{
+    struct arena arena = {0};
+    loaded_libraries all = {0};
+    loaded_all(0, &arena, &all);
+    VEC_EACH(library, &all) {
+        if (library->path[0] == '/' && span_matches(span_of(library->name), LOADER_PATTERNS)) {
+            record_add_text(record, "variable",
+                            arena_printf(&arena, LOADER_VARIABLE "=%s", library->path));
+            break;
+        }
+    }
+    record->failed |= arena.failed;
+    arena_free(&arena);
+}
+
 void spawn_write_variables(struct buf *record, const struct cache *cache)
 {
     static const enum setting passed_on[] = {SETTING_MAX_SIZE,        SETTING_COMPRESS,
                                              SETTING_KEEP_SOURCE,     SETTING_SHARED,
                                              SETTING_TRUSTED_OPTIONS, SETTING_MACHINE_CODE};
     write_inherited(record, common_variables);
+    write_loader(record);
     record_add_text(record, "variable", "CLCC_CONFIG=" FILE_NULL);
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
         write_setting(record, cache, passed_on[i]);

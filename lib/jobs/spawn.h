@@ -9,8 +9,13 @@
 #include "store/cache.h"
 #include "vendor/vendor.h"
 
-/* The tool that belongs to this library. NULL when there is none, or none may be started. */
+/* The tool that belongs to this library. It is the one that the settings name, or else the first
+ * that lies beside the library, beside the program, or where it was installed. NULL when there is
+ * none, or none may be started. */
 const char *spawn_find_tool(struct arena *arena, const struct cache *cache);
+
+/* Says why a job for the tool has not been done. */
+const char *spawn_explain_failure(struct arena *arena, const struct cache *cache);
 
 /* Adds the variables that the tool needs to use the same cache. So it inherits no layer and no MPI
  * rank. */

@@ -119,15 +119,12 @@ struct lexer {
     bool wary;               /* comments and strings no longer hide anything */
 };
 
-const char *const lex_time_macros[] = {"__DATE__", "__TIME__", "__TIMESTAMP__", NULL};
-const char *const lex_path_macros[] = {"__FILE__",
-                                       "__FILE_NAME__",
-                                       "__BASE_FILE__",
-                                       "__builtin_FILE",
-                                       "__builtin_FILE_NAME",
-                                       "__builtin_source_location",
-                                       NULL};
-const char *const lex_probes[] = {"__has_include", "__has_include_next", "__has_embed", NULL};
+const char *const *const lex_time_macros = NAME_LIST("__DATE__", "__TIME__", "__TIMESTAMP__");
+const char *const *const lex_path_macros =
+    NAME_LIST("__FILE__", "__FILE_NAME__", "__BASE_FILE__", "__builtin_FILE", "__builtin_FILE_NAME",
+              "__builtin_source_location");
+const char *const *const lex_probes =
+    NAME_LIST("__has_include", "__has_include_next", "__has_embed");
 
 static bool is_word_byte(char c)
 {

@@ -57,9 +57,9 @@ struct lexed {
 };
 
 /* The names whose meaning lies outside the text. Each list ends in NULL. */
-extern const char *const lex_time_macros[]; /* __DATE__ and its like */
-extern const char *const lex_path_macros[]; /* __FILE__ and its like */
-extern const char *const lex_probes[];      /* __has_include and its like */
+extern const char *const *const lex_time_macros; /* __DATE__ and its like */
+extern const char *const *const lex_path_macros; /* __FILE__ and its like */
+extern const char *const *const lex_probes;      /* __has_include and its like */
 
 /* Adds to `lexed`, which starts zeroed. */
 void lex(struct span text, struct arena *arena, struct lexed *lexed);

@@ -31,7 +31,7 @@ static const char *const debug_flags[] = {
 };
 
 /* NVIDIA's options whose value may follow as a word of its own. */
-static const char *const take_word[] = {
+static const char *const taking_a_word[] = {
     "-cl-nv-maxrregcount", "-cl-nv-opt-level", "-cl-nv-arch", "-cl-nv-cstd", NULL,
 };
 
@@ -315,7 +315,7 @@ static void parse_flag(struct parser *parser, struct word word)
     parser->options->argument_info |= span_is(flag, "-cl-kernel-arg-info");
     add_word(parser, OPTION_FLAG, word);
 
-    if (span_matches(flag, take_word) && next_word(parser, &word)) {
+    if (span_matches(flag, taking_a_word) && next_word(parser, &word)) {
         if (!is_letter(word.typed.data[0]) && !is_digit(word.typed.data[0]))
             give_up(parser, word.typed);
         add_word(parser, OPTION_FLAG, word);

@@ -179,7 +179,7 @@ static void add_edge(struct hasher *hasher, const struct scan_node *node,
     buf_add_char(bytes, ';');
 }
 
-static bool visit(struct hasher *hasher, const struct scan_node *node, size_t depth)
+static bool hash_node(struct hasher *hasher, const struct scan_node *node, size_t depth)
 {
     struct node_state *state = &hasher->states[node->index];
     if (state->visit != VISIT_NONE)
@@ -189,7 +189,7 @@ static bool visit(struct hasher *hasher, const struct scan_node *node, size_t de
     state->visit = VISIT_OPEN;
     VEC_EACH(edge, &node->edges)
         VEC_EACH(candidate, &edge->candidates)
-            if (!visit(hasher, candidate->node, depth + 1))
+            if (!hash_node(hasher, candidate->node, depth + 1))
                 return false;
 
     struct buf *bytes = &hasher->bytes;
@@ -209,7 +209,7 @@ bool scan_digest(struct scan *scan, struct cause *cause)
     hasher.states = arena_alloc(&scan->arena, scan->nodes.count * sizeof *hasher.states);
     if (!hasher.states)
         return because_memory(cause);
-    const bool done = visit(&hasher, scan->nodes.at[0], 0);
+    const bool done = hash_node(&hasher, scan->nodes.at[0], 0);
     scan->digest = hasher.states[0].digest;
     scan->arena.failed |= hasher.bytes.failed;
     buf_free(&hasher.bytes);

@@ -1,7 +1,7 @@
 /* clcc makes every OpenCL call through one table, `opencl`. It requires no more than OpenCL 1.2.
  *
- * In the tool and the library, loader.c fills the table with the functions that the ICD loader
- * exports. The layer fills it with the functions of the next layer. A call that the library
+ * In the tool and the library, loader.h fills the table with the functions of the process's OpenCL.
+ * The layer fills it with the functions of the next layer. A call that the library
  * starts to make must also be added to layer/dispatch.c. */
 #ifndef CLCC_OPENCL_CALLS_H
 #define CLCC_OPENCL_CALLS_H
@@ -10,14 +10,11 @@
 #include <stdbool.h>
 
 #define OPENCL_CALLS(X)                                                                            \
-    X(clGetPlatformIDs)                                                                            \
     X(clGetPlatformInfo)                                                                           \
     X(clGetExtensionFunctionAddressForPlatform)                                                    \
     X(clGetDeviceIDs)                                                                              \
     X(clGetDeviceInfo)                                                                             \
-    X(clCreateContext)                                                                             \
     X(clGetContextInfo)                                                                            \
-    X(clReleaseContext)                                                                            \
     X(clCreateProgramWithSource)                                                                   \
     X(clCreateProgramWithBinary)                                                                   \
     X(clBuildProgram)                                                                              \
@@ -31,22 +28,36 @@
     X(clGetKernelInfo)                                                                             \
     X(clGetKernelArgInfo)                                                                          \
     X(clGetKernelWorkGroupInfo)                                                                    \
-    X(clReleaseKernel)                                                                             \
+    X(clReleaseKernel)
+
+/* These calls came after OpenCL 1.2, so their members of the table may be NULL. */
+#define OPENCL_LATER_CALLS(X) X(clCreateProgramWithIL) X(clSetProgramSpecializationConstant)
+
+/* Only the tool makes these. */
+#define OPENCL_TOOL_CALLS(X)                                                                       \
+    X(clGetPlatformIDs)                                                                            \
+    X(clCreateContext)                                                                             \
+    X(clReleaseContext)                                                                            \
     X(clSetKernelArg)                                                                              \
     X(clCreateCommandQueue)                                                                        \
     X(clReleaseCommandQueue)                                                                       \
     X(clCreateBuffer)                                                                              \
     X(clReleaseMemObject)                                                                          \
     X(clEnqueueNDRangeKernel)                                                                      \
-    X(clEnqueueReadBuffer)
+    X(clEnqueueReadBuffer)                                                                         \
+    X(clGetExtensionFunctionAddress)                                                               \
+    X(clCreateImage)                                                                               \
+    X(clCreateSampler)                                                                             \
+    X(clReleaseSampler)                                                                            \
+    X(clEnqueueWriteBuffer)                                                                        \
+    X(clEnqueueReadImage)                                                                          \
+    X(clFinish)
 
-/* These calls came after OpenCL 1.2, so their members of the table may be NULL. */
-#define OPENCL_LATER_CALLS(X) X(clCreateProgramWithIL) X(clSetProgramSpecializationConstant)
+#define EVERY_OPENCL_CALL(X) OPENCL_CALLS(X) OPENCL_LATER_CALLS(X) OPENCL_TOOL_CALLS(X)
 
 struct opencl {
 #define OPENCL_MEMBER(name) __typeof__(name) *(name);
-    OPENCL_CALLS(OPENCL_MEMBER)
-    OPENCL_LATER_CALLS(OPENCL_MEMBER)
+    EVERY_OPENCL_CALL(OPENCL_MEMBER)
 #undef OPENCL_MEMBER
 };
 

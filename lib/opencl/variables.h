@@ -15,6 +15,12 @@
 #define DRIVERS_VARIABLE "OCL_ICD_FILENAMES"
 #define DRIVERS_COPY_VARIABLE "CLCC_RUN_DRIVERS"
 
+/* The names of loaders' files. Python's packages add a hash to the name of the one they bring. */
+#define LOADER_PATTERNS NAME_LIST("libOpenCL*", "OpenCL.*", "opencl.*")
+
+/* The path of an application's loader, for a worker that finds none of its own. */
+#define LOADER_VARIABLE "CLCC_APPLICATIONS_LOADER"
+
 /* The folder of .icd files, each of which names a driver, and the variable that replaces it. */
 #define VENDORS_FOLDER "/etc/OpenCL/vendors"
 #define VENDORS_VARIABLE "OCL_ICD_VENDORS"

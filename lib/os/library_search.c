@@ -181,7 +181,6 @@ bool library_file_read(const char *path, struct arena *arena, struct loaded_libr
 /* ---- The search ---- */
 
 #define LIBRARY_PATH "LD_LIBRARY_PATH"
-#define PROGRAM "/proc/self/exe"
 
 enum {
     MAX_FILE_SIZE = 64 << 20
@@ -227,8 +226,8 @@ static void prepare_search(struct library_search *search)
     search->library_path = first_library_path(search);
 
     char path[PATH_MAX];
-    const ssize_t size = readlink(PROGRAM, path, sizeof path);
-    if (size > 0 && library_file_read(PROGRAM, search->arena, &search->program, NULL))
+    const ssize_t size = readlink(PATH_OF_OWN_PROGRAM, path, sizeof path);
+    if (size > 0 && library_file_read(PATH_OF_OWN_PROGRAM, search->arena, &search->program, NULL))
         search->program.path = arena_copy(search->arena, (struct span){path, (size_t)size});
     else
         search->program = (struct loaded_library){.path = ""};

@@ -7,6 +7,10 @@
 #include "base/buf.h"
 #include "base/hash.h"
 
+/* By this path a process reaches its own program, even if that has been replaced since it started.
+ */
+#define PATH_OF_OWN_PROGRAM "/proc/self/exe"
+
 long process_id(void);
 
 /* The program's name, without its folder. */

@@ -187,8 +187,9 @@ static enum process_end await(struct build *build, struct work_order order)
     return end;
 }
 
-/* A job that has had all of `lock_wait` in vain would cost every later run the same. */
-static void do_during_call(struct build *build, const struct result *result,
+/* A job that has had all of `lock_wait` in vain would cost every later run the same. It returns
+ * false if the tool has failed. */
+static bool do_during_call(struct build *build, const struct result *result,
                            enum work_manner manner, int file)
 {
     const uint64_t patience_ns = build_patience(build);
@@ -202,6 +203,7 @@ static void do_during_call(struct build *build, const struct result *result,
                       end == PROCESS_LATE ? "it took longer than lock_wait" : "it was killed");
         remove_job(build, result);
     }
+    return end != PROCESS_FAILED;
 }
 
 static void add_line(struct buf *lines, struct span notes, const char *line)
@@ -356,22 +358,33 @@ static bool launches_are_left(const struct build *build, const struct result *re
                                          buf_span(&result->product.kernels), takes_more_variants);
 }
 
-void job_for_unfinished(struct build *build, const struct result *result)
+void job_note_lack_of_tool(const struct build *build, struct result *result, const char *cost)
+{
+    struct arena arena = {0};
+    const struct cause before = result->cause;
+    because(&result->cause, before.reason, "%.400s%s%s: %s", before.text, *before.text ? "; " : "",
+            spawn_explain_failure(&arena, build->cache), cost);
+    arena_free(&arena);
+}
+
+bool job_for_unfinished(struct build *build, const struct result *result)
 {
     const bool hit = result->outcome == OUTCOME_HIT;
     if (!route_has_jobs(build) || !outcome_is_cached(result->outcome) ||
         (hit && route_finish_mode(build) == FINISH_INLINE))
-        return;
+        return true;
     if (!(build_is_unfinished(build, result) ||
           (hit && job_wants_launches(build) && launches_are_left(build, result))) ||
         !leave_finishing_job(build, result, span_of("")))
-        return;
+        return true;
     const enum job_time time = route_finishing_time(build);
-    if (time == JOB_IN_BACKGROUND)
-        wake(build);
-    else if (time == JOB_DURING_CALL)
-        do_during_call(build, result, WORK_QUEUED, -1);
+    const bool has_tool = time == JOB_IN_BACKGROUND ? wake(build)
+                          : time == JOB_DURING_CALL
+                              ? do_during_call(build, result, WORK_QUEUED, -1)
+                              : route_finish_mode(build) == FINISH_MANUAL || route_has_tool(build);
     job_for_push(build, result);
+    /* Descriptions save no time later. */
+    return has_tool || build->plan->vendor->binary.makes_kernels_slowly;
 }
 
 bool job_wants_launches(const struct build *build)

@@ -18,8 +18,9 @@ void job_do_early(struct build *build, const struct result *result, uint64_t pat
 /* Notes the launches of the entries that the driver has refused, for the one that replaces them. */
 void job_inherit_launches(const struct build *build, struct result *result);
 
-/* Queues a job for a hit or a stored miss, if the entry is less finished than it could be. */
-void job_for_unfinished(struct build *build, const struct result *result);
+/* Queues a job for a hit or a stored miss, if the entry is less finished than it could be. It
+ * returns false if later builds will be slower because the tool is missing, or has failed. */
+bool job_for_unfinished(struct build *build, const struct result *result);
 
 /* Has the entry pushed to the remote, if the settings say so. Call it after queueing any job for
  * the entry. */
@@ -35,5 +36,8 @@ void job_for_launches(const struct build *build, const struct result *result, st
 /* Starts a look-ahead (look_ahead.h), whose notes go by `key`. */
 bool job_start_look_ahead(const struct build *build, const struct result *result,
                           struct digest key);
+
+/* Adds to the result's cause that the tool is missing or has failed, and what that costs. */
+void job_note_lack_of_tool(const struct build *build, struct result *result, const char *cost);
 
 #endif

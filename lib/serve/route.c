@@ -12,7 +12,7 @@ bool route_has_jobs(const struct build *build)
            build->uncached.reason == REASON_NONE && !build->cache->cache_only;
 }
 
-static bool has_tool(const struct build *build)
+bool route_has_tool(const struct build *build)
 {
     struct arena arena = {0};
     const bool found = spawn_find_tool(&arena, build->cache) != NULL;
@@ -66,7 +66,7 @@ static struct drop worst_trouble(const struct build *build)
 
 static struct route queue(enum job_time time, struct cause cause)
 {
-    return (struct route){ROUTE_QUEUE, time, cause};
+    return (struct route){ROUTE_QUEUE, time, .cause = cause};
 }
 
 static struct route leave_uncached(struct cause cause)
@@ -120,7 +120,8 @@ struct route route_choose(const struct build *build, enum worker_record worker)
     const enum finish_mode mode = route_finish_mode(build);
     if (mode == FINISH_MANUAL && may_wait_for_later)
         return queue(JOB_WHEN_ASKED, cause);
-    if (worker == WORKER_UNTRIED && has_tool(build)) {
+    const bool has_tool = worker == WORKER_UNTRIED && route_has_tool(build);
+    if (has_tool) {
         const char *limit = process_limit_near();
         if (limit)
             return near_limit(limit, may_store_job);
@@ -130,20 +131,21 @@ struct route route_choose(const struct build *build, enum worker_record worker)
         if (build->cache->settings.value[SETTING_LOCK_WAIT].number)
             return queue(JOB_DURING_CALL, cause);
     }
-    return drop.kind == DROP_HARMFUL ? avoid_harm(&drop)
-                                     : (struct route){ROUTE_TAKE_HERE, .cause = cause};
+    return drop.kind == DROP_HARMFUL
+               ? avoid_harm(&drop)
+               : (struct route){ROUTE_TAKE_HERE, .cause = cause, .lacks_tool = !has_tool};
 }
 
 bool route_can_detach(const struct build *build)
 {
-    return route_finish_mode(build) != FINISH_MANUAL && has_tool(build) && !process_limit_near() &&
-           !process_adopts_orphans() && has_locks(build);
+    return route_finish_mode(build) != FINISH_MANUAL && route_has_tool(build) &&
+           !process_limit_near() && !process_adopts_orphans() && has_locks(build);
 }
 
 enum job_time route_finishing_time(const struct build *build)
 {
     const enum finish_mode mode = route_finish_mode(build);
-    if (mode == FINISH_MANUAL || !has_tool(build) || process_limit_near())
+    if (mode == FINISH_MANUAL || !route_has_tool(build) || process_limit_near())
         return JOB_WHEN_ASKED;
     if (mode == FINISH_INLINE)
         return JOB_DURING_CALL;

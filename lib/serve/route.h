@@ -25,6 +25,7 @@ struct route {
     enum job_time time; /* of ROUTE_QUEUE */
     /* For ROUTE_UNCACHED, why. Otherwise, if it has a reason, why the usual way is not taken. */
     struct cause cause;
+    bool lacks_tool; /* ROUTE_TAKE_HERE, where the tool would have done better */
 };
 
 enum worker_record {
@@ -37,6 +38,9 @@ struct route route_choose(const struct build *build, enum worker_record worker);
 
 /* Whether the build may leave jobs at all. */
 bool route_has_jobs(const struct build *build);
+
+/* Whether there is a tool to start. */
+bool route_has_tool(const struct build *build);
 
 /* Whether a process may be started that outlives the call. */
 bool route_can_detach(const struct build *build);

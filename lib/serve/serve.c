@@ -1,6 +1,8 @@
 #include "serve/serve.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 #include "flow/link.h"
 #include "jobs/queue.h"
@@ -155,10 +157,10 @@ static void take_from_copy(struct build *build, const struct compilation *first,
                                               opencl_error_name(status), status));
 }
 
-/* Sees to the binaries of a program that has been compiled. Returns whether this process has taken
- * them. */
-static bool follow_route(struct build *build, const struct compilation *compilation,
-                         cl_program program, struct route route)
+/* Sees to the binaries of a program that has been compiled. Returns the route that has been taken
+ * in the end. */
+static struct route follow_route(struct build *build, const struct compilation *compilation,
+                                 cl_program program, struct route route)
 {
     const struct device_list devices = compilation->devices;
     const bool was_queued = route.kind == ROUTE_QUEUE;
@@ -171,12 +173,22 @@ static bool follow_route(struct build *build, const struct compilation *compilat
         apply_route(build, devices, &route);
     }
     if (route.kind != ROUTE_TAKE_HERE)
-        return false;
+        return route;
     if (was_queued && needs_own_folder(build) && has_misses(build, devices))
         take_from_copy(build, compilation, program);
     else
         build_take(build, compilation, program);
-    return true;
+    return route;
+}
+
+static void note_taking_without_tool(const struct build *build, struct result *result)
+{
+    char cost[160];
+    snprintf(cost, sizeof cost,
+             "the call waited %" PRIu64
+             " ms for the binary, and the entry gets no code for the application's launches",
+             result->product.finish_ns / NS_PER_MS);
+    job_note_lack_of_tool(build, result, cost);
 }
 
 /* Returns the program for `devices`, or NULL if the build fails. Their results are stored, or are
@@ -190,11 +202,16 @@ static cl_program compile_and_store(struct service *service, struct device_list 
         .in_own_folder =
             route.kind == ROUTE_TAKE_HERE && needs_own_folder(build) && has_misses(build, devices)};
     cl_program program = serve_compile(build, &compilation, &service->status);
-    const bool is_taken = program && follow_route(build, &compilation, program, route);
-    VEC_EACH(result, &build->results)
+    if (program)
+        route = follow_route(build, &compilation, program, route);
+    const bool is_taken = program && route.kind == ROUTE_TAKE_HERE;
+    VEC_EACH(result, &build->results) {
         if (((*result)->outcome != OUTCOME_MISS || is_taken) &&
             device_list_find(devices, (*result)->device) < devices.count)
             build_store(build, *result, NULL);
+        if (is_taken && route.lacks_tool && is_to_be_stored(*result, devices))
+            note_taking_without_tool(build, *result);
+    }
     return program;
 }
 
@@ -343,8 +360,10 @@ static void conclude(struct build *build)
     VEC_EACH(result, &build->results) {
         const bool is_portable = result_is_portable(*result);
         struct result *own = is_portable ? build_store_local_copy(build, *result) : *result;
-        if (own)
-            job_for_unfinished(build, own);
+        if (own && !job_for_unfinished(build, own))
+            job_note_lack_of_tool(build, *result,
+                                  "the entry stays unfinished, so the driver still compiles after "
+                                  "a hit, unless its own cache has the code");
         if (own && is_portable)
             product_free(&own->product);
         if ((*result)->outcome == OUTCOME_MISS)

@@ -12,7 +12,7 @@ struct member {
     size_t offset;
 };
 
-static const struct member texts[] = {
+static const struct member text_members[] = {
     MEMBER("name", name),
     MEMBER("directory", directory),
     MEMBER("options", options),
@@ -46,11 +46,11 @@ static const struct member numbers[] = {
 
 void meta_encode(const struct meta *meta, struct buf *record)
 {
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+    for (size_t i = 0; i < COUNT_OF(text_members); i++) {
         const char *text = NULL;
-        memcpy(&text, (const char *)meta + texts[i].offset, sizeof text);
+        memcpy(&text, (const char *)meta + text_members[i].offset, sizeof text);
         if (text && *text)
-            record_add_text(record, texts[i].name.data, text);
+            record_add_text(record, text_members[i].name.data, text);
     }
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         uint64_t number = 0;
@@ -64,15 +64,16 @@ bool meta_decode(struct span record, struct meta *meta)
 {
     const char *const empty = "";
     *meta = (struct meta){0};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        memcpy((char *)meta + texts[i].offset, &empty, sizeof(const char *));
+    for (size_t i = 0; i < COUNT_OF(text_members); i++)
+        memcpy((char *)meta + text_members[i].offset, &empty, sizeof(const char *));
 
     struct cursor cursor = {.rest = record};
     for (struct field field; record_next(&cursor, &field);) {
         uint64_t number = 0;
-        for (size_t i = 0; i < COUNT_OF(texts); i++)
-            if (span_equal(field.name, texts[i].name))
-                memcpy((char *)meta + texts[i].offset, &field.value.data, sizeof field.value.data);
+        for (size_t i = 0; i < COUNT_OF(text_members); i++)
+            if (span_equal(field.name, text_members[i].name))
+                memcpy((char *)meta + text_members[i].offset, &field.value.data,
+                       sizeof field.value.data);
         for (size_t i = 0; i < COUNT_OF(numbers); i++)
             if (span_equal(field.name, numbers[i].name) && parse_number(field.value, &number))
                 memcpy((char *)meta + numbers[i].offset, &number, sizeof number);

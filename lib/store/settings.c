@@ -18,7 +18,7 @@ static const struct {
     enum setting_type type;
     uint64_t fallback;
     const char *choices[4];
-} table[SETTING_COUNT] = {
+} setting_table[SETTING_COUNT] = {
     [SETTING_DIR] = {"dir", "CLCC_DIR", SETTING_TEXT, 0},
     [SETTING_PATH] = {"path", "CLCC_PATH", SETTING_TEXT, 0},
     [SETTING_MAX_SIZE] = {"max_size", "CLCC_MAX_SIZE", SETTING_SIZE, UINT64_C(5) << 30},
@@ -58,17 +58,17 @@ static const struct {
 
 const char *setting_name(enum setting setting)
 {
-    return table[setting].name;
+    return setting_table[setting].name;
 }
 
 const char *setting_variable(enum setting setting)
 {
-    return table[setting].variable;
+    return setting_table[setting].variable;
 }
 
 enum setting_type setting_type(enum setting setting)
 {
-    return table[setting].type;
+    return setting_table[setting].type;
 }
 
 const char *url_shown(struct arena *arena, const char *url)
@@ -87,7 +87,7 @@ const char *setting_shown(const struct settings *settings, struct arena *arena,
                           enum setting setting)
 {
     const char *text = settings->value[setting].text;
-    if (*text && (table[setting].type == SETTING_SECRET || strstr(text, SECRET_KEY_PREFIX)))
+    if (*text && (setting_table[setting].type == SETTING_SECRET || strstr(text, SECRET_KEY_PREFIX)))
         return "(hidden)";
     return setting == SETTING_REMOTE ? url_shown(arena, text) : text;
 }
@@ -95,8 +95,8 @@ const char *setting_shown(const struct settings *settings, struct arena *arena,
 enum setting setting_find(struct span name)
 {
     enum setting setting = 0;
-    while (setting < SETTING_COUNT && !span_is_word(name, table[setting].name) &&
-           !span_is_word(name, table[setting].variable))
+    while (setting < SETTING_COUNT && !span_is_word(name, setting_table[setting].name) &&
+           !span_is_word(name, setting_table[setting].variable))
         setting++;
     return setting;
 }
@@ -185,8 +185,8 @@ static const char *parse_text(struct arena *arena, enum setting setting, struct 
     case SETTING_REMOTE:
         return parse_switch(span_trim(text), &on) && !on ? "" : arena_copy(arena, span_trim(text));
     default:
-        return table[setting].type == SETTING_SECRET ? arena_copy(arena, span_trim(text))
-                                                     : parse_path(arena, text);
+        return setting_table[setting].type == SETTING_SECRET ? arena_copy(arena, span_trim(text))
+                                                             : parse_path(arena, text);
     }
 }
 
@@ -215,7 +215,7 @@ void settings_set(struct settings *settings, struct arena *arena, enum setting s
 {
     struct setting_value parsed = {.text = "", .origin = origin};
     const char *expected = NULL;
-    switch (table[setting].type) {
+    switch (setting_table[setting].type) {
     case SETTING_TEXT:
     case SETTING_SECRET:
         parsed.text = parse_text(arena, setting, value);
@@ -235,13 +235,13 @@ void settings_set(struct settings *settings, struct arena *arena, enum setting s
             expected = "1ms or more";
         break;
     case SETTING_CHOICE:
-        expected = parse_choice(arena, table[setting].choices, span_trim(value), &parsed);
+        expected = parse_choice(arena, setting_table[setting].choices, span_trim(value), &parsed);
         break;
     }
     if (expected)
         VEC_PUSH(arena, &settings->problems,
-                 arena_printf(arena, "%s: %s must be %s, not '%.*s'", origin, table[setting].name,
-                              expected, SPAN_ARG(value)));
+                 arena_printf(arena, "%s: %s must be %s, not '%.*s'", origin,
+                              setting_table[setting].name, expected, SPAN_ARG(value)));
     else
         settings->value[setting] = parsed;
 }
@@ -276,7 +276,7 @@ static bool looks_like_name(struct span text)
 static bool names_files(enum setting setting)
 {
     return setting == SETTING_SIGNING_KEY ||
-           (table[setting].type == SETTING_TEXT && setting != SETTING_REMOTE &&
+           (setting_table[setting].type == SETTING_TEXT && setting != SETTING_REMOTE &&
             setting != SETTING_TRUSTED_OPTIONS);
 }
 
@@ -317,7 +317,7 @@ static void set_expanded(struct settings *settings, struct arena *arena, enum se
     const char *fault = expand_variables(arena, value, &expanded);
     if (fault)
         VEC_PUSH(arena, &settings->problems,
-                 arena_printf(arena, "%s: %s %s", origin, table[setting].name, fault));
+                 arena_printf(arena, "%s: %s %s", origin, setting_table[setting].name, fault));
     else
         settings_set(settings, arena, setting, buf_span(&expanded), origin);
     arena->failed |= expanded.failed;
@@ -403,10 +403,11 @@ void settings_reset(struct settings *settings)
 {
     *settings = (struct settings){0};
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
-        const uint64_t number = table[setting].fallback;
+        const uint64_t number = setting_table[setting].fallback;
         settings->value[setting] = (struct setting_value){
-            table[setting].type == SETTING_CHOICE ? table[setting].choices[number] : "", number,
-            "default"};
+            setting_table[setting].type == SETTING_CHOICE ? setting_table[setting].choices[number]
+                                                          : "",
+            number, "default"};
     }
 }
 
@@ -426,8 +427,8 @@ void settings_load(struct settings *settings, struct arena *arena)
     }
 
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
-        const char *value = settings_variable(table[setting].variable);
+        const char *value = settings_variable(setting_table[setting].variable);
         if (value)
-            settings_set(settings, arena, setting, span_of(value), table[setting].variable);
+            settings_set(settings, arena, setting, span_of(value), setting_table[setting].variable);
     }
 }

@@ -1,7 +1,7 @@
 #include "cli/tool_cache.h"
 
 #include "cli/tool.h"
-#include "os/tool/files.h"
+#include "os/self.h"
 
 static struct cache the_cache;
 static bool is_open;

@@ -152,7 +152,7 @@ static enum exit_status run(int argc, char **argv)
         dialect = dialect_named(optarg);
     expect_operands(argc, argv, 0, 0, "");
 
-    if (loader_way_in(loader_path()) == WAY_NONE)
+    if (!loader_lacking() && loader_way_in(loader_path()) == WAY_NONE)
         complain("warning: nothing will be cached: %s does not support layers; " OLD_LOADER_CURE,
                  loader_path());
     if (tool.json) {

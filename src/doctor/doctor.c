@@ -288,6 +288,11 @@ static void check_platform(const struct platform *platform, bool others_have_dev
 
 void check_drivers(void)
 {
+    if (loader_lacking()) {
+        checkup_check(VERDICT_FAILED, "loader", loader_lacking(),
+                      INSTALL_A_LOADER "; 'clcc check' and --target work without");
+        return;
+    }
     check_loader();
     if (loader_way_in(loader_path()) == WAY_AS_DRIVER)
         check_listed_drivers();

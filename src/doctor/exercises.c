@@ -97,12 +97,13 @@ static void application_open(struct application *app, cl_context context,
                              const struct device *device)
 {
     cl_int status = CL_SUCCESS;
-    *app = (struct application){context, device->id, device_target(device)->vendor,
-                                .queue = clCreateCommandQueue(context, device->id, 0, &status)};
+    *app =
+        (struct application){context, device->id, device_target(device)->vendor,
+                             .queue = opencl.clCreateCommandQueue(context, device->id, 0, &status)};
     if (!application_need(app, status, "clCreateCommandQueue"))
         return;
-    cl_mem result =
-        clCreateBuffer(context, CL_MEM_READ_WRITE, RESULT_WORDS * sizeof(cl_uint), NULL, &status);
+    cl_mem result = opencl.clCreateBuffer(context, CL_MEM_READ_WRITE,
+                                          RESULT_WORDS * sizeof(cl_uint), NULL, &status);
     app->result = application_keep(app, result, status, "clCreateBuffer");
 }
 
@@ -112,13 +113,13 @@ static struct span application_close(struct application *app)
     record_add_number(&app->record, "programs", app->programs.count);
     record_add_number(&app->record, "compiled", app->compiled);
     VEC_EACH(kernel, &app->kernels)
-        clReleaseKernel(*kernel);
+        opencl.clReleaseKernel(*kernel);
     VEC_EACH(program, &app->programs)
-        clReleaseProgram(*program);
+        opencl.clReleaseProgram(*program);
     VEC_EACH(buffer, &app->buffers)
-        clReleaseMemObject(*buffer);
+        opencl.clReleaseMemObject(*buffer);
     if (app->queue)
-        clReleaseCommandQueue(app->queue);
+        opencl.clReleaseCommandQueue(app->queue);
     return tool_keep(&app->record);
 }
 
@@ -147,9 +148,10 @@ static cl_program keep_program(struct application *app, cl_program program, cl_i
 static cl_program create(struct application *app, const char *source)
 {
     cl_int status = CL_SUCCESS;
-    cl_program program = app->has_stopped
-                             ? NULL
-                             : clCreateProgramWithSource(app->context, 1, &source, NULL, &status);
+    cl_program program =
+        app->has_stopped
+            ? NULL
+            : opencl.clCreateProgramWithSource(app->context, 1, &source, NULL, &status);
     return keep_program(app, program, status, "clCreateProgramWithSource");
 }
 
@@ -158,7 +160,7 @@ static cl_program build(struct application *app, cl_program program, const char 
     if (app->has_stopped)
         return NULL;
     const bool seemed_compiled = driver_has_compiled(program, app->device);
-    const cl_int status = clBuildProgram(program, 1, &app->device, options, NULL, NULL);
+    const cl_int status = opencl.clBuildProgram(program, 1, &app->device, options, NULL, NULL);
     app->compiled += !seemed_compiled && driver_has_compiled(program, app->device);
     return application_need(app, status, "clBuildProgram") ? program : NULL;
 }
@@ -188,13 +190,14 @@ static cl_program application_compile(struct application *app, const char *sourc
     cl_int status = CL_SUCCESS;
     cl_program program = create(app, source);
     cl_program text =
-        program ? clCreateProgramWithSource(app->context, 1, &header, NULL, &status) : NULL;
+        program ? opencl.clCreateProgramWithSource(app->context, 1, &header, NULL, &status) : NULL;
     if (!application_need(app, status, "clCreateProgramWithSource"))
         return NULL;
     const bool seemed_compiled = driver_has_compiled(program, app->device);
-    status = clCompileProgram(program, 1, &app->device, options, 1, &text, &name, NULL, NULL);
+    status =
+        opencl.clCompileProgram(program, 1, &app->device, options, 1, &text, &name, NULL, NULL);
     app->compiled += !seemed_compiled && driver_has_compiled(program, app->device);
-    clReleaseProgram(text);
+    opencl.clReleaseProgram(text);
     return application_need(app, status, "clCompileProgram") ? program : NULL;
 }
 
@@ -202,9 +205,10 @@ static cl_program application_link(struct application *app, const cl_program *ob
                                    cl_uint count)
 {
     cl_int status = CL_SUCCESS;
-    cl_program program = app->has_stopped ? NULL
-                                          : clLinkProgram(app->context, 1, &app->device, NULL,
-                                                          count, objects, NULL, NULL, &status);
+    cl_program program = app->has_stopped
+                             ? NULL
+                             : opencl.clLinkProgram(app->context, 1, &app->device, NULL, count,
+                                                    objects, NULL, NULL, &status);
     return keep_program(app, program, status, "clLinkProgram");
 }
 
@@ -212,7 +216,7 @@ static void application_argument(struct application *app, cl_kernel kernel, cl_u
                                  size_t size, const void *value)
 {
     if (!app->has_stopped)
-        application_need(app, clSetKernelArg(kernel, index, size, value),
+        application_need(app, opencl.clSetKernelArg(kernel, index, size, value),
                          tool_printf("clSetKernelArg for argument %u", index));
 }
 
@@ -220,7 +224,7 @@ static void application_argument(struct application *app, cl_kernel kernel, cl_u
 static cl_kernel application_kernel(struct application *app, cl_program program, const char *name)
 {
     cl_int status = CL_SUCCESS;
-    cl_kernel kernel = app->has_stopped ? NULL : clCreateKernel(program, name, &status);
+    cl_kernel kernel = app->has_stopped ? NULL : opencl.clCreateKernel(program, name, &status);
     if (!application_need(app, status, "clCreateKernel"))
         return NULL;
     TOOL_PUSH(&app->kernels, kernel);
@@ -237,23 +241,23 @@ static void application_launch(struct application *app, cl_kernel kernel,
         words[i] = UNWRITTEN;
     if (app->has_stopped ||
         !application_need(app,
-                          clEnqueueWriteBuffer(app->queue, app->result, CL_TRUE, 0, sizeof words,
-                                               words, 0, NULL, NULL),
+                          opencl.clEnqueueWriteBuffer(app->queue, app->result, CL_TRUE, 0,
+                                                      sizeof words, words, 0, NULL, NULL),
                           "clEnqueueWriteBuffer"))
         return;
-    cl_int status = clEnqueueNDRangeKernel(app->queue, kernel, (cl_uint)launch->dimensions,
-                                           launch->offset, launch->global,
-                                           launch->local[0] ? launch->local : NULL, 0, NULL, NULL);
+    cl_int status = opencl.clEnqueueNDRangeKernel(
+        app->queue, kernel, (cl_uint)launch->dimensions, launch->offset, launch->global,
+        launch->local[0] ? launch->local : NULL, 0, NULL, NULL);
     if (launch->may_be_refused) {
         application_answer(app, "the status of %s = %d", launch->name, status);
         if (status != CL_SUCCESS)
             return;
     }
     if (status == CL_SUCCESS)
-        status = clFinish(app->queue);
+        status = opencl.clFinish(app->queue);
     if (status == CL_SUCCESS)
-        status = clEnqueueReadBuffer(app->queue, app->result, CL_TRUE, 0, sizeof words, words, 0,
-                                     NULL, NULL);
+        status = opencl.clEnqueueReadBuffer(app->queue, app->result, CL_TRUE, 0, sizeof words,
+                                            words, 0, NULL, NULL);
     if (!application_need(app, status, launch->name))
         return;
 
@@ -315,7 +319,7 @@ static void ask_about_arguments(struct application *app, cl_kernel kernel)
     cl_uint count = 0;
     if (!kernel)
         return;
-    clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    opencl.clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
     application_answer(app, "the number of arguments = %u", count);
     for (cl_uint i = 0; i < count; i++) {
         application_answer(app, "argument %u = %s %s", i,
@@ -323,8 +327,8 @@ static void ask_about_arguments(struct application *app, cl_kernel kernel)
                            query_argument_text(&tool.arena, kernel, i, CL_KERNEL_ARG_NAME));
         for (size_t q = 0; q < COUNT_OF(qualifiers); q++) {
             cl_ulong value = 0;
-            const cl_int status =
-                clGetKernelArgInfo(kernel, i, qualifiers[q].what, sizeof value, &value, NULL);
+            const cl_int status = opencl.clGetKernelArgInfo(kernel, i, qualifiers[q].what,
+                                                            sizeof value, &value, NULL);
             application_answer(app, "the %s qualifier of argument %u = %#llx, status %d",
                                qualifiers[q].name, i, (unsigned long long)value, status);
         }
@@ -353,8 +357,8 @@ static void arguments(struct application *app)
         cl_float f[2];
     } mixed = {-7, 123456, {0.25F, -8}};
     cl_int status = CL_SUCCESS;
-    cl_mem table = clCreateBuffer(app->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                                  sizeof numbers, numbers, &status);
+    cl_mem table = opencl.clCreateBuffer(app->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                         sizeof numbers, numbers, &status);
     application_keep(app, table, status, "clCreateBuffer");
     cl_kernel kernel =
         application_kernel(app, application_build(app, source, "-cl-kernel-arg-info"), "k");
@@ -386,8 +390,8 @@ static void ask_about_kernel(struct application *app, cl_kernel kernel, const ch
                            query_kernel_text(&tool.arena, kernel, CL_KERNEL_ATTRIBUTES));
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
         size_t value[3] = {0};
-        const cl_int status = clGetKernelWorkGroupInfo(kernel, app->device, figures[i].what,
-                                                       sizeof value, value, NULL);
+        const cl_int status = opencl.clGetKernelWorkGroupInfo(kernel, app->device, figures[i].what,
+                                                              sizeof value, value, NULL);
         application_answer(app, "the %s of %s = %zu,%zu,%zu, status %d", figures[i].name, name,
                            value[0], value[1], value[2], status);
     }
@@ -425,8 +429,8 @@ static cl_mem make_image(struct application *app, cl_mem_flags flags, cl_uint (*
     const cl_image_format format = {CL_RGBA, CL_UNORM_INT8};
     const cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, .image_width = 4, .image_height = 4};
     cl_int status = CL_SUCCESS;
-    cl_mem image =
-        clCreateImage(app->context, flags | CL_MEM_COPY_HOST_PTR, &format, &shape, pixels, &status);
+    cl_mem image = opencl.clCreateImage(app->context, flags | CL_MEM_COPY_HOST_PTR, &format, &shape,
+                                        pixels, &status);
     return application_keep(app, image, status, "clCreateImage");
 }
 
@@ -455,7 +459,7 @@ static void images(struct application *app)
     cl_mem from = make_image(app, CL_MEM_READ_ONLY, pixels);
     cl_mem to = make_image(app, CL_MEM_WRITE_ONLY, pixels);
     cl_sampler sampler =
-        clCreateSampler(app->context, CL_TRUE, CL_ADDRESS_REPEAT, CL_FILTER_LINEAR, &status);
+        opencl.clCreateSampler(app->context, CL_TRUE, CL_ADDRESS_REPEAT, CL_FILTER_LINEAR, &status);
     application_need(app, status, "clCreateSampler");
     cl_kernel kernel = application_kernel(app, application_build(app, source, NULL), "k");
     application_argument(app, kernel, 1, sizeof(cl_mem), &from);
@@ -463,13 +467,13 @@ static void images(struct application *app)
     application_argument(app, kernel, 3, sizeof(cl_mem), &to);
     application_launch(app, kernel, &(struct launch){"the launch", 2, {4, 4}, .local = {2, 2}});
     if (!app->has_stopped)
-        status = clEnqueueReadImage(app->queue, to, CL_TRUE, (const size_t[]){0, 0, 0},
-                                    (const size_t[]){4, 4, 1}, 0, 0, pixels, 0, NULL, NULL);
+        status = opencl.clEnqueueReadImage(app->queue, to, CL_TRUE, (const size_t[]){0, 0, 0},
+                                           (const size_t[]){4, 4, 1}, 0, 0, pixels, 0, NULL, NULL);
     application_need(app, status, "clEnqueueReadImage");
     for (cl_uint i = 0; i < 16; i++)
         application_answer(app, "pixel %u of the image = %#x", i, pixels[i / 4][i % 4]);
     if (sampler)
-        clReleaseSampler(sampler);
+        opencl.clReleaseSampler(sampler);
 }
 
 static void printing(struct application *app)

@@ -1,5 +1,3 @@
-/* A loader answers for itself only through a function of OpenCL 1.1. */
-#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include "doctor/thorough.h"
 
 #include "backend/registry.h"
@@ -68,7 +66,8 @@ static const char *loader_version(void)
         LOADER_NAME = 3
     };
     typedef cl_int loader_query(cl_uint what, size_t room, void *into, size_t *size_ret);
-    loader_query *query = (loader_query *)clGetExtensionFunctionAddress("clGetICDLoaderInfoOCLICD");
+    loader_query *query =
+        (loader_query *)opencl.clGetExtensionFunctionAddress("clGetICDLoaderInfoOCLICD");
     char name[128] = "";
     char version[128] = "";
     const char *real = path_real(&tool.arena, loader_path());
@@ -89,6 +88,7 @@ static void add_fact(json_t *object, const char *name, const char *text)
 
 static void findings_begin(void)
 {
+    need_loader("");
     start_ns = clock_ns();
     document = tool.json ? json_object() : NULL;
     add_fact(document, "clcc", PACKAGE_VERSION);

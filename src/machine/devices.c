@@ -4,6 +4,7 @@
 #include "cli/environment.h"
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
+#include "machine/loader.h"
 #include "target/target.h"
 #include "vendor/registry.h"
 
@@ -50,7 +51,8 @@ const platform_list *all_platforms(void)
 {
     static platform_list platforms;
     cl_uint count = 0;
-    if (platforms.count || opencl.clGetPlatformIDs(0, NULL, &count) != CL_SUCCESS || count == 0)
+    if (platforms.count || loader_lacking() ||
+        opencl.clGetPlatformIDs(0, NULL, &count) != CL_SUCCESS || count == 0)
         return &platforms;
     cl_platform_id *ids = tool_alloc(count * sizeof(cl_platform_id));
     if (opencl.clGetPlatformIDs(count, ids, NULL) == CL_SUCCESS)
@@ -184,6 +186,7 @@ static device_choice every_device(void)
     const char *hint = tool.command && strcmp(tool.command->name, "build") == 0
                            ? "; without one, use --target (see 'clcc targets') or --source-only"
                            : "";
+    need_loader(hint);
     if (platforms->count == 0)
         die(EXIT_ENVIRONMENT, "no OpenCL platform was found: install a driver, such as PoCL%s",
             hint);

@@ -7,6 +7,7 @@
 #include "cli/tool.h"
 #include "cli/tool_cache.h"
 #include "opencl/calls.h"
+#include "opencl/loader.h"
 #include "opencl/variables.h"
 #include "os/file.h"
 #include "os/folder.h"
@@ -16,11 +17,39 @@
 #include "os/tool/files.h"
 #include "os/tool/library.h"
 
+static void *function_of_loader(void *library, const char *name)
+{
+    return library_symbol(library, name, NULL);
+}
+
+/* What is preloaded comes first, as it does for a program that links OpenCL. */
+const char *loader_lacking(void)
+{
+    static struct error error;
+    if (error.fault == FAULT_NONE && !opencl_find()) {
+        const char *applications = variable_get(LOADER_VARIABLE);
+        void *library = library_open(LIBRARY_OF_OPENCL, BIND_WHEN_USED, &error);
+        if (!library && applications)
+            library = library_open(applications, BIND_WHEN_USED, NULL);
+        if (library && opencl_take(function_of_loader, library, &error))
+            error.fault = FAULT_NONE;
+    }
+    return error.fault == FAULT_NONE ? NULL : error.text;
+}
+
+void need_loader(const char *hint)
+{
+    if (loader_lacking())
+        die(EXIT_ENVIRONMENT, "no OpenCL loader was found (%s): " INSTALL_A_LOADER "%s",
+            loader_lacking(), hint);
+}
+
 const char *loader_path(void)
 {
     loaded_libraries libraries = {0};
-    loaded_closure((uintptr_t)opencl.clGetPlatformIDs, &tool.arena, &libraries);
-    return libraries.count ? libraries.at[0].path : "libOpenCL.so.1";
+    if (!loader_lacking())
+        loaded_closure((uintptr_t)opencl.clGetPlatformIDs, &tool.arena, &libraries);
+    return libraries.count ? libraries.at[0].path : LIBRARY_OF_OPENCL;
 }
 
 /* A loader has no call that tells what it supports. But its file holds the names of the variables
@@ -43,7 +72,7 @@ const char *find_loader_with_layers(struct error *error)
 {
     const name_list folders = library_search_folders(&tool.arena);
     VEC_EACH(folder, &folders) {
-        const char *path = tool_printf("%s/libOpenCL.so.1", *folder);
+        const char *path = tool_printf("%s/" LIBRARY_OF_OPENCL, *folder);
         if (path[0] == '/' && !span_has_any(span_of(path), ": ") &&
             loader_way_in(path) == WAY_AS_LAYER)
             return path;
@@ -62,9 +91,9 @@ const char *find_library(const char *name)
 {
     const char *program = path_real(&tool.arena, PATH_OF_OWN_PROGRAM);
     const char *here = program ? path_folder(&tool.arena, program) : BINDIR;
-    const char *const folders[] = {
-        tool_printf("%s/.libs", here),
-        tool_printf("%s/%s", here, path_between(&tool.arena, BINDIR, LIBDIR)), LIBDIR};
+    const char *moved = tool_printf("%s/%s", here, path_between(&tool.arena, BINDIR, LIBDIR));
+    const char *const folders[] = {here, tool_printf("%s/.libs", here), moved,
+                                   tool_printf("%s/clcc", moved), LIBDIR};
     const char *path = NULL;
     for (size_t i = 0; !path && i < COUNT_OF(folders); i++)
         path = path_real(&tool.arena, path_join(&tool.arena, folders[i], span_of(name)));
@@ -75,7 +104,7 @@ const char *need_library(const char *name)
 {
     const char *path = find_library(name);
     if (!path)
-        die(EXIT_ENVIRONMENT, "%s was not found in " LIBDIR, name);
+        die(EXIT_ENVIRONMENT, "%s was not found beside clcc, or in " LIBDIR, name);
     return path;
 }
 
@@ -103,11 +132,11 @@ bool turns_other_cache_off(void)
     return tool_cache()->no_writing.reason != REASON_DISABLED;
 }
 
-/* The command most likely gets the loader that this program got. */
+/* The command most likely gets the loader that this program got, or else brings its own. */
 static void see_to_the_loader(void)
 {
     const char *present = loader_path();
-    if (loader_way_in(present) != WAY_NONE)
+    if (loader_lacking() || loader_way_in(present) != WAY_NONE)
         return;
     struct error error;
     const char *other = find_loader_with_layers(&error);

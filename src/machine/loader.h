@@ -7,6 +7,13 @@
 
 #include "base/error.h"
 
+#define INSTALL_A_LOADER "install one, with a driver (Debian: ocl-icd-libopencl1)"
+
+/* Opens the loader, which must be done before the first OpenCL call. It returns NULL, or why there
+ * is none. The second exits in that case, with the hint at the end of its message. */
+const char *loader_lacking(void);
+void need_loader(const char *hint);
+
 /* The path of the loader that this process uses. */
 const char *loader_path(void);
 
@@ -28,9 +35,10 @@ const char *find_loader_with_layers(struct error *error);
  *
  * Putting a command under the layer. */
 
-/* Finds a library that belongs to this program, such as the layer. It looks in the build tree, then
- * in the installed tree wherever that has been moved, and then where it was first installed. When
- * there is none, the first gives NULL, and the second exits. */
+/* Finds a library that belongs to this program, such as the layer. It looks beside the program, in
+ * the build tree, in the installed tree wherever that has been moved, and then where it was first
+ * installed. A distribution may keep it in the subfolder clcc of the libraries' folder. When there
+ * is none, the first gives NULL, and the second exits. */
 const char *find_library(const char *name);
 const char *need_library(const char *name);
 

@@ -10,6 +10,7 @@
 #include "cli/tool_cache.h"
 #include "os/clock.h"
 #include "os/folder.h"
+#include "os/self.h"
 #include "os/tool/memory.h"
 #include "os/tool/signals.h"
 #include "pool/channel.h"

@@ -64,6 +64,7 @@ const struct device *stand_in_real_device(const char *value)
     const struct device *chosen = NULL;
     if (value)
         return choose_devices(&(text_list){&value, 1, 1}).at[0];
+    need_loader("");
     VEC_EACH(platform, all_platforms()) {
         VEC_EACH(device, &platform->devices) {
             const struct target *target = device_target(device);

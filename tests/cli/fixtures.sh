@@ -42,11 +42,24 @@ build_blas() {
         skip 'CLBlast is not installed'
 }
 
-# recipe TITLE LANGUAGE: the first such block under that heading of docs/recipes.md.
-recipe() {
-    awk -v title="## $1" -v fence="\`\`\`$2" '/^## / { here = $0 == title }
-        /^```/ { on = here && $0 == fence && !seen++; next } on' "$SOURCE_DIR/docs/recipes.md" | grep .
+# example PAGE TITLE LANGUAGE: the first such block under that heading of a page of the manual.
+example() {
+    awk -v title="## $2" -v fence="\`\`\`$3" '/^## / { here = $0 == title }
+        /^```/ { on = here && $0 == fence && !seen++; next } on' "$SOURCE_DIR/docs/$1" | grep .
 }
+
+recipe() { example recipes.md "$@"; }
+
+# action_step NAME: the script of that step of the action for GitHub. The name may be cut short.
+action_step() {
+    awk -v name="- name: $1" '/^    [-#] / { here = index($0, name); on = 0 } on { print substr($0, 9) }
+        here && /run: \|/ { on = 1 }' "$SOURCE_DIR/action.yml" | grep .
+}
+
+# needed_by FILE...: the libraries that they link, in one line.
+needed_by() { objdump -p "$@" | awk '$1 == "NEEDED" { print $2 }' | LC_ALL=C sort -u | xargs; }
+
+system_loader() { env -u LD_LIBRARY_PATH ldd "$BUILD_DIR/tests/probe" | awk '/libOpenCL/ { print $3 }'; }
 
 # Stages the build in ./root, and sets LIBDIR and INCLUDEDIR.
 install_here() {

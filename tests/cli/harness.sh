@@ -18,6 +18,7 @@
 #     EVERY_DRIVER=1                     run the cases of `on_some` on all drivers, and those of long-run
 #     LONG_RUN=1                         run only the cases that the file long-run lists
 #     UNDER_CUDA_LOADER=1                run each case under CUDA's loader, which has no layers
+#     APPLICATIONS=FOLDER                take probe and the examples from there
 #     CASE_TIMES=FILE                    append each case's milliseconds and name to that file
 #     CLCC_TEST_DRIVERS='NAME=LIBRARY'   more drivers, such as nvidia=libnvidia-opencl.so.1
 #
@@ -43,7 +44,7 @@ enter_namespace "$@"
 
 SCRATCH=$(mktemp -d)
 trap 'kill_workers; chmod -R u+rwX "$SCRATCH"; rm -rf "$SCRATCH"' EXIT
-PATH=$BUILD_DIR:$BUILD_DIR/tests:$PATH
+PATH=${APPLICATIONS:+$APPLICATIONS:}$BUILD_DIR:$BUILD_DIR/tests:$PATH
 SPY=$BUILD_DIR/tests/.libs/spy.so
 CASE_NUMBER=0
 FAILED_CASES=0

@@ -18,6 +18,7 @@ int main(int argc, char **argv)
     static cl_icd_dispatch below;
 #define FROM_LOADER(name) below.name = name;
     OPENCL_CALLS(FROM_LOADER)
+    FROM_LOADER(clEnqueueNDRangeKernel)
     FROM_LOADER(clRetainKernel)
     FROM_LOADER(clGetCommandQueueInfo)
 

@@ -319,10 +319,24 @@ TEST(a_new_driver_changes_the_key)
     assert_built(build(), "hit", 1);
 }
 
+static void absent_call(void)
+{
+    fail_msg("the fake driver lacks a call");
+}
+
+static void *fake_call(void *library, const char *wanted)
+{
+    (void)library;
+#define FROM_FAKE(name)                                                                            \
+    if (strcmp(wanted, #name) == 0)                                                                \
+        return fake_calls.name ? (void *)fake_calls.name : (void *)absent_call;
+    OPENCL_CALLS(FROM_FAKE)
+    return NULL;
+}
+
 int main(void)
 {
-#define FROM_FAKE(name) opencl.name = fake_calls.name;
-    OPENCL_CALLS(FROM_FAKE)
+    clcc_use_opencl(fake_call, NULL, NULL);
     const struct CMUnitTest tests[] = {
         ON_FAKE(a_miss_and_then_a_hit_with_the_same_log),
         ON_FAKE(each_build_is_counted_once),

@@ -7,9 +7,7 @@
 #include "base/error.h"
 #include "os/folder.h"
 
-/* Paths by which a process reaches its own program, even if that has been replaced since it
- * started, and a file or folder that it has open. */
-#define PATH_OF_OWN_PROGRAM "/proc/self/exe"
+/* The path by which a process reaches a file or folder that it has open. */
 #define PATH_OF_DESCRIPTOR(number) "/proc/self/fd/" #number
 
 /* Whether the text matches a pattern of the shell's kind. '*' matches slashes too. */

@@ -8,6 +8,12 @@
 #include "base/error.h"
 #include "os/folder.h"
 
+#ifdef _WIN32
+#define LIBRARY_OF_OPENCL "OpenCL.dll"
+#else
+#define LIBRARY_OF_OPENCL "libOpenCL.so.1"
+#endif
+
 enum library_binding {
     BIND_NOW,       /* a symbol that the library lacks is a failure at once */
     BIND_WHEN_USED, /* faster to load */

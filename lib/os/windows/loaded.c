@@ -48,25 +48,65 @@ static struct loaded_library read_dll(HMODULE module, uintptr_t address, struct 
     return library;
 }
 
-static void list_modules(uintptr_t address, struct arena *arena, loaded_libraries *all)
+typedef VEC(HMODULE) module_list;
+
+/* The caller frees each one. Until then, no other thread can unload it. */
+static module_list hold_modules(struct arena *arena)
 {
     enum {
         MOST_MODULES = 2048
     };
     HMODULE *modules = arena_alloc(arena, MOST_MODULES * sizeof(HMODULE));
+    module_list held = {modules, 0, MOST_MODULES};
     DWORD size = 0;
     if (!modules ||
         !EnumProcessModules(GetCurrentProcess(), modules, MOST_MODULES * sizeof(HMODULE), &size))
-        return;
-    for (size_t i = 0; i < size / sizeof(HMODULE) && i < MOST_MODULES; i++) {
-        /* The reference keeps another thread from unloading it meanwhile. */
-        HMODULE held = NULL;
-        if (!GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, (const wchar_t *)modules[i],
-                                &held))
-            continue;
-        VEC_PUSH(arena, all, read_dll(held, address, arena));
-        FreeLibrary(held);
+        return held;
+    for (size_t i = 0; i < size / sizeof(HMODULE) && i < MOST_MODULES; i++)
+        if (GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, (const wchar_t *)modules[i],
+                               &held.at[held.count]))
+            held.count++;
+    return held;
+}
+
+static void list_modules(uintptr_t address, struct arena *arena, loaded_libraries *all)
+{
+    const module_list modules = hold_modules(arena);
+    VEC_EACH(module, &modules) {
+        VEC_PUSH(arena, all, read_dll(*module, address, arena));
+        FreeLibrary(*module);
     }
+}
+
+static void *function_of_module(void *module, const char *name)
+{
+    return (void *)GetProcAddress(module, name);
+}
+
+bool loaded_choose(const char *const *patterns,
+                   bool (*accept)(function_lookup lookup, void *library, void *data), void *data)
+{
+    struct arena arena = {0};
+    bool chosen = false;
+    const module_list modules = hold_modules(&arena);
+    VEC_EACH(module, &modules) {
+        if (!chosen &&
+            span_matches(span_of(path_leaf(path_of_module(*module, &arena))), patterns) &&
+            accept(function_of_module, *module, data))
+            chosen = true;
+        else
+            FreeLibrary(*module);
+    }
+    arena_free(&arena);
+    return chosen;
+}
+
+bool loaded_is_code(const void *address)
+{
+    MEMORY_BASIC_INFORMATION memory;
+    return VirtualQuery(address, &memory, sizeof memory) && memory.State == MEM_COMMIT &&
+           (memory.Protect &
+            (PAGE_EXECUTE | PAGE_EXECUTE_READ | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY));
 }
 
 /* A file that is only being read has one mapping. A library has more, right after the first. */
@@ -110,11 +150,17 @@ void loaded_all(uintptr_t address, struct arena *arena, loaded_libraries *all)
         list_modules(address, arena, all);
 }
 
-/* It is asked only in order to find the tool, which is not started here. */
+/* Both are asked only on ways that are not taken here, such as that to the tool. */
 const char *loaded_path_at(const void *address)
 {
     (void)address;
     return NULL;
+}
+
+const char *loaded_file_at(const void *address, struct arena *arena)
+{
+    (void)arena;
+    return loaded_path_at(address);
 }
 
 bool loaded_peek(const void *address, void *into, size_t size)

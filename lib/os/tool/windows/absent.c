@@ -36,8 +36,6 @@ int64_t file_position(int fd) { return -1; }
 void file_set_position(int fd, int64_t position) {}
 bool tree_find(const char *path, bool (*accept)(const char *file, void *data), void *data) { return false; }
 
-void *library_open(const char *name, enum library_binding binding, struct error *error) { fail(error, FAULT_ABSENT, "%s needs Linux", name); return NULL; }
-void *library_symbol(void *library, const char *name, struct error *error) { return library_open(name, BIND_NOW, error); }
 bool library_loads(const char *path) { return false; }
 void library_write_empty(struct buf *out, const char *symbol) {}
 name_list library_search_folders(struct arena *arena) { return (name_list){0}; }
