@@ -56,6 +56,7 @@ const char *reason_name(enum reason reason)
         [REASON_CACHE_ONLY] = "cache-only",
         [REASON_NOT_PORTABLE] = "not-portable",
         [REASON_NO_IL] = "no-il",
+        [REASON_NO_COMPILER] = "no-compiler",
         [REASON_JOB_DROPPED] = "job-dropped",
     };
     return names[reason];

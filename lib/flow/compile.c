@@ -17,6 +17,8 @@ static void note_failure(const struct build *build, struct result *result, cl_in
                   cause_of(REASON_BUILD_ERROR, "the %s returned %s (%d)",
                            result->device ? "driver" : "compiler", opencl_error_name(status),
                            status));
+    if (!result->device && status == CL_COMPILER_NOT_AVAILABLE)
+        because(&result->cause, REASON_NO_COMPILER, "a part of the compiler is not installed");
     if (build->plan->is_module &&
         (result->device ? !device_takes_spirv(result->device) : status == CL_INVALID_OPERATION))
         because(&result->cause, REASON_NO_IL, "%s takes no SPIR-V", result->target->device_name);

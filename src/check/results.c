@@ -232,6 +232,10 @@ static void take_build(struct cell *cell, const struct build *build)
         cell->obstacle = "the temporary folder is full";
         return;
     }
+    if (result->cause.reason == REASON_NO_COMPILER) {
+        cell->obstacle = arena_copy(&tool.arena, span_trim(buf_span(&result->product.log)));
+        return;
+    }
     take_log(cell, &log, result);
     if (result->outcome == OUTCOME_FAILED)
         return;

@@ -67,7 +67,9 @@ static void judge(struct build_report *report, const char *path, const struct re
     if (result->outcome == OUTCOME_FAILED) {
         complain("%s: %s%s", where, reason == REASON_BUILD_ERROR ? "the build failed: " : "",
                  result->cause.text);
-        build_report_worsen(report, scratch_blame() ? EXIT_ENVIRONMENT : EXIT_FAILED);
+        build_report_worsen(report, scratch_blame() || reason == REASON_NO_COMPILER
+                                        ? EXIT_ENVIRONMENT
+                                        : EXIT_FAILED);
     } else if (result->outcome == OUTCOME_UNCACHED) {
         complain("%s: not cached: %s", where, result->cause.text);
         if (*result->target->aim)

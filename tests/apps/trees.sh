@@ -6,6 +6,9 @@ new_tree() {
     local base=$BUILD_DIR/trees/$1 mirror
     [ "$(id -u)" = 0 ] || skip 'only root can make a tree'
     needs debootstrap
+    mkdir -p "$BUILD_DIR/trees"
+    exec 8>"$base.lock"
+    flock 8
     if [ ! -f "$base.complete" ]; then
         # shellcheck disable=SC2016 # a field of apt's
         mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm' 'Component: main' | sed -n 1p)
@@ -13,10 +16,11 @@ new_tree() {
         mkdir -p "$base"
         exits 0 debootstrap --variant=minbase "$1" "$base" "$mirror"
         # The tree reaches the mirror in the way that this machine does.
-        grep -rhs '^Acquire::' /etc/apt/apt.conf.d >"$base/etc/apt/apt.conf.d/99host" || :
+        apt-config dump | grep -E '^Acquire::(Check-|https?::Proxy)' >"$base/etc/apt/apt.conf.d/99host" || :
         rm -f "$base"/var/cache/apt/archives/*.deb
         touch "$base.complete"
     fi
+    exec 8>&-
     cp -a "$base" "$2"
     cp -L --remove-destination /etc/resolv.conf "$2/etc"
 }

@@ -218,6 +218,23 @@ static enum comgr_language language_of(const char *standard)
     return strcmp(standard, "CL2.0") == 0 ? COMGR_OPENCL_2_0 : COMGR_NO_LANGUAGE;
 }
 
+#define CLANG_HEADERS "libclang-common-15-dev"
+
+/* Debian's comgr reads a header of clang's for some programs, and does not depend on its package.
+ */
+static cl_int explain_failure(enum stage stage, struct buf *log)
+{
+    const char *message = span_find(buf_span(log), "could not find file '");
+    if (!message || !span_find(buf_span(log), "referenced by AST file"))
+        return stage_failure(stage);
+    const char *cure =
+        tool_printf("AMD's compiler lacks %.*s: install it (Debian 12: " CLANG_HEADERS ")\n",
+                    SPAN_ARG(span_until(strchr(message, '\'') + 1, '\'')));
+    buf_resize(log, 0);
+    buf_add_text(log, cure);
+    return CL_COMPILER_NOT_AVAILABLE;
+}
+
 static cl_int amd_compile(const struct build *build, const struct driver_options *options,
                           struct product *product)
 {
@@ -249,8 +266,9 @@ static cl_int amd_compile(const struct build *build, const struct driver_options
         make_bitcode(&chain, &recipe, what->source, target);
     }
     if (!build->plan->is_executable)
-        return comgr_finish(&chain, COMGR_BITCODE, &product->binary) ? CL_SUCCESS
-                                                                     : stage_failure(what->stage);
+        return comgr_finish(&chain, COMGR_BITCODE, &product->binary)
+                   ? CL_SUCCESS
+                   : explain_failure(what->stage, &product->log);
 
     struct buf bitcode = {0};
     add_libraries(&chain, &recipe);
@@ -260,7 +278,7 @@ static cl_int amd_compile(const struct build *build, const struct driver_options
     if (done)
         describe_kernels(&recipe, buf_span(&bitcode), product);
     buf_free(&bitcode);
-    return done ? CL_SUCCESS : stage_failure(what->stage);
+    return done ? CL_SUCCESS : explain_failure(what->stage, &product->log);
 }
 
 /* ---- The family ---- */
@@ -316,7 +334,8 @@ static const char built_ins[] =
 const struct family family_amd = {
     .vendor = "amd",
     .architectures = amd_architectures,
-    .needs = "install AMD's comgr (Debian 12: libamd-comgr2; ROCm: comgr, with its lib folder in "
+    .needs = "install AMD's comgr (Debian 12: libamd-comgr2 and " CLANG_HEADERS
+             "; ROCm: comgr, with its lib folder in "
              "LD_LIBRARY_PATH)",
     .needs_newer = "run 'micromamba create -p DIR -c conda-forge rocm-comgr' and put DIR/lib into "
                    "LD_LIBRARY_PATH, or use a later ROCm or Debian (libamd-comgr3)",

@@ -408,7 +408,7 @@ const struct family family_intel_gpu = {
     .vendor = "intel-gpu",
     .architectures = intel_architectures,
     .needs = "install Intel's ocloc (Debian 12: intel-opencl-icd; later releases, Ubuntu and "
-             "Intel's own packages: intel-ocloc)",
+             "Intel's own packages: intel-ocloc and intel-opencl-icd)",
     .needs_newer = "install intel-ocloc and intel-opencl-icd from Debian testing, or from "
                    "github.com/intel/compute-runtime/releases",
     .describe = describe,
