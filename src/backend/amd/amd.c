@@ -5,13 +5,16 @@
 #include "backend/amd/comgr.h"
 #include "backend/backend.h"
 #include "base/buf.h"
+#include "base/path.h"
 #include "base/record.h"
 #include "cli/tool.h"
 #include "flow/link.h"
+#include "os/file.h"
 #include "target/device_macros.h"
 
 enum {
     /* Versions of comgr. */
+    FIRST_WITHOUT_IMAGE_FUNCTIONS = 300,
     FIRST_WITH_OBJECTS_5 = 205,
     FIRST_TO_ADD_LIBRARIES_ITSELF = 207,
 };
@@ -137,16 +140,51 @@ static comgr_options library_options(const struct recipe_for_chip *recipe)
     return list;
 }
 
-static void make_bitcode(struct comgr_chain *chain, const struct recipe_for_chip *recipe,
-                         struct span source, const struct target *target)
+/* comgr's precompiled header refers to a header of clang's on the disk, which is read for a macro
+ * such as CLK_LOCAL_MEM_FENCE. Returns its path if the log says that it was not found, or else
+ * NULL. In conda's build, stray bytes follow that path. */
+static const char *lost_header(const struct buf *log)
 {
-    const comgr_options options = front_end_options(recipe, target);
+    static const char opening[] = "malformed or corrupted AST file: 'could not find file '";
+    static const char name[] = "/opencl-c-base.h";
+    const char *start = span_find(buf_span(log), opening);
+    const char *end = start ? strstr(start, name) : NULL;
+    return end ? arena_copy(&tool.arena, span_between(start + strlen(opening), end + strlen(name)))
+               : NULL;
+}
+
+/* `header` takes the place of the precompiled one, unless it is NULL. */
+static void run_front_end(struct comgr_chain *chain, const struct recipe_for_chip *recipe,
+                          struct span source, const struct target *target, const char *header)
+{
+    comgr_options options = front_end_options(recipe, target);
+    /* clang then declares the functions that no header has. Debian's precompiled one of comgr 3
+     * lacks those for images under OpenCL C 1.2, which every card's driver from AMD has. */
+    if (header || recipe->version >= FIRST_WITHOUT_IMAGE_FUNCTIONS)
+        add(&options, NAME_LIST("-Xclang", "-fdeclare-opencl-builtins"));
     comgr_add(chain, COMGR_SOURCE, "CompileSource", source);
-    comgr_run(chain, COMGR_ADD_HEADERS, options);
+    if (header)
+        add(&options, NAME_LIST("-isystem", path_folder(&tool.arena, header), "-Xclang",
+                                "-finclude-default-header"));
+    else
+        comgr_run(chain, COMGR_ADD_HEADERS, options);
     comgr_run(chain,
               recipe->version < FIRST_TO_ADD_LIBRARIES_ITSELF ? COMGR_COMPILE
                                                               : COMGR_COMPILE_WITH_LIBRARIES,
               options);
+}
+
+static void make_bitcode(struct comgr_chain *chain, const struct recipe_for_chip *recipe,
+                         struct span source, const struct target *target)
+{
+    run_front_end(chain, recipe, source, target, NULL);
+    const char *header = chain->failed ? lost_header(chain->log) : NULL;
+    if (!header || !file_exists(header))
+        return;
+    comgr_finish(chain, COMGR_BITCODE, chain->log);
+    chain->failed = false;
+    buf_resize(chain->log, 0);
+    run_front_end(chain, recipe, source, target, header);
 }
 
 static void add_libraries(struct comgr_chain *chain, const struct recipe_for_chip *recipe)
@@ -220,18 +258,17 @@ static enum comgr_language language_of(const char *standard)
 
 #define CLANG_HEADERS "libclang-common-15-dev"
 
-/* Debian's comgr reads a header of clang's for some programs, and does not depend on its package.
- */
+/* Neither Debian 12's package of comgr nor conda's depends on the one that has the header. */
 static cl_int explain_failure(enum stage stage, struct buf *log)
 {
-    const char *message = span_find(buf_span(log), "could not find file '");
-    if (!message || !span_find(buf_span(log), "referenced by AST file"))
+    const char *header = lost_header(log);
+    if (!header)
         return stage_failure(stage);
-    const char *cure =
-        tool_printf("AMD's compiler lacks %.*s: install it (Debian 12: " CLANG_HEADERS ")\n",
-                    SPAN_ARG(span_until(strchr(message, '\'') + 1, '\'')));
     buf_resize(log, 0);
-    buf_add_text(log, cure);
+    buf_printf(log,
+               "AMD's compiler lacks %s: install it (Debian 12: " CLANG_HEADERS
+               "; conda: clang-N, for the N in that path)\n",
+               header);
     return CL_COMPILER_NOT_AVAILABLE;
 }
 
@@ -337,8 +374,9 @@ const struct family family_amd = {
     .needs = "install AMD's comgr (Debian 12: libamd-comgr2 and " CLANG_HEADERS
              "; ROCm: comgr, with its lib folder in "
              "LD_LIBRARY_PATH)",
-    .needs_newer = "run 'micromamba create -p DIR -c conda-forge rocm-comgr' and put DIR/lib into "
-                   "LD_LIBRARY_PATH, or use a later ROCm or Debian (libamd-comgr3)",
+    .needs_newer =
+        "run 'micromamba create -p DIR -c conda-forge rocm-comgr clang-19' and put DIR/lib into "
+        "LD_LIBRARY_PATH, or use a later ROCm or Debian (libamd-comgr3)",
     .describe = describe,
     .cards = cards_amd,
     .built_ins = built_ins,
