@@ -56,6 +56,9 @@ bool opencl_find(void)
     if (!are_functions(&calls) && !loaded_choose(LOADER_PATTERNS, has_opencl, &calls) &&
         !loaded_choose(NAME_LIST("*"), has_opencl, &calls))
         return false;
+#define DROP_IF_NO_FUNCTION(name)                                                                  \
+    calls.name = loaded_is_code((const void *)calls.name) ? calls.name : NULL;
+    OPENCL_LATER_CALLS(DROP_IF_NO_FUNCTION)
     mutex_lock(&lock);
     if (!atomic_load(&is_filled))
         opencl = calls;

@@ -42,6 +42,13 @@ build_blas() {
         skip 'CLBlast is not installed'
 }
 
+# link_opener PROGRAM ARGUMENT...: tests/apps/opener.c, with a libclcc that the arguments name.
+link_opener() {
+    mkdir -p "$(dirname "$1")"
+    # shellcheck disable=SC2086 # lists of flags
+    ${CC:-cc} ${CFLAGS:-} -I"$SOURCE_DIR/lib" "$SOURCE_DIR/tests/apps/opener.c" -o "$@" ${LDFLAGS:-} -lz -lxxhash -ldl
+}
+
 # example PAGE TITLE LANGUAGE: the first such block under that heading of a page of the manual.
 example() {
     awk -v title="## $2" -v fence="\`\`\`$3" '/^## / { here = $0 == title }
@@ -66,6 +73,8 @@ install_here() {
     MAKEFLAGS='' "${MAKE:-make}" -s -C "$BUILD_DIR" install DESTDIR="$PWD/root" >install.log 2>&1 || fail "$(cat install.log)"
     LIBDIR=$(dirname "$(find "$PWD/root" -name libclcc.a)")
     INCLUDEDIR=$(dirname "$(find "$PWD/root" -name clcc.h)")
+    # Only a build for /usr has an absolute prefix there.
+    sed -i "s,^prefix=/,prefix=$PWD/root/," "$LIBDIR"/pkgconfig/*.pc
     export INCLUDEDIR PKG_CONFIG_PATH=$LIBDIR/pkgconfig
 }
 
