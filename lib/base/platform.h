@@ -28,8 +28,7 @@
 #define PRINTF_STYLE printf
 #endif
 
-/* The layer must know every call. The library needs only those of OpenCL 1.2: see opencl/calls.h.
- */
+/* The layer must know every call. The library needs only those of OpenCL 1.2. */
 #undef CL_NO_PROTOTYPES
 #undef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 300

@@ -7,8 +7,7 @@
 #include "base/buf.h"
 #include "base/hash.h"
 
-/* By this path a process reaches its own program, even if that has been replaced since it started.
- */
+/* It leads to the process's own program, even if that has been replaced since it started. */
 #define PATH_OF_OWN_PROGRAM "/proc/self/exe"
 
 long process_id(void);

@@ -143,7 +143,7 @@ static void check_worker(const struct cache *cache)
     as_an_application.own_tool = NULL;
     if (*named->text && !spawn_find_tool(&tool.arena, &as_an_application))
         checkup_check(VERDICT_WARNING, "worker",
-                      tool_printf("%s, from %s, is not a program", named->text, named->origin),
+                      spawn_explain_failure(&tool.arena, &as_an_application),
                       "unset it; until then, applications wait for slow binaries themselves");
 }
 

@@ -14,9 +14,9 @@
 
 enum {
     /* Versions of comgr. */
-    FIRST_WITHOUT_IMAGE_FUNCTIONS = 300,
     FIRST_WITH_OBJECTS_5 = 205,
     FIRST_TO_ADD_LIBRARIES_ITSELF = 207,
+    FIRST_WITHOUT_IMAGE_FUNCTIONS = 300,
 };
 
 /* What follows from a build's options and its chip. */
@@ -372,8 +372,7 @@ const struct family family_amd = {
     .vendor = "amd",
     .architectures = amd_architectures,
     .needs = "install AMD's comgr (Debian 12: libamd-comgr2 and " CLANG_HEADERS
-             "; ROCm: comgr, with its lib folder in "
-             "LD_LIBRARY_PATH)",
+             "; ROCm: comgr, with its lib folder in LD_LIBRARY_PATH)",
     .needs_newer =
         "run 'micromamba create -p DIR -c conda-forge rocm-comgr clang-19' and put DIR/lib into "
         "LD_LIBRARY_PATH, or use a later ROCm or Debian (libamd-comgr3)",
