@@ -15,11 +15,16 @@ private_apt() {
         -o APT::Keep-Downloaded-Packages=true "${APT_OPTIONS[@]}" "$@"
 }
 
+# The one that this system has for Debian 12, or nothing.
+debian_mirror() {
+    # shellcheck disable=SC2016 # a field of apt's
+    apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm' 'Component: main' | sed -n 1p
+}
+
 # open_release deb|deb-src CODENAME [OPTION...]: points it at a release of Debian, on the system's own mirror.
 open_release() {
     local mirror
-    # shellcheck disable=SC2016 # a field of apt's
-    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm' 'Component: main' | sed -n 1p)
+    mirror=$(debian_mirror)
     [ -n "$mirror" ] || give_up "apt's sources name no mirror of Debian 12"
     APT_FOLDER=$PWD/apt APT_OPTIONS=("${@:3}")
     rm -rf apt

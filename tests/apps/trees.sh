@@ -1,20 +1,21 @@
 # shellcheck shell=bash
 # Bare trees of Debian, in which a case runs commands as on a machine of their own.
 
+# shellcheck source=build-aux/private-apt.sh
+. "$SOURCE_DIR/build-aux/private-apt.sh"
+
 # new_tree RELEASE FOLDER: the first of a release is made by debootstrap, and kept in the build folder.
 new_tree() {
-    local base=$BUILD_DIR/trees/$1 mirror
+    local base=$BUILD_DIR/trees/$1
     [ "$(id -u)" = 0 ] || skip 'only root can make a tree'
     needs debootstrap
     mkdir -p "$BUILD_DIR/trees"
     exec 8>"$base.lock"
     flock 8
     if [ ! -f "$base.complete" ]; then
-        # shellcheck disable=SC2016 # a field of apt's
-        mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm' 'Component: main' | sed -n 1p)
         rm -rf "$base"
         mkdir -p "$base"
-        exits 0 debootstrap --variant=minbase "$1" "$base" "$mirror"
+        exits 0 debootstrap --variant=minbase "$1" "$base" "$(debian_mirror)"
         # The tree reaches the mirror in the way that this machine does.
         apt-config dump | grep -E '^Acquire::(Check-|https?::Proxy)' >"$base/etc/apt/apt.conf.d/99host" || :
         rm -f "$base"/var/cache/apt/archives/*.deb

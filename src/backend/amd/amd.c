@@ -159,7 +159,7 @@ static void run_front_end(struct comgr_chain *chain, const struct recipe_for_chi
 {
     comgr_options options = front_end_options(recipe, target);
     /* clang then declares the functions that no header has. Debian's precompiled one of comgr 3
-     * lacks those for images under OpenCL C 1.2, which every card's driver from AMD has. */
+     * lacks those for images under OpenCL C 1.2, which a device with images must have. */
     if (header || recipe->version >= FIRST_WITHOUT_IMAGE_FUNCTIONS)
         add(&options, NAME_LIST("-Xclang", "-fdeclare-opencl-builtins"));
     comgr_add(chain, COMGR_SOURCE, "CompileSource", source);
